@@ -1,0 +1,43 @@
+// Device addresses. The host faults on them; their bytes lie in a second mapping that only the rig
+// knows, whose pages are backed when first written.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+
+namespace rig {
+
+using Address = std::uintptr_t;
+
+constexpr std::size_t roundUp(std::size_t value, std::size_t unit) {
+    return (value + unit - 1) / unit * unit;
+}
+
+std::size_t pageBytes();
+
+// Callers serialise take and giveBack. The mappings last as long as the process.
+class Arena {
+public:
+    Arena();
+
+    // Takes the lowest addresses that fit, so that freed ones soon come back, as on real drivers.
+    // The range reads as zeroes.
+    std::optional<Address> take(std::size_t bytes, std::size_t alignment);
+    void giveBack(Address base, std::size_t bytes);
+
+    bool contains(Address address) const { return address - base_ < arenaBytes; }
+    std::byte *backing(Address address) const { return backing_ + (address - base_); }
+
+private:
+    static constexpr std::size_t arenaBytes = std::size_t{64} << 30;
+
+    void clear(Address base, std::size_t bytes) const;
+
+    Address base_;
+    std::byte *backing_;
+    std::map<Address, Address> gaps_; // from start to end; no two touch
+};
+
+} // namespace rig

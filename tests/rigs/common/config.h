@@ -1,0 +1,33 @@
+// The rig's shape, from the GPUABI_RIG_* variables that rig_control.h describes.
+#pragma once
+
+#include "rig_control.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace rig {
+
+constexpr int maxGpus = 16;
+constexpr std::size_t gpuMemoryBytes = std::size_t{16} << 30;
+
+// The way by which GPU `from` reads and writes the memory of GPU `to`.
+struct Link {
+    int from;
+    int to;
+};
+
+struct Config {
+    int gpuCount = 2;
+    int peerLimit = 8;
+    std::uint64_t delaySeed = 0;
+    std::vector<Link> links;
+    std::vector<std::pair<Link, RigLinkFault>> linkFaults;
+
+    // Ends the process on a bad value: a test on the wrong machine would prove nothing.
+    static Config fromEnvironment();
+};
+
+} // namespace rig

@@ -1,0 +1,49 @@
+// The emulated hardware. Each rig links its own copy, so two rigs in a process share nothing.
+#pragma once
+
+#include "calls.h"
+#include "config.h"
+#include "memory_map.h"
+#include "pacing.h"
+#include "topology.h"
+
+#include <array>
+#include <atomic>
+
+namespace rig {
+
+struct Gpu {
+    Gate gate;
+    std::atomic<int> fault = 0; // the vendor's code, while a test has broken this GPU
+};
+
+struct Machine {
+    const Config config = Config::fromEnvironment();
+    std::array<Gpu, maxGpus> gpus;
+    Topology topology{config};
+    MemoryMap memory;
+    Delays delays{config.delaySeed};
+    Calls calls;
+    std::atomic<std::uint64_t> bouncedBytes = 0;
+    std::array<std::atomic<std::size_t>, rigEvents + 1> liveObjects{};
+
+    bool hasGpu(int gpu) const { return gpu >= 0 && gpu < config.gpuCount; }
+};
+
+// Made on first use and never destroyed: workers and exit handlers use it to the end.
+inline Machine &machine() {
+    static Machine &instance = *new Machine;
+    return instance;
+}
+
+// A member of this type counts its object as a live context, stream or event.
+template <RigObject kind>
+class Counted {
+public:
+    Counted() { ++std::get<kind>(machine().liveObjects); }
+    ~Counted() { --std::get<kind>(machine().liveObjects); }
+    Counted(const Counted &) = delete;
+    Counted &operator=(const Counted &) = delete;
+};
+
+} // namespace rig

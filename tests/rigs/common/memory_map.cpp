@@ -1,0 +1,112 @@
+#include "memory_map.h"
+
+#include <iterator>
+#include <sys/mman.h>
+
+namespace rig {
+namespace {
+
+constexpr std::size_t deviceGranule = 512;
+
+// More than this is refused, as it would be on a real machine, though unbacked pages cost nothing.
+constexpr std::size_t largestHostAllocation = std::size_t{64} << 30;
+
+} // namespace
+
+AllocationPtr MemoryMap::allocate(MemoryKind kind, Owner owner, std::size_t bytes,
+                                  std::size_t alignment) {
+    const std::lock_guard lock(mutex_);
+    AllocationPtr allocation = kind == MemoryKind::Device
+                                   ? allocateOnDevice(owner, bytes, alignment)
+                                   : allocateOnHost(kind, owner, bytes);
+    if (allocation) {
+        allocations_[allocation->base] = allocation;
+    }
+    return allocation;
+}
+
+AllocationPtr MemoryMap::allocateOnDevice(Owner owner, std::size_t bytes, std::size_t alignment) {
+    std::size_t &used = usedBytes_.at(owner.gpu);
+    if (bytes > gpuMemoryBytes - used) {
+        return nullptr;
+    }
+    const std::size_t taken = roundUp(bytes, deviceGranule);
+    const std::optional<Address> base = arena_.take(taken, alignment);
+    if (!base) {
+        return nullptr;
+    }
+    used += taken;
+    return std::make_shared<Allocation>(MemoryKind::Device, owner, *base, bytes,
+                                        arena_.backing(*base));
+}
+
+AllocationPtr MemoryMap::allocateOnHost(MemoryKind kind, Owner owner, std::size_t bytes) {
+    if (bytes > largestHostAllocation) {
+        return nullptr;
+    }
+    void *start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) {
+        return nullptr;
+    }
+    return std::make_shared<Allocation>(kind, owner, reinterpret_cast<Address>(start), bytes,
+                                        static_cast<std::byte *>(start));
+}
+
+AllocationPtr MemoryMap::registerHost(Owner owner, Address base, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto next = allocations_.lower_bound(base);
+    const bool overlapsNext = next != allocations_.end() && next->first - base < bytes;
+    if (overlapsNext || (next != allocations_.begin() && std::prev(next)->second->holds(base, 1))) {
+        return nullptr;
+    }
+    auto allocation = std::make_shared<Allocation>(MemoryKind::Registered, owner, base, bytes,
+                                                   reinterpret_cast<std::byte *>(base));
+    allocations_.emplace(base, allocation);
+    return allocation;
+}
+
+bool MemoryMap::release(const AllocationPtr &allocation) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = allocations_.find(allocation->base);
+    if (entry == allocations_.end() || entry->second != allocation) {
+        return false;
+    }
+    if (allocation->kind == MemoryKind::Device) {
+        const std::size_t taken = roundUp(allocation->size, deviceGranule);
+        arena_.giveBack(allocation->base, taken);
+        usedBytes_.at(allocation->owner.gpu) -= taken;
+    } else if (allocation->kind != MemoryKind::Registered) {
+        munmap(allocation->backing(allocation->base), allocation->size);
+    }
+    allocations_.erase(entry);
+    return true;
+}
+
+AllocationPtr MemoryMap::find(Address address) const {
+    const std::lock_guard lock(mutex_);
+    const auto next = allocations_.upper_bound(address);
+    if (next == allocations_.begin() || !std::prev(next)->second->holds(address, 1)) {
+        return nullptr;
+    }
+    return std::prev(next)->second;
+}
+
+std::vector<AllocationPtr>
+MemoryMap::select(const std::function<bool(const Allocation &)> &wanted) const {
+    const std::lock_guard lock(mutex_);
+    std::vector<AllocationPtr> selected;
+    for (const auto &[base, allocation] : allocations_) {
+        if (wanted(*allocation)) {
+            selected.push_back(allocation);
+        }
+    }
+    return selected;
+}
+
+std::size_t MemoryMap::freeBytes(int gpu) const {
+    const std::lock_guard lock(mutex_);
+    return gpuMemoryBytes - usedBytes_.at(gpu);
+}
+
+} // namespace rig

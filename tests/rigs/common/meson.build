@@ -1,0 +1,26 @@
+rig_control_include = include_directories('.')
+
+rig_common = static_library(
+  'rig_common',
+  'arena.cpp',
+  'calls.cpp',
+  'config.cpp',
+  'control.cpp',
+  'engine.cpp',
+  'memory_map.cpp',
+  'pacing.cpp',
+  'violations.cpp',
+  'work_queue.cpp',
+  dependencies: [threads_dep, dl_dep],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+# A rig's version script must export `rigControl`. The C++ runtime is static because the system's,
+# once loaded, keeps a newer HIP from loading; nodelete, because a rig's workers never stop.
+rig_common_dep = declare_dependency(
+  link_whole: rig_common,
+  include_directories: rig_control_include,
+  dependencies: [threads_dep, dl_dep],
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+)

@@ -1,0 +1,4 @@
+# Stand-ins for the vendors' libraries. common/rig_control.h says how a test steers them.
+subdir('common')
+subdir('cuda')
+subdir('hsa')
