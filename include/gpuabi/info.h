@@ -1,0 +1,134 @@
+/* What start-up found: back ends, the libraries that were tried, and the settings. */
+#ifndef GPUABI_INFO_H
+#define GPUABI_INFO_H
+
+#include "errors.h"
+
+/** What became of a back end at start-up. */
+typedef enum gpuBackendState_t GPUABI_ENUM_BASE {
+    gpuBackendStateLoaded = 0,      /**< Its devices are in the list. */
+    gpuBackendStateNotSelected = 1, /**< It was not asked for. */
+    gpuBackendStateAbsent = 2,      /**< It has no library or no device here. */
+    gpuBackendStateFailed = 3       /**< It is installed, but broken. */
+} gpuBackendState_t;
+
+/** A back end. The strings live for ever. */
+typedef struct gpuBackendInfo {
+    size_t size;             /**< The size of this struct, set by the caller. */
+    gpuBackend_t backend;    /**< Which back end. */
+    gpuBackendState_t state; /**< What became of it. */
+    const char *name;        /**< Its name in `GPUABI_BACKENDS`. */
+    const char *library;     /**< The vendor's library in use, or empty. */
+    const char *reason;      /**< Why it is not loaded, or empty. */
+    int version;             /**< The vendor's number, as from gpuDriverGetVersion. */
+    int deviceCount;         /**< How many devices it adds to the list. */
+} gpuBackendInfo;
+
+/** A vendor's library that start-up tried. The strings live for ever. */
+typedef struct gpuLibraryInfo {
+    size_t size;          /**< The size of this struct, set by the caller. */
+    const char *path;     /**< The file or name that was tried. */
+    const char *refusal;  /**< Why it was refused, or NULL if it is the one in use. */
+    gpuBackend_t backend; /**< The back end that it was tried for. */
+} gpuLibraryInfo;
+
+/** A setting, which is read from the environment. The strings live for ever. */
+typedef struct gpuSettingInfo {
+    size_t size;              /**< The size of this struct, set by the caller. */
+    const char *name;         /**< The variable. */
+    const char *value;        /**< Its value as typed, or NULL if it is unset. */
+    const char *defaultValue; /**< What holds when it is unset. */
+    const char *accepts;      /**< The values that it takes. */
+    const char *help;         /**< What it does. */
+    const char *problem;      /**< What is wrong with the value, or NULL if it was understood. */
+} gpuSettingInfo;
+
+GPUABI_BEGIN_DECLS
+
+/**
+ * Count the back ends, loaded or not.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[out] count How many there are.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetBackendInfo
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetBackendCount(int *count);
+
+/**
+ * Describe a back end, and what became of it.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in] index From 0 to one less than gpuGetBackendCount gives.
+ * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetBackendCount, gpuGetLibraryInfo, gpuabi(1)
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetBackendInfo(gpuBackendInfo *info, int index);
+
+/**
+ * Count the vendors' libraries that start-up tried.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[out] count How many there are.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetLibraryInfo
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetLibraryCount(int *count);
+
+/**
+ * Describe a vendor's library that start-up tried.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in] index From 0 to one less than gpuGetLibraryCount gives.
+ * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetLibraryCount, gpuGetBackendInfo, gpuabi(1), gpuabi-env(7)
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetLibraryInfo(gpuLibraryInfo *info, int index);
+
+/**
+ * Count the settings, set or not.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[out] count How many there are.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetSettingInfo
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetSettingCount(int *count);
+
+/**
+ * Describe a setting, and the value that start-up read.
+ *
+ * It starts the library, and succeeds even if start-up fails.
+ *
+ * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in] index From 0 to one less than gpuGetSettingCount gives.
+ * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
+ * @blocking Never waits.
+ * @twin none
+ * @see gpuGetSettingCount, gpuabi(1), gpuabi-env(7)
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuGetSettingInfo(gpuSettingInfo *info, int index);
+
+GPUABI_END_DECLS
+
+#endif

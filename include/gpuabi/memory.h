@@ -1,0 +1,285 @@
+/* Device, pinned and managed memory. */
+#ifndef GPUABI_MEMORY_H
+#define GPUABI_MEMORY_H
+
+#include "errors.h"
+
+#define gpuHostAllocDefault 0x00       /**< Plain pinned memory. */
+#define gpuHostAllocPortable 0x01      /**< Pinned for every context. Always in effect. */
+#define gpuHostAllocMapped 0x02        /**< Kernels can use it. Always in effect. */
+#define gpuHostAllocWriteCombined 0x04 /**< A hint that the CPU will only write it. */
+
+#define gpuHostRegisterDefault 0x00  /**< Plain pinned memory. */
+#define gpuHostRegisterPortable 0x01 /**< Pinned for every context. Always in effect. */
+#define gpuHostRegisterMapped 0x02   /**< Kernels can use it. Always in effect. */
+#define gpuHostRegisterIoMemory 0x04 /**< The range maps another device's memory. */
+#define gpuHostRegisterReadOnly 0x08 /**< Devices will only read it. */
+
+#define gpuMemAttachGlobal 0x01 /**< Any stream may use the memory. */
+#define gpuMemAttachHost 0x02   /**< The memory starts out for the CPU's use. */
+#define gpuMemAttachSingle 0x04 /**< One stream may use the memory. Not for allocating. */
+
+/** A kind of memory. */
+typedef enum gpuMemoryType GPUABI_ENUM_BASE {
+    gpuMemoryTypeUnregistered = 0, /**< Pageable, or not known at all. */
+    gpuMemoryTypeHost = 1,         /**< Pinned or registered. */
+    gpuMemoryTypeDevice = 2,       /**< On a device. */
+    gpuMemoryTypeManaged = 3       /**< Moved between host and device on demand. */
+} gpuMemoryType;
+
+/** What is known about an address. */
+typedef struct gpuPointerAttributes {
+    gpuMemoryType type;  /**< The kind of memory. */
+    int device;          /**< The device that it was made on, or gpuInvalidDeviceId. */
+    void *devicePointer; /**< The address for kernels, or NULL. */
+    void *hostPointer;   /**< The address for the CPU, or NULL. */
+} gpuPointerAttributes;
+
+/** How managed memory will be used. */
+typedef enum gpuMemoryAdvise GPUABI_ENUM_BASE {
+    gpuMemAdviseSetReadMostly = 1,          /**< Each reader may keep a copy. */
+    gpuMemAdviseUnsetReadMostly = 2,        /**< Undo gpuMemAdviseSetReadMostly. */
+    gpuMemAdviseSetPreferredLocation = 3,   /**< Keep it on the device if possible. */
+    gpuMemAdviseUnsetPreferredLocation = 4, /**< Undo gpuMemAdviseSetPreferredLocation. */
+    gpuMemAdviseSetAccessedBy = 5,          /**< Keep it mapped on the device. */
+    gpuMemAdviseUnsetAccessedBy = 6         /**< Undo gpuMemAdviseSetAccessedBy. */
+} gpuMemoryAdvise;
+
+GPUABI_BEGIN_DECLS
+
+/**
+ * Allocate device memory in the current context.
+ *
+ * The memory is aligned for any type and is not cleared. It lasts until gpuFree, or until its
+ * context ends.
+ *
+ * @param[out] ptr The memory, or NULL if `bytes` is 0.
+ * @param[in] bytes The size.
+ * @retval gpuErrorMemoryAllocation There is not enough memory. Later calls are not affected.
+ * @blocking Does not wait for queued work.
+ * @backends A host device's memory is ordinary CPU memory.
+ * @twin cudaMalloc, hipMalloc
+ * @see gpuFree, gpuMallocPitch, gpuMallocHost, gpuMallocManaged
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMalloc(void **ptr, size_t bytes);
+
+/**
+ * Allocate device memory for a two-dimensional array, with aligned rows.
+ *
+ * @param[out] ptr The memory, or NULL if it would be empty. Free it with gpuFree.
+ * @param[out] pitch Bytes from one row to the next: `width` rounded up to a multiple of 512.
+ * @param[in] width Bytes in a row.
+ * @param[in] height The number of rows.
+ * @retval gpuErrorMemoryAllocation There is not enough memory.
+ * @retval gpuErrorInvalidValue The size overflows.
+ * @blocking Does not wait for queued work.
+ * @twin cudaMallocPitch, hipMallocPitch
+ * @see gpuMalloc, gpuMemcpy2D, gpuMemset2D
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMallocPitch(void **ptr, size_t *pitch, size_t width, size_t height);
+
+/**
+ * Allocate memory that both the CPU and devices can use.
+ *
+ * It belongs to the current context, and the vendor moves it to where it is used.
+ *
+ * @param[out] ptr The memory. Free it with gpuFree.
+ * @param[in] bytes The size.
+ * @param[in] flags Either gpuMemAttachGlobal or gpuMemAttachHost.
+ * @retval gpuErrorInvalidValue `bytes` is 0, or `flags` is neither of the two.
+ * @retval gpuErrorMemoryAllocation There is not enough memory.
+ * @retval gpuErrorNotSupported The device has no managed memory.
+ * @blocking Does not wait for queued work.
+ * @twin cudaMallocManaged, hipMallocManaged
+ * @see gpuFree, gpuMemAdvise, gpuMemPrefetchAsync
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMallocManaged(void **ptr, size_t bytes,
+                                       unsigned int flags GPUABI_DEFAULT(gpuMemAttachGlobal));
+
+/**
+ * Free device or managed memory.
+ *
+ * The memory may be on any device. Freeing NULL opens the current context, as in the CUDA runtime.
+ *
+ * @param[in] ptr What gpuMalloc, gpuMallocPitch or gpuMallocManaged gave, or NULL.
+ * @retval gpuErrorInvalidValue `ptr` is inside an allocation, already freed, of another kind, or
+ *     from another library.
+ * @blocking Waits for work that may use the memory. Other threads go on, except behind work that
+ *     this library does not know of.
+ * @twin cudaFree, hipFree
+ * @see gpuMalloc, gpuFreeHost
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuFree(void *ptr);
+
+/**
+ * Allocate pinned host memory.
+ *
+ * Copies to and from pinned memory run at the speed of the bus and do not hold up the caller. It
+ * is pinned and mapped for every device, on every back end. It lasts until gpuFreeHost, or until
+ * the context that is current now ends.
+ *
+ * @param[out] ptr The memory, or NULL if `bytes` is 0.
+ * @param[in] bytes The size.
+ * @retval gpuErrorMemoryAllocation There is not enough memory that can be pinned.
+ * @blocking Does not wait for queued work.
+ * @twin cudaMallocHost, hipMallocHost
+ * @see gpuFreeHost, gpuHostAlloc, gpuHostRegister
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMallocHost(void **ptr, size_t bytes);
+
+/**
+ * Allocate pinned host memory, with flags.
+ *
+ * Apart from the flags, this is gpuMallocHost. The header also spells it gpuHostMalloc.
+ *
+ * @param[out] ptr The memory, or NULL if `bytes` is 0.
+ * @param[in] bytes The size.
+ * @param[in] flags Either gpuHostAllocDefault, or any of gpuHostAllocPortable, gpuHostAllocMapped
+ *     and gpuHostAllocWriteCombined.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @retval gpuErrorMemoryAllocation There is not enough memory that can be pinned.
+ * @blocking Does not wait for queued work.
+ * @twin cudaHostAlloc, hipHostMalloc
+ * @see gpuFreeHost, gpuMallocHost, gpuHostGetDevicePointer
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuHostAlloc(void **ptr, size_t bytes, unsigned int flags);
+
+/**
+ * Free pinned host memory.
+ *
+ * The header also spells it gpuHostFree.
+ *
+ * @param[in] ptr What gpuMallocHost or gpuHostAlloc gave, or NULL.
+ * @retval gpuErrorInvalidValue `ptr` is inside an allocation, already freed, of another kind, or
+ *     from another library.
+ * @blocking Waits for work that may use the memory.
+ * @twin cudaFreeHost, hipHostFree
+ * @see gpuMallocHost, gpuHostUnregister
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuFreeHost(void *ptr);
+
+/**
+ * Pin memory that the program already has.
+ *
+ * The range is pinned and mapped for every device, on every back end, until gpuHostUnregister or
+ * until the context that is current now ends. Do not free it before then.
+ *
+ * @param[in] ptr The start of the range.
+ * @param[in] bytes Its size.
+ * @param[in] flags Either gpuHostRegisterDefault, or any of gpuHostRegisterPortable,
+ *     gpuHostRegisterMapped, gpuHostRegisterIoMemory and gpuHostRegisterReadOnly.
+ * @retval gpuErrorInvalidValue `ptr` is NULL, `bytes` is 0, or `flags` has an unknown bit.
+ * @retval gpuErrorHostMemoryAlreadyRegistered Part of the range is already pinned.
+ * @retval gpuErrorMemoryAllocation The range cannot be pinned.
+ * @blocking Does not wait for queued work.
+ * @twin cudaHostRegister, hipHostRegister
+ * @see gpuHostUnregister, gpuHostGetDevicePointer, gpuMallocHost
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuHostRegister(void *ptr, size_t bytes, unsigned int flags);
+
+/**
+ * Make registered memory pageable again.
+ *
+ * @param[in] ptr What was given to gpuHostRegister.
+ * @retval gpuErrorHostMemoryNotRegistered `ptr` is not the start of a registered range.
+ * @blocking Waits for work that may use the memory.
+ * @twin cudaHostUnregister, hipHostUnregister
+ * @see gpuHostRegister
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuHostUnregister(void *ptr);
+
+/**
+ * Get the address by which kernels on the current device reach pinned memory.
+ *
+ * @param[out] devicePtr The address for kernels, which may differ from `hostPtr`.
+ * @param[in] hostPtr Any address in pinned or registered memory.
+ * @param[in] flags Must be 0.
+ * @retval gpuErrorInvalidValue The memory is not pinned, or `flags` is not 0.
+ * @blocking Never waits.
+ * @twin cudaHostGetDevicePointer, hipHostGetDevicePointer
+ * @see gpuHostAlloc, gpuHostRegister
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuHostGetDevicePointer(void **devicePtr, void *hostPtr, unsigned int flags);
+
+/**
+ * Queue a move of managed memory to where it will be used.
+ *
+ * It is a hint, which also succeeds where the vendor cannot act on it.
+ *
+ * @param[in] ptr The start of a range of managed memory.
+ * @param[in] bytes Its size.
+ * @param[in] device A device of the memory's back end, or gpuCpuDeviceId.
+ * @param[in] stream The stream that orders the move.
+ * @retval gpuErrorInvalidValue The range is not within one managed allocation.
+ * @retval gpuErrorInvalidDevice `device` does not exist, or has another back end.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @blocking The vendor may wait while it moves pages.
+ * @twin cudaMemPrefetchAsync, hipMemPrefetchAsync
+ * @see gpuMallocManaged, gpuMemAdvise
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMemPrefetchAsync(const void *ptr, size_t bytes, int device,
+                                          gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Say how managed memory will be used.
+ *
+ * It is a hint, which also succeeds where the vendor cannot act on it.
+ *
+ * @param[in] ptr The start of a range of managed memory.
+ * @param[in] bytes Its size.
+ * @param[in] advice The expected use.
+ * @param[in] device A device of the memory's back end, or gpuCpuDeviceId.
+ * @retval gpuErrorInvalidValue The range is not within one managed allocation, or `advice` is no
+ *     gpuMemoryAdvise.
+ * @retval gpuErrorInvalidDevice `device` does not exist, or has another back end.
+ * @blocking Does not wait for queued work.
+ * @twin cudaMemAdvise, hipMemAdvise
+ * @see gpuMallocManaged, gpuMemPrefetchAsync
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvise advice,
+                                   int device);
+
+/**
+ * Find out what kind of memory an address is in.
+ *
+ * Memory that other libraries got from a vendor is recognized too. Any other address, NULL
+ * included, succeeds with gpuMemoryTypeUnregistered and gpuInvalidDeviceId.
+ *
+ * @param[out] attributes What is known.
+ * @param[in] ptr Any address. It is not read.
+ * @blocking Never waits.
+ * @twin cudaPointerGetAttributes, hipPointerGetAttributes
+ * @see gpuMemGetAddressRange
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuPointerGetAttributes(gpuPointerAttributes *attributes, const void *ptr);
+
+/**
+ * Find the allocation that an address is in.
+ *
+ * @param[out] base The start of the allocation. May be NULL.
+ * @param[out] bytes Its size. May be NULL.
+ * @param[in] ptr Any address. It is not read.
+ * @retval gpuErrorNotFound The address is in no known allocation.
+ * @blocking Never waits.
+ * @twin cuMemGetAddressRange, hipMemGetAddressRange
+ * @see gpuPointerGetAttributes
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuMemGetAddressRange(void **base, size_t *bytes, const void *ptr);
+
+GPUABI_END_DECLS
+
+#endif

@@ -1,0 +1,65 @@
+/* The C++ overloads of the CUDA runtime. Default arguments are on the C declarations. */
+#ifndef GPUABI_OVERLOADS_H
+#define GPUABI_OVERLOADS_H
+
+#include "events.h"
+#include "memory.h"
+#include "spellings.h"
+
+#ifdef __cplusplus
+/* Some programs include C headers inside extern "C", where templates are not allowed. */
+extern "C++" {
+
+namespace gpuabi_detail {
+
+/* Going through void * accepts pointers to const and volatile elements too. */
+template <class T>
+void **untyped(T **ptr) {
+    return static_cast<void **>(static_cast<void *>(ptr)); // NOLINT(bugprone-casting-through-void)
+}
+
+} // namespace gpuabi_detail
+
+template <class T>
+gpuError_t gpuMalloc(T **ptr, size_t bytes) {
+    return gpuMalloc(gpuabi_detail::untyped(ptr), bytes);
+}
+
+template <class T>
+gpuError_t gpuMallocPitch(T **ptr, size_t *pitch, size_t width, size_t height) {
+    return gpuMallocPitch(gpuabi_detail::untyped(ptr), pitch, width, height);
+}
+
+template <class T>
+gpuError_t gpuMallocManaged(T **ptr, size_t bytes, unsigned int flags = gpuMemAttachGlobal) {
+    return gpuMallocManaged(gpuabi_detail::untyped(ptr), bytes, flags);
+}
+
+template <class T>
+gpuError_t gpuMallocHost(T **ptr, size_t bytes, unsigned int flags = gpuHostAllocDefault) {
+    return gpuHostAlloc(gpuabi_detail::untyped(ptr), bytes, flags);
+}
+
+template <class T>
+gpuError_t gpuHostAlloc(T **ptr, size_t bytes, unsigned int flags) {
+    return gpuHostAlloc(gpuabi_detail::untyped(ptr), bytes, flags);
+}
+
+template <class T>
+gpuError_t gpuHostMalloc(T **ptr, size_t bytes, unsigned int flags = gpuHostMallocDefault) {
+    return gpuHostAlloc(gpuabi_detail::untyped(ptr), bytes, flags);
+}
+
+template <class T>
+gpuError_t gpuHostGetDevicePointer(T **devicePtr, void *hostPtr, unsigned int flags) {
+    return gpuHostGetDevicePointer(gpuabi_detail::untyped(devicePtr), hostPtr, flags);
+}
+
+inline gpuError_t gpuEventCreate(gpuEvent_t *event, unsigned int flags) {
+    return gpuEventCreateWithFlags(event, flags);
+}
+
+} // extern "C++"
+#endif
+
+#endif

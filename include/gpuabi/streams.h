@@ -1,0 +1,178 @@
+/* Streams: queues whose work runs in order. */
+#ifndef GPUABI_STREAMS_H
+#define GPUABI_STREAMS_H
+
+#include "errors.h"
+
+#define gpuStreamDefault 0x00     /**< Its work and the null stream's wait for each other. */
+#define gpuStreamNonBlocking 0x01 /**< It is independent of the null stream. */
+
+#define gpuEventWaitDefault 0x00  /**< An ordinary wait. */
+#define gpuEventWaitExternal 0x01 /**< In a capture, wait for an event outside the graph. */
+
+GPUABI_BEGIN_DECLS
+
+/** A function for gpuLaunchHostFunc. */
+typedef void (*gpuHostFn_t)(void *userData);
+
+/** A function for gpuStreamAddCallback. It gets the stream, and the status of its earlier work. */
+typedef void (*gpuStreamCallback_t)(gpuStream_t stream, gpuError_t status, void *userData);
+
+/**
+ * Create a stream in the current context.
+ *
+ * The handle is the vendor's own, so it can go to kernel launches and the vendor's libraries. It
+ * knows its device, and works from any thread. Its work and the null stream's wait for each other.
+ *
+ * @param[out] stream The new stream. End it with gpuStreamDestroy.
+ * @blocking Does not wait for queued work.
+ * @twin cudaStreamCreate, hipStreamCreate
+ * @see gpuStreamCreateWithFlags, gpuStreamDestroy, gpuStreamFromNative
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamCreate(gpuStream_t *stream);
+
+/**
+ * Create a stream in the current context, with flags.
+ *
+ * @param[out] stream The new stream. End it with gpuStreamDestroy.
+ * @param[in] flags Either gpuStreamDefault or gpuStreamNonBlocking.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @blocking Does not wait for queued work.
+ * @twin cudaStreamCreateWithFlags, hipStreamCreateWithFlags
+ * @see gpuStreamCreate, gpuStreamCreateWithPriority
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamCreateWithFlags(gpuStream_t *stream, unsigned int flags);
+
+/**
+ * Create a stream in the current context, with flags and a priority.
+ *
+ * @param[out] stream The new stream. End it with gpuStreamDestroy.
+ * @param[in] flags Either gpuStreamDefault or gpuStreamNonBlocking.
+ * @param[in] priority Lower numbers are more urgent. It is clamped to the device's range.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @blocking Does not wait for queued work.
+ * @twin cudaStreamCreateWithPriority, hipStreamCreateWithPriority
+ * @see gpuDeviceGetStreamPriorityRange, gpuStreamCreate
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamCreateWithPriority(gpuStream_t *stream, unsigned int flags,
+                                                  int priority);
+
+/**
+ * Get the range of stream priorities on the current device.
+ *
+ * @param[out] least The least urgent priority, which is the highest number. May be NULL.
+ * @param[out] greatest The most urgent priority. May be NULL.
+ * @blocking Never waits.
+ * @twin cudaDeviceGetStreamPriorityRange, hipDeviceGetStreamPriorityRange
+ * @see gpuStreamCreateWithPriority
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuDeviceGetStreamPriorityRange(int *least, int *greatest);
+
+/**
+ * Destroy a stream.
+ *
+ * Work that is already queued still finishes. A stream from gpuStreamFromNative is only forgotten.
+ *
+ * @param[in] stream The stream.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream, or is NULL, gpuStreamLegacy
+ *     or gpuStreamPerThread.
+ * @blocking Does not wait for queued work.
+ * @twin cudaStreamDestroy, hipStreamDestroy
+ * @see gpuStreamCreate, gpuStreamSynchronize
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamDestroy(gpuStream_t stream);
+
+/**
+ * Wait for the work in a stream.
+ *
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @blocking Waits until all that was queued before the call has finished.
+ * @twin cudaStreamSynchronize, hipStreamSynchronize
+ * @see gpuStreamQuery, gpuDeviceSynchronize, gpuEventSynchronize
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamSynchronize(gpuStream_t stream);
+
+/**
+ * Ask whether the work in a stream has finished.
+ *
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorNotReady Some has not. This is no failure, and leaves the last error alone.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @blocking Never waits.
+ * @twin cudaStreamQuery, hipStreamQuery
+ * @see gpuStreamSynchronize, gpuEventQuery
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamQuery(gpuStream_t stream);
+
+/**
+ * Make a stream's later work wait for an event.
+ *
+ * The wait is for the event's latest record at the time of the call; recording it again or
+ * destroying it changes nothing. An event that was never recorded is complete.
+ *
+ * @param[in] stream The stream that waits.
+ * @param[in] event An event of any device, on any back end.
+ * @param[in] flags Either gpuEventWaitDefault or gpuEventWaitExternal.
+ * @retval gpuErrorInvalidResourceHandle The stream or the event is not live.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @retval gpuErrorIllegalState The wait is external, and the stream is not capturing.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the event has another back
+ *     end. The capture is unharmed.
+ * @blocking The stream waits; the caller does not.
+ * @twin cudaStreamWaitEvent, hipStreamWaitEvent
+ * @see gpuEventRecord, gpuEventSynchronize
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamWaitEvent(gpuStream_t stream, gpuEvent_t event,
+                                         unsigned int flags GPUABI_DEFAULT(0));
+
+/**
+ * Queue a call of a function on the host.
+ *
+ * The function runs on another thread, after the stream's earlier work and before its later work.
+ * It must not call this library or the vendor's. While it runs, other streams' functions may wait.
+ *
+ * @param[in] stream A stream of any device.
+ * @param[in] function What to call.
+ * @param[in] userData Its argument.
+ * @retval gpuErrorInvalidValue `function` is NULL.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @blocking Waits only if the vendor's queue is full.
+ * @backends On host devices, a wait from inside the function gives gpuErrorNotPermitted.
+ * @twin cudaLaunchHostFunc, hipLaunchHostFunc
+ * @see gpuStreamAddCallback
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuLaunchHostFunc(gpuStream_t stream, gpuHostFn_t function, void *userData);
+
+/**
+ * Queue a call of a function on the host, which is told the stream's status.
+ *
+ * The rules of gpuLaunchHostFunc hold, but the callback also runs after a device error.
+ *
+ * @param[in] stream A stream of any device.
+ * @param[in] callback What to call. It gets `stream` as given here.
+ * @param[in] userData Its last argument.
+ * @param[in] flags Must be 0.
+ * @retval gpuErrorInvalidValue `callback` is NULL, or `flags` is not 0.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing. The capture is unharmed.
+ * @blocking Waits only if the vendor's queue is full.
+ * @twin cudaStreamAddCallback, hipStreamAddCallback
+ * @see gpuLaunchHostFunc
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuStreamAddCallback(gpuStream_t stream, gpuStreamCallback_t callback,
+                                           void *userData, unsigned int flags);
+
+GPUABI_END_DECLS
+
+#endif
