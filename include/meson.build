@@ -1,1 +1,52 @@
 public_include = include_directories('.')
+
+topic_headers = files(
+  'gpuabi/contexts.h',
+  'gpuabi/copies.h',
+  'gpuabi/devices.h',
+  'gpuabi/errors.h',
+  'gpuabi/events.h',
+  'gpuabi/fills.h',
+  'gpuabi/info.h',
+  'gpuabi/memory.h',
+  'gpuabi/native.h',
+  'gpuabi/overloads.h',
+  'gpuabi/peers.h',
+  'gpuabi/properties.h',
+  'gpuabi/spellings.h',
+  'gpuabi/streams.h',
+  'gpuabi/types.h',
+)
+public_headers = files('gpuabi.h') + topic_headers
+
+install_headers('gpuabi.h')
+install_headers(topic_headers, subdir: 'gpuabi')
+
+# -B keeps Python's bytecode out of the source tree.
+generate = [python, '-B', files('../tools/generate.py')]
+generator_modules = files(
+  '../tools/apigen/__init__.py',
+  '../tools/apigen/checks.py',
+  '../tools/apigen/contract.py',
+  '../tools/apigen/error_texts.py',
+  '../tools/apigen/man_pages.py',
+  '../tools/apigen/model.py',
+  '../tools/apigen/parser.py',
+  '../tools/apigen/version_script.py',
+)
+
+version_script = custom_target(
+  'version-script',
+  input: public_headers,
+  output: 'gpuabi.map',
+  command: [generate, 'version-script', '@OUTPUT@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+error_texts = custom_target(
+  'error-texts',
+  input: public_headers,
+  output: 'error_texts.inc',
+  command: [generate, 'error-texts', '@OUTPUT@', '@INPUT@'],
+  depend_files: generator_modules,
+)

@@ -116,11 +116,12 @@ GPUABI_API gpuError_t gpuMemcpyAsync(void *dst, const void *src, size_t bytes, g
 /**
  * Copy from the host to a device, and wait.
  *
- * This is gpuMemcpy with gpuMemcpyHostToDevice, and has its errors.
+ * This is gpuMemcpy with gpuMemcpyHostToDevice.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
+ * @errors gpuMemcpy
  * @blocking As for gpuMemcpy.
  * @twin cuMemcpyHtoD, hipMemcpyHtoD
  * @see gpuMemcpy, gpuMemcpyHtoDAsync
@@ -131,12 +132,13 @@ GPUABI_API gpuError_t gpuMemcpyHtoD(void *dst, const void *src, size_t bytes);
 /**
  * Queue a copy from the host to a device.
  *
- * This is gpuMemcpyAsync with gpuMemcpyHostToDevice, and has its errors.
+ * This is gpuMemcpyAsync with gpuMemcpyHostToDevice.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemcpyAsync
  * @blocking As for gpuMemcpyAsync.
  * @twin cuMemcpyHtoDAsync, hipMemcpyHtoDAsync
  * @see gpuMemcpyAsync, gpuMemcpyHtoD
@@ -148,11 +150,12 @@ GPUABI_API gpuError_t gpuMemcpyHtoDAsync(void *dst, const void *src, size_t byte
 /**
  * Copy from a device to the host, and wait.
  *
- * This is gpuMemcpy with gpuMemcpyDeviceToHost, and has its errors.
+ * This is gpuMemcpy with gpuMemcpyDeviceToHost.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
+ * @errors gpuMemcpy
  * @blocking As for gpuMemcpy.
  * @twin cuMemcpyDtoH, hipMemcpyDtoH
  * @see gpuMemcpy, gpuMemcpyDtoHAsync
@@ -163,12 +166,13 @@ GPUABI_API gpuError_t gpuMemcpyDtoH(void *dst, const void *src, size_t bytes);
 /**
  * Queue a copy from a device to the host.
  *
- * This is gpuMemcpyAsync with gpuMemcpyDeviceToHost, and has its errors.
+ * This is gpuMemcpyAsync with gpuMemcpyDeviceToHost.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemcpyAsync
  * @blocking As for gpuMemcpyAsync.
  * @twin cuMemcpyDtoHAsync, hipMemcpyDtoHAsync
  * @see gpuMemcpyAsync, gpuMemcpyDtoH
@@ -180,11 +184,12 @@ GPUABI_API gpuError_t gpuMemcpyDtoHAsync(void *dst, const void *src, size_t byte
 /**
  * Copy from device memory to device memory, and wait.
  *
- * This is gpuMemcpy with gpuMemcpyDeviceToDevice, and has its errors.
+ * This is gpuMemcpy with gpuMemcpyDeviceToDevice.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
+ * @errors gpuMemcpy
  * @blocking As for gpuMemcpy.
  * @twin cuMemcpyDtoD, hipMemcpyDtoD
  * @see gpuMemcpy, gpuMemcpyDtoDAsync
@@ -195,12 +200,13 @@ GPUABI_API gpuError_t gpuMemcpyDtoD(void *dst, const void *src, size_t bytes);
 /**
  * Queue a copy from device memory to device memory.
  *
- * This is gpuMemcpyAsync with gpuMemcpyDeviceToDevice, and has its errors.
+ * This is gpuMemcpyAsync with gpuMemcpyDeviceToDevice.
  *
  * @param[out] dst Where to write.
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemcpyAsync
  * @blocking As for gpuMemcpyAsync.
  * @twin cuMemcpyDtoDAsync, hipMemcpyDtoDAsync
  * @see gpuMemcpyAsync, gpuMemcpyDtoD
@@ -235,7 +241,7 @@ GPUABI_API gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, s
 /**
  * Queue a copy of a rectangle.
  *
- * This is gpuMemcpy2D in the order of a stream, and has its errors and those of gpuMemcpyAsync.
+ * This is gpuMemcpy2D in the order of a stream.
  *
  * @param[out] dst The first row to write.
  * @param[in] dstPitch Bytes from one row of `dst` to the next.
@@ -245,6 +251,7 @@ GPUABI_API gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, s
  * @param[in] height The number of rows. An empty rectangle succeeds.
  * @param[in] kind Which sides are on a device, or gpuMemcpyDefault.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemcpy2D, gpuMemcpyAsync
  * @blocking As for gpuMemcpyAsync.
  * @twin cudaMemcpy2DAsync, hipMemcpy2DAsync
  * @see gpuMemcpy2D, gpuMemcpyAsync
@@ -277,10 +284,11 @@ GPUABI_API gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms);
 /**
  * Queue a copy of a box.
  *
- * This is gpuMemcpy3D in the order of a stream, and has its errors and those of gpuMemcpyAsync.
+ * This is gpuMemcpy3D in the order of a stream.
  *
  * @param[in] parms The two arrays and the box. The struct is not used after the call returns.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemcpy3D, gpuMemcpyAsync
  * @blocking As for gpuMemcpyAsync.
  * @twin cudaMemcpy3DAsync, hipMemcpy3DAsync
  * @see gpuMemcpy3D, gpuMemcpyAsync

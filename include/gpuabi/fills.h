@@ -64,7 +64,7 @@ GPUABI_API gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t wid
 /**
  * Queue a fill of a rectangle.
  *
- * This is gpuMemset2D in the order of a stream, and has its errors and those of gpuMemsetAsync.
+ * This is gpuMemset2D in the order of a stream.
  *
  * @param[out] dst The first row.
  * @param[in] pitch Bytes from one row to the next.
@@ -72,6 +72,7 @@ GPUABI_API gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t wid
  * @param[in] width Bytes to fill in each row.
  * @param[in] height The number of rows. An empty rectangle succeeds.
  * @param[in] stream A stream of any device.
+ * @errors gpuMemset2D, gpuMemsetAsync
  * @blocking As for gpuMemsetAsync.
  * @twin cudaMemset2DAsync, hipMemset2DAsync
  * @see gpuMemset2D, gpuMemsetAsync

@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Write one of the files that are derived from the public headers."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from apigen import error_texts, man_pages, version_script
+from apigen.checks import check
+from apigen.model import HeaderError
+from apigen.parser import parse
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=["version-script", "error-texts", "man-pages"])
+    parser.add_argument("output", type=Path, help="the file to write; a folder for man-pages")
+    parser.add_argument("headers", type=Path, nargs="+", help="all of the public headers")
+    parser.add_argument("--release", default="", help="the version in the man pages' footer")
+    parser.add_argument(
+        "--pages", type=Path, nargs="+", default=[], help="the other man pages, for @see"
+    )
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        interface = parse(arguments.headers)
+        check(interface)
+        if arguments.kind == "version-script":
+            arguments.output.write_text(version_script.render(interface), encoding="utf-8")
+        elif arguments.kind == "error-texts":
+            arguments.output.write_text(error_texts.render(interface), encoding="utf-8")
+        else:
+            man_pages.check_references(interface, arguments.pages)
+            date = man_pages.date_of(arguments.headers)
+            man_pages.write(interface, arguments.output, arguments.release, date)
+    except (HeaderError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
