@@ -1,0 +1,26 @@
+overviews = files('gpuabi-env.7', 'gpuabi-peer.7', 'gpuabi.7')
+command_page = 'gpuabi.1'
+written_pages = overviews
+if import('fs').exists(command_page)
+  written_pages += files(command_page)
+endif
+install_man(written_pages)
+
+# The output is a folder, so that a new function needs no change here and no reconfiguring.
+function_pages = custom_target(
+  'man-pages',
+  input: public_headers,
+  output: 'man3',
+  command: [
+    generate,
+    'man-pages',
+    '@OUTPUT@',
+    '@INPUT@',
+    ['--release', meson.project_version()],
+    ['--pages', command_page, overviews],
+  ],
+  depend_files: generator_modules,
+  install: true,
+  install_dir: get_option('mandir'),
+  install_tag: 'man',
+)
