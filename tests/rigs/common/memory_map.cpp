@@ -54,6 +54,10 @@ AllocationPtr MemoryMap::allocateOnHost(MemoryKind kind, Owner owner, std::size_
 }
 
 AllocationPtr MemoryMap::registerHost(Owner owner, Address base, std::size_t bytes) {
+    return registerAlias(owner, base, bytes, base);
+}
+
+AllocationPtr MemoryMap::registerAlias(Owner owner, Address base, std::size_t bytes, Address host) {
     const std::lock_guard lock(mutex_);
     const auto next = allocations_.lower_bound(base);
     const bool overlapsNext = next != allocations_.end() && next->first - base < bytes;
@@ -61,7 +65,7 @@ AllocationPtr MemoryMap::registerHost(Owner owner, Address base, std::size_t byt
         return nullptr;
     }
     auto allocation = std::make_shared<Allocation>(MemoryKind::Registered, owner, base, bytes,
-                                                   reinterpret_cast<std::byte *>(base));
+                                                   reinterpret_cast<std::byte *>(host));
     allocations_.emplace(base, allocation);
     return allocation;
 }

@@ -67,6 +67,8 @@ public:
                            std::size_t alignment = 512);
     // Gives null if the range overlaps a known one.
     AllocationPtr registerHost(Owner owner, Address base, std::size_t bytes);
+    // The same, for host memory at `host` that the GPUs see at `base`, which the caller reserves.
+    AllocationPtr registerAlias(Owner owner, Address base, std::size_t bytes, Address host);
     // Frees or unregisters. Gives false if that has already happened.
     bool release(const AllocationPtr &allocation);
 
