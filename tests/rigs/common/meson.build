@@ -22,5 +22,5 @@ rig_common_dep = declare_dependency(
   link_whole: rig_common,
   include_directories: rig_control_include,
   dependencies: [threads_dep, dl_dep],
-  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,-z,nodelete'],
 )
