@@ -1,0 +1,62 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+
+namespace gpuabi::cli {
+namespace {
+
+bool isOption(const std::string &word) {
+    return word.starts_with('-');
+}
+
+} // namespace
+
+Arguments::Arguments(int count, char **words) : words_(words + std::min(count, 1), words + count) {}
+
+bool Arguments::takeFlag(std::string_view name) {
+    return std::erase(words_, name) != 0;
+}
+
+bool Arguments::takeHelpFlag() {
+    const bool longForm = takeFlag("--help");
+    return takeFlag("-h") || longForm;
+}
+
+std::optional<std::string> Arguments::takeValue(std::string_view name) {
+    const std::string joined = std::string(name) + '=';
+    std::optional<std::string> value;
+    for (auto word = words_.begin(); word != words_.end();) {
+        if (word->starts_with(joined)) {
+            value = word->substr(joined.size());
+            word = words_.erase(word);
+        } else if (*word != name) {
+            ++word;
+        } else if (word + 1 != words_.end()) {
+            value = word[1];
+            word = words_.erase(word, word + 2);
+        } else {
+            throw UsageError(*word + " needs a value");
+        }
+    }
+    return value;
+}
+
+std::optional<std::string> Arguments::takeOperand() {
+    const auto word = std::ranges::find_if_not(words_, isOption);
+    if (word == words_.end()) {
+        return std::nullopt;
+    }
+    std::string operand = std::move(*word);
+    words_.erase(word);
+    return operand;
+}
+
+void Arguments::refuseRest() const {
+    if (!words_.empty()) {
+        const std::string &word = words_.front();
+        throw UsageError((isOption(word) ? "unknown option '" : "unexpected argument '") + word +
+                         "'");
+    }
+}
+
+} // namespace gpuabi::cli

@@ -1,0 +1,26 @@
+// Lays out text for people.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuabi::cli {
+
+using Row = std::vector<std::string>;
+
+/// Spells out control characters, so that a path or a setting cannot upset the terminal.
+std::string printable(std::string_view text);
+
+/// Breaks `text` between words into indented lines.
+std::string formatParagraph(std::string_view text, std::size_t indent);
+
+/// Left-aligned columns. Rows may differ in length.
+std::string formatTable(const std::vector<Row> &rows);
+
+/// A square of right-aligned cells with numbered rows and columns. Columns that do not fit the
+/// output continue in a further block below.
+std::string formatMatrix(const std::vector<Row> &cells);
+
+} // namespace gpuabi::cli

@@ -1,0 +1,80 @@
+// The gpuabi command: picks a subcommand, and turns its outcome into an exit status.
+#include "command.hpp"
+#include "layout.hpp"
+#include "survey.hpp"
+#include "terminal.hpp"
+
+#include <array>
+#include <cstdio>
+
+namespace gpuabi::cli {
+namespace {
+
+enum ExitStatus { allWell = 0, notWell = 1, badUsage = 2 };
+
+constexpr std::array commands{&infoCommand, &peersCommand};
+
+std::string overview() {
+    std::vector<Row> rows;
+    rows.reserve(commands.size());
+    for (const Command *command : commands) {
+        rows.push_back({std::string(command->name), std::string(command->summary)});
+    }
+    return "Usage: gpuabi COMMAND [OPTION]...\n\nCommands:\n" + formatTable(rows) + R"(
+Options:
+  -h, --help  Show this help, or a command's.
+  --version   Show the library's version.
+
+Exit status: 0 if all is well, 1 if not, 2 for a mistake on the command line.
+The manual is gpuabi(1).
+)";
+}
+
+const Command &commandNamed(const std::string &name) {
+    for (const Command *command : commands) {
+        if (command->name == name) {
+            return *command;
+        }
+    }
+    throw UsageError("unknown command '" + name + "'");
+}
+
+ExitStatus run(Arguments arguments) {
+    requireOpenOutput();
+    bool wantsHelp = arguments.takeHelpFlag();
+    auto name = arguments.takeOperand();
+    if (name == "help") {
+        wantsHelp = true;
+        name = arguments.takeOperand();
+    }
+    if (wantsHelp) {
+        print(name ? std::string(commandNamed(*name).help) : overview());
+        return allWell;
+    }
+    if (arguments.takeFlag("--version")) {
+        print("gpuabi " + libraryVersion() + '\n');
+        return allWell;
+    }
+    if (!name) {
+        arguments.refuseRest();
+        std::fputs(overview().c_str(), stderr);
+        return badUsage;
+    }
+    return commandNamed(*name).run(arguments) ? allWell : notWell;
+}
+
+} // namespace
+} // namespace gpuabi::cli
+
+int main(int argc, char **argv) {
+    using namespace gpuabi::cli;
+    try {
+        return run(Arguments(argc, argv));
+    } catch (const UsageError &error) {
+        std::fprintf(stderr, "gpuabi: %s\nTry 'gpuabi --help'.\n", error.what());
+        return badUsage;
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "gpuabi: %s\n", error.what());
+        return notWell;
+    }
+}

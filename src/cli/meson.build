@@ -1,0 +1,41 @@
+# What any C++ client of the public API needs: the command and the benchmark share it.
+client_lib = static_library(
+  'client',
+  'arguments.cpp',
+  'layout.cpp',
+  'pattern.cpp',
+  'terminal.cpp',
+  'units.cpp',
+  dependencies: gpuabi_dep,
+)
+client_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  link_with: client_lib,
+  # Had the program loaded the system's libstdc++, a HIP that needs a newer one could not load.
+  link_args: get_option('static_cxx_runtime') ? ['-static-libstdc++', '-static-libgcc'] : [],
+  dependencies: gpuabi_dep,
+)
+
+# A relative run path finds the library under any prefix, even one that is moved later.
+libdir_from_bindir = run_command(
+  python,
+  '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('libdir'),
+  get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+gpuabi_command = executable(
+  'gpuabi',
+  'info.cpp',
+  'json.cpp',
+  'main.cpp',
+  'pair_check.cpp',
+  'peers.cpp',
+  'peers_report.cpp',
+  'report.cpp',
+  'survey.cpp',
+  dependencies: client_dep,
+  install: true,
+  install_rpath: '$ORIGIN' / libdir_from_bindir,
+)

@@ -1,0 +1,31 @@
+// Test data for verified copies.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace gpuabi::cli {
+
+/// Pseudo-random bytes, none of them zero, so that a cleared byte never passes for a copied one.
+/// They are made a piece at a time: a buffer may be larger than the host's memory.
+class Pattern {
+public:
+    /// Give each copy its own seed, or data left by an earlier one could pass.
+    Pattern(std::size_t bytes, std::uint64_t seed) : bytes_(bytes), seed_(seed) {}
+
+    /// `memory` is device or pinned memory, here and below. All three calls block.
+    void writeTo(void *memory) const;
+    void eraseFrom(void *memory) const;
+    /// The offset of the first byte that differs from the pattern, if any does.
+    [[nodiscard]] std::optional<std::size_t> firstMismatchIn(const void *memory) const;
+
+private:
+    void generate(std::span<std::uint64_t> words, std::size_t byteOffset) const;
+
+    std::size_t bytes_;
+    std::uint64_t seed_;
+};
+
+} // namespace gpuabi::cli

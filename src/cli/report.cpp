@@ -1,0 +1,87 @@
+#include "report.hpp"
+
+#include "layout.hpp"
+#include "units.hpp"
+
+#include <algorithm>
+
+namespace gpuabi::cli {
+namespace {
+
+/// What a reader must know so as not to take these devices for separate GPUs.
+std::vector<std::string> remarksOn(const std::vector<Device> &devices) {
+    std::vector<std::string> remarks;
+    if (std::ranges::count(devices, gpuBackendHost, &Device::backend) != 0) {
+        remarks.emplace_back("Host devices are CPU threads and ordinary memory, not GPUs: their "
+                             "speed says nothing about a GPU's.");
+    }
+    if (std::ranges::any_of(devices, &Device::split)) {
+        remarks.emplace_back("Devices with the same native number are parts of one split GPU "
+                             "(GPUABI_SPLIT): a copy between them crosses no link between GPUs.");
+    }
+    return remarks;
+}
+
+} // namespace
+
+std::string jsonReport(ReportFormat format, const Survey &survey, const Json::Members &fields) {
+    const auto describe = [&](const Device &device) {
+        return Json::object({
+            {"id", device.id},
+            {"backend", survey.nameOf(device.backend)},
+            {"native_ordinal", device.nativeOrdinal},
+            {"name", device.name},
+            {"memory_bytes", device.memoryBytes},
+            {"architecture", device.architecture},
+            {"pci_bus_id", device.pciBusId},
+            {"uuid", device.uuid},
+            {"split", device.split},
+        });
+    };
+    Json::Members members{
+        {"format", format.name},
+        {"format_version", format.version},
+        {"library_version", libraryVersion()},
+        {"healthy", survey.problems.empty()},
+        {"problems", Json::array(survey.problems)},
+        {"remarks", Json::array(remarksOn(survey.devices))},
+        {"devices", Json::array(survey.devices, describe)},
+    };
+    members.insert(members.end(), fields.begin(), fields.end());
+    return Json::object(members).text() + '\n';
+}
+
+std::string devicesSection(const Survey &survey) {
+    if (survey.devices.empty()) {
+        return "Devices\n  none\n";
+    }
+    std::vector<Row> rows{{"id", "native", "name", "memory", "architecture", "PCI bus"}};
+    for (const Device &device : survey.devices) {
+        rows.push_back({
+            std::to_string(device.id),
+            survey.nameOf(device.backend) + (':' + std::to_string(device.nativeOrdinal)),
+            device.name,
+            formatSize(device.memoryBytes),
+            device.architecture.value_or("-"),
+            device.pciBusId.value_or("-"),
+        });
+    }
+    std::string text = "Devices\n" + formatTable(rows);
+    for (const std::string &remark : remarksOn(survey.devices)) {
+        text += '\n' + formatParagraph(remark, 2);
+    }
+    return text;
+}
+
+std::string verdictSection(const Survey &survey) {
+    if (survey.problems.empty()) {
+        return "All is well.\n";
+    }
+    std::string text = formatCount(survey.problems.size(), "problem") + '\n';
+    for (const std::string &problem : survey.problems) {
+        text += formatParagraph(problem, 4).replace(2, 1, "-");
+    }
+    return text;
+}
+
+} // namespace gpuabi::cli

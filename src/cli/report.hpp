@@ -1,0 +1,27 @@
+// The parts that every command's report shares.
+#pragma once
+
+#include "json.hpp"
+#include "survey.hpp"
+
+#include <string>
+
+namespace gpuabi::cli {
+
+/// Saved reports must stay readable. Fields may be added within a version; a change to the name,
+/// type or meaning of one needs the next version, and an entry in gpuabi(1).
+struct ReportFormat {
+    const char *name;
+    int version;
+};
+
+/// A whole JSON report: the format, the verdict and the devices, then the command's own `fields`.
+std::string jsonReport(ReportFormat format, const Survey &survey, const Json::Members &fields);
+
+/// The table of devices, with a remark on those that are not whole GPUs.
+std::string devicesSection(const Survey &survey);
+
+/// The last lines of a report: the problems, or that there are none.
+std::string verdictSection(const Survey &survey);
+
+} // namespace gpuabi::cli

@@ -1,0 +1,112 @@
+#include "survey.hpp"
+
+#include "gpu.hpp"
+#include "units.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gpuabi::cli {
+namespace {
+
+template <typename Info>
+std::vector<Info> listAll(gpuError_t (*getCount)(int *), gpuError_t (*getInfo)(Info *, int)) {
+    int count = 0;
+    check(getCount(&count));
+    std::vector<Info> list(count);
+    for (int index = 0; index < count; ++index) {
+        list[index].size = sizeof(Info);
+        check(getInfo(&list[index], index));
+    }
+    return list;
+}
+
+std::string formatUuid(const gpuUUID_t &uuid) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string text;
+    for (const unsigned char byte : uuid.bytes) {
+        text += {digits[byte >> 4], digits[byte & 0xf]};
+    }
+    for (const std::size_t dash : {8, 13, 18, 23}) {
+        text.insert(dash, "-");
+    }
+    return text;
+}
+
+std::string architectureOf(const gpuDeviceProp &properties, gpuBackend_t backend) {
+    if (backend == gpuBackendHip) {
+        return properties.gcnArchName;
+    }
+    return "sm_" + std::to_string(properties.major) + std::to_string(properties.minor);
+}
+
+Device describeDevice(int id) {
+    Device device;
+    device.id = id;
+    check(gpuDeviceGetBackend(&device.backend, id));
+    check(gpuDeviceGetNative(&device.nativeOrdinal, id));
+    gpuDeviceProp properties{};
+    check(gpuGetDeviceProperties(&properties, id));
+    device.name = properties.name;
+    device.memoryBytes = properties.totalGlobalMem;
+    if (device.backend != gpuBackendHost) {
+        std::array<char, 32> busId{};
+        check(gpuDeviceGetPCIBusId(busId.data(), busId.size(), id));
+        device.pciBusId = busId.data();
+        device.architecture = architectureOf(properties, device.backend);
+        device.uuid = formatUuid(properties.uuid);
+    }
+    return device;
+}
+
+void findDevices(Survey &survey) {
+    int count = 0;
+    if (gpuGetDeviceCount(&count) != gpuSuccess) {
+        survey.problems.emplace_back(gpuGetLastErrorMessage());
+    }
+    for (int id = 0; id < count; ++id) {
+        try {
+            survey.devices.push_back(describeDevice(id));
+        } catch (const std::runtime_error &error) {
+            survey.problems.push_back("Device " + std::to_string(id) +
+                                      " does not answer: " + error.what());
+        }
+    }
+    for (Device &device : survey.devices) {
+        device.split = std::ranges::any_of(survey.devices, [&](const Device &other) {
+            return other.id != device.id && other.backend == device.backend &&
+                   other.nativeOrdinal == device.nativeOrdinal;
+        });
+    }
+}
+
+} // namespace
+
+Survey Survey::take() {
+    Survey survey;
+    survey.backends = listAll(gpuGetBackendCount, gpuGetBackendInfo);
+    survey.libraries = listAll(gpuGetLibraryCount, gpuGetLibraryInfo);
+    survey.settings = listAll(gpuGetSettingCount, gpuGetSettingInfo);
+    findDevices(survey);
+    // Start-up succeeds while any back end works, so a broken one needs a check of its own.
+    for (const gpuBackendInfo &backend : survey.backends) {
+        if (backend.state == gpuBackendStateFailed) {
+            survey.problems.push_back(std::string("The ") + backend.name +
+                                      " back end is broken: " + backend.reason);
+        }
+    }
+    return survey;
+}
+
+const char *Survey::nameOf(gpuBackend_t backend) const {
+    const auto found = std::ranges::find(backends, backend, &gpuBackendInfo::backend);
+    return found == backends.end() ? "unknown" : found->name;
+}
+
+std::string libraryVersion() {
+    int version = 0;
+    check(gpuRuntimeGetVersion(&version));
+    return formatVersion(version);
+}
+
+} // namespace gpuabi::cli

@@ -1,0 +1,44 @@
+// What the library found on this machine.
+#pragma once
+
+#include <gpuabi.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuabi::cli {
+
+struct Device {
+    int id = 0;
+    gpuBackend_t backend = gpuBackendHost;
+    int nativeOrdinal = 0;
+    std::string name;
+    std::size_t memoryBytes = 0;
+    /// These three are absent on host devices.
+    std::optional<std::string> architecture;
+    std::optional<std::string> pciBusId;
+    std::optional<std::string> uuid;
+    /// Whether GPUABI_SPLIT made other devices of the same GPU.
+    bool split = false;
+};
+
+struct Survey {
+    /// Works when start-up failed too, and creates no context.
+    static Survey take();
+
+    [[nodiscard]] const char *nameOf(gpuBackend_t backend) const;
+
+    std::vector<gpuBackendInfo> backends;
+    std::vector<gpuLibraryInfo> libraries;
+    std::vector<gpuSettingInfo> settings;
+    std::vector<Device> devices;
+    /// Why the machine is not healthy. Empty if it is.
+    std::vector<std::string> problems;
+};
+
+/// The version of the library in use, which may be newer than the command.
+std::string libraryVersion();
+
+} // namespace gpuabi::cli

@@ -1,0 +1,87 @@
+#include "units.hpp"
+
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+
+namespace gpuabi::cli {
+namespace {
+
+std::optional<double> bytesPerUnit(std::string_view typed) {
+    std::string unit;
+    for (const unsigned char letter : typed) {
+        if (letter != ' ') {
+            unit += static_cast<char>(std::tolower(letter));
+        }
+    }
+    if (unit.empty() || unit == "b") {
+        return 1;
+    }
+    const std::size_t prefix = std::string_view("kmgt").find(unit.front());
+    if (prefix == std::string_view::npos) {
+        return std::nullopt;
+    }
+    const std::string rest = unit.substr(1);
+    if (rest.empty() || rest == "i" || rest == "ib") {
+        return std::pow(1024, prefix + 1);
+    }
+    if (rest == "b") {
+        return std::pow(1000, prefix + 1);
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<std::size_t> parseSize(std::string_view text) {
+    constexpr double largestExactCount = 0x1p53;
+    double number = 0;
+    const auto [unitStart, error] = std::from_chars(text.begin(), text.end(), number);
+    const auto unit = bytesPerUnit({unitStart, text.end()});
+    if (error != std::errc() || !unit) {
+        return std::nullopt;
+    }
+    const double bytes = number * *unit;
+    const bool splitsAByte = *unit == 1 && bytes != std::floor(bytes);
+    if (!std::isfinite(bytes) || bytes < 1 || bytes > largestExactCount || splitsAByte) {
+        return std::nullopt;
+    }
+    return static_cast<std::size_t>(std::round(bytes));
+}
+
+std::string formatSize(std::size_t bytes) {
+    constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+    auto value = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; value >= 1024 && unit + 1 < units.size(); ++unit) {
+        value /= 1024;
+    }
+    const bool whole = value == std::floor(value);
+    return (whole ? formatFixed(value, 0) : formatBrief(value)) + ' ' + units.at(unit);
+}
+
+std::string formatFixed(double value, int decimals) {
+    std::array<char, 64> text{};
+    std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
+    return text.data();
+}
+
+std::string formatBrief(double value) {
+    // The limits are where rounding adds a digit.
+    if (value < 9.995) {
+        return formatFixed(value, 2);
+    }
+    return formatFixed(value, value < 99.95 ? 1 : 0);
+}
+
+std::string formatCount(std::size_t count, std::string_view noun) {
+    return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+std::string formatVersion(int version) {
+    return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
+}
+
+} // namespace gpuabi::cli

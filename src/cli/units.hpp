@@ -1,0 +1,29 @@
+// Numbers as people type and read them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuabi::cli {
+
+/// Reads "4096", "64k", "1.5 GiB" or "10MB", in any case. As in coreutils, K and KiB are 1024 and
+/// KB is 1000. Gives nothing for less than a byte, or for what is no size.
+std::optional<std::size_t> parseSize(std::string_view text);
+
+/// "512 B", "64 MiB", "79.2 GiB".
+std::string formatSize(std::size_t bytes);
+
+std::string formatFixed(double value, int decimals);
+
+/// "0.52", "48.1", "412", "2100": four characters at most, below 10,000.
+std::string formatBrief(double value);
+
+/// "1 device", "2 devices".
+std::string formatCount(std::size_t count, std::string_view noun);
+
+/// "12.4" for 12040, the encoding of CUDA's versions and of ours.
+std::string formatVersion(int version);
+
+} // namespace gpuabi::cli
