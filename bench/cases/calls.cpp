@@ -1,0 +1,103 @@
+// Calls that do so little that our own cost shows.
+#include "gpu.hpp"
+#include "groups.hpp"
+#include "harness/measure.hpp"
+#include "units.hpp"
+
+#include <cstdlib>
+#include <optional>
+
+namespace gpuabi::bench {
+namespace {
+
+using cli::check;
+using Event = std::unique_ptr<std::remove_pointer_t<gpuEvent_t>, cli::Releaser<gpuEventDestroy>>;
+
+std::string signedNanoseconds(double seconds) {
+    return (seconds >= 0 ? "+" : "") + cli::formatFixed(seconds * 1e9, 1) + " ns";
+}
+
+/// Compares bursts of two calls, with `stream` idle at the start of each.
+void compareCalls(Session &session, gpuStream_t stream, Result row, double allowedSeconds,
+                  const auto &ourCall, const auto &driverCall) {
+    // Long against reading the clock, and short against a stream's queue of about 1,000.
+    constexpr int burstLength = 256;
+    const auto burstOf = [&](const auto &call) -> Side {
+        return [&] {
+            session.driver.streamSynchronize(stream);
+            return secondsPerCall(burstLength, [&](int) { call(); });
+        };
+    };
+    const auto [ours, driver, repeat] =
+        session.compare(burstOf(ourCall), burstOf(driverCall), burstOf(driverCall));
+    row.ours = formatDuration(ours);
+    row.driver = formatDuration(driver);
+    row.result = signedNanoseconds(ours - driver);
+    row.noise = signedNanoseconds(repeat - driver);
+    row.met = ours - driver <= allowedSeconds;
+    session.table.add(row);
+}
+
+Result rowFor(const char *work, const char *target) {
+    Result row;
+    row.work = work;
+    row.target = target;
+    return row;
+}
+
+std::vector<std::string> runtimeCandidates() {
+    std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
+    if (const char *home = std::getenv("CUDA_HOME")) {
+        folders.insert(folders.begin() + 1,
+                       {home + std::string("/lib64/"), home + std::string("/lib/")});
+    }
+    std::vector<std::string> candidates;
+    for (const std::string &folder : folders) {
+        for (const char *version : {"", ".13", ".12", ".11.0"}) {
+            candidates.push_back(folder + "libcudart.so" + version);
+        }
+    }
+    return candidates;
+}
+
+void measureGetDevice(Session &session, gpuStream_t stream) {
+    const Result row = rowFor("`gpuGetDevice`", "no slower than `cudaGetDevice`");
+    std::optional<VendorCall<int *>> cudaGetDevice;
+    try {
+        const DynamicLibrary runtime(runtimeCandidates());
+        VendorCall<int>(runtime, "cudaSetDevice")(0);
+        cudaGetDevice.emplace(runtime, "cudaGetDevice");
+    } catch (const std::runtime_error &error) {
+        ResultTable::addUnmeasured(row.work,
+                                   std::string("no working CUDA runtime: ") + error.what());
+        return;
+    }
+    int device = 0;
+    compareCalls(
+        session, stream, row, 0, [&] { check(gpuGetDevice(&device)); },
+        [&, call = *cudaGetDevice] { call(&device); });
+}
+
+} // namespace
+
+void measureCalls(Session &session) {
+    constexpr double allowedSeconds = 40e-9;
+    const CudaDriver &driver = session.driver;
+    const cli::Stream ownedStream = cli::createStreamOn(0);
+    gpuStream_t stream = ownedStream.get();
+    gpuEvent_t event = nullptr;
+    check(gpuEventCreateWithFlags(&event, gpuEventDisableTiming));
+    const Event ownedEvent(event);
+
+    compareCalls(
+        session, stream, rowFor("`gpuEventRecord`", "at most 40 ns over `cuEventRecord`"),
+        allowedSeconds, [&] { check(gpuEventRecord(event, stream)); },
+        [&] { driver.eventRecord(event, stream); });
+    compareCalls(
+        session, stream, rowFor("`gpuStreamQuery`", "at most 40 ns over `cuStreamQuery`"),
+        allowedSeconds, [&] { check(gpuStreamQuery(stream)); },
+        [&] { driver.streamQuery(stream); });
+    measureGetDevice(session, stream);
+}
+
+} // namespace gpuabi::bench

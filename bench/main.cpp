@@ -1,0 +1,139 @@
+// Runs the library and NVIDIA's driver side by side, and prints a Markdown table.
+#include "arguments.hpp"
+#include "cases/groups.hpp"
+#include "harness/hardware.hpp"
+#include "layout.hpp"
+#include "terminal.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <system_error>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace gpuabi::bench {
+namespace {
+
+enum ExitStatus { allMet = 0, failed = 1, badUsage = 2, targetMissed = 3 };
+
+constexpr Scale fullScale{.largeCopyBytes = std::size_t{256} << 20,
+                          .liveAllocations = 100'000,
+                          .secondsPerComparison = 0.6,
+                          .fewestRounds = 48};
+constexpr Scale smokeScale{.largeCopyBytes = std::size_t{8} << 20,
+                           .liveAllocations = 1'000,
+                           .secondsPerComparison = 0,
+                           .fewestRounds = 1};
+
+std::string help() {
+    std::vector<cli::Row> rows;
+    rows.reserve(groups.size());
+    for (const Group &group : groups) {
+        rows.push_back({std::string(group.name), std::string(group.summary)});
+    }
+    return R"(Usage: gpuabi-bench [--smoke] [GROUP]...
+
+Measures gpuabi against NVIDIA's driver on the first two GPUs, or on one GPU
+split in two. Times are medians of interleaved rounds. The noise is the result
+that the driver gets against itself.
+
+Groups (all, if none is named):
+)" + cli::formatTable(rows) +
+           R"(
+Options:
+  --smoke     Do just enough to show that the benchmark works. Ignore its figures.
+  -h, --help  Show this help.
+
+Exit status: 0 if every measured target is met, 1 after an error, 2 for a mistake
+on the command line, 3 if a target is missed.
+)";
+}
+
+std::vector<Group> takeGroups(cli::Arguments &arguments) {
+    std::vector<Group> chosen;
+    while (const auto name = arguments.takeOperand()) {
+        const auto *group = std::ranges::find(groups, *name, &Group::name);
+        if (group == groups.end()) {
+            throw cli::UsageError("unknown group '" + *name + "'");
+        }
+        chosen.push_back(*group);
+    }
+    return chosen.empty() ? std::vector(groups.begin(), groups.end()) : chosen;
+}
+
+void complain(std::string_view subject, const char *cause) {
+    std::fprintf(stderr, "gpuabi-bench: %s: %s\n", std::string(subject).c_str(), cause);
+}
+
+/// This process never starts the driver, since a child forked afterwards could not use it.
+ExitStatus inChildProcess(std::string_view subject, const std::function<ExitStatus()> &work) {
+    const pid_t child = fork();
+    if (child == 0) {
+        try {
+            std::exit(work());
+        } catch (const std::exception &error) {
+            complain(subject, error.what());
+            std::exit(failed);
+        }
+    }
+    int status = 0;
+    if (child == -1 || waitpid(child, &status, 0) == -1) {
+        throw std::system_error(errno, std::generic_category(), "cannot run a child process");
+    }
+    if (WIFSIGNALED(status)) {
+        complain(subject, strsignal(WTERMSIG(status)));
+        return failed;
+    }
+    const int code = WEXITSTATUS(status);
+    return code == allMet || code == targetMissed ? static_cast<ExitStatus>(code) : failed;
+}
+
+ExitStatus run(cli::Arguments arguments) {
+    cli::requireOpenOutput();
+    if (arguments.takeHelpFlag()) {
+        cli::print(help());
+        return allMet;
+    }
+    const Scale scale = arguments.takeFlag("--smoke") ? smokeScale : fullScale;
+    const std::vector<Group> chosen = takeGroups(arguments);
+    arguments.refuseRest();
+
+    ExitStatus overall = inChildProcess("needs an NVIDIA GPU", [] {
+        cli::print(describeHardware(CudaDriver()) + '\n');
+        return allMet;
+    });
+    if (overall == failed) {
+        return failed;
+    }
+    ResultTable::printHeading();
+    for (const Group &group : chosen) {
+        const ExitStatus status = inChildProcess(group.name, [&] {
+            Session session(scale, group.peerSetting);
+            group.run(session);
+            return session.table.allMet() ? allMet : targetMissed;
+        });
+        if (overall != failed && status != allMet) {
+            overall = status;
+        }
+    }
+    return overall;
+}
+
+} // namespace
+} // namespace gpuabi::bench
+
+int main(int argc, char **argv) {
+    using namespace gpuabi;
+    try {
+        return bench::run(cli::Arguments(argc, argv));
+    } catch (const cli::UsageError &error) {
+        bench::complain(error.what(), "try --help");
+        return bench::badUsage;
+    } catch (const std::exception &error) {
+        bench::complain("error", error.what());
+        return bench::failed;
+    }
+}

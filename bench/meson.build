@@ -1,0 +1,16 @@
+gpuabi_bench = executable(
+  'gpuabi-bench',
+  'cases/calls.cpp',
+  'cases/peer_copies.cpp',
+  'cases/queueing.cpp',
+  'cases/staging_memory.cpp',
+  'harness/cuda_driver.cpp',
+  'harness/dynamic_library.cpp',
+  'harness/hardware.cpp',
+  'harness/pinned_memory.cpp',
+  'harness/results.cpp',
+  'harness/session.cpp',
+  'harness/thread_team.cpp',
+  'main.cpp',
+  dependencies: [client_dep, dl_dep, threads_dep],
+)
