@@ -1,0 +1,50 @@
+"""Counts the test cases in Meson's JSON logs, since Meson's own summary counts programs.
+
+Usage: count_tests.py TESTLOG.json...
+The exit status is 1 if any case failed.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from typing import List
+
+TAP_PLAN = re.compile(r"^1\.\.\d+", re.MULTILINE)
+TAP_CASE = re.compile(r"^(?:not )?ok\b.*", re.MULTILINE)
+TAP_SKIP = re.compile(r"#\s*skip", re.IGNORECASE)
+OUTCOME_OF_RESULT = {"OK": "passed", "EXPECTEDFAIL": "passed", "SKIP": "skipped"}
+
+
+def outcome_of_case(line: str) -> str:
+    if TAP_SKIP.search(line):
+        return "skipped"
+    return "passed" if line.startswith("ok") else "failed"
+
+
+def outcomes_of_program(result: str, output: str) -> List[str]:
+    """One outcome for each TAP case, or one for the whole of a program that reports none."""
+    overall = OUTCOME_OF_RESULT.get(result, "failed")
+    lines = TAP_CASE.findall(output)
+    if not lines or (overall != "failed" and not TAP_PLAN.search(output)):
+        return [overall]
+    outcomes = [outcome_of_case(line) for line in lines]
+    # A crash or a time-out leaves no line of its own.
+    if overall == "failed" and "failed" not in outcomes:
+        outcomes.append("failed")
+    return outcomes
+
+
+def main(paths: List[str]) -> int:
+    counts: "Counter[str]" = Counter()
+    for path in paths:
+        with open(path, encoding="utf-8") as log:
+            for line in log:
+                program = json.loads(line)
+                counts.update(outcomes_of_program(program["result"], program["stdout"] or ""))
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    return 1 if counts["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
