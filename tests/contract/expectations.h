@@ -1,0 +1,14 @@
+/* What the command line says the machine must look like, so that a configuration which quietly
+ * falls back to another one fails. */
+#pragma once
+
+enum { AnyNumber = -1 };
+
+typedef struct Expectations {
+    const char *devices; /* each device's back end, as "cuda,cuda,host"; NULL for any */
+    int links;           /* ordered pairs that can access each other */
+    int directRoutes;    /* ordered pairs that copy directly, with nothing enabled by hand */
+    int hipMajor;        /* of the HIP runtime in use */
+} Expectations;
+
+extern Expectations expectations;

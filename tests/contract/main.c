@@ -1,0 +1,71 @@
+/* The contract suite: what libgpuabi.so promises, checked on whatever devices it finds. */
+#include "expectations.h"
+#include "support.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+Expectations expectations = {NULL, AnyNumber, AnyNumber, AnyNumber};
+
+static const char usage[] =
+    "Usage: contract [OPTION]... [PATTERN]\n"
+    "Runs the tests whose names match PATTERN, such as 'peers/*', and prints TAP.\n"
+    "It needs two devices or more: set GPUABI_SPLIT=2 on a machine with one GPU.\n"
+    "\n"
+    "  --devices=LIST  expect these back ends, one for each device: cuda,cuda,host\n"
+    "  --links=N       expect N ordered pairs of devices to have peer access\n"
+    "  --direct=N      expect N ordered pairs of devices to copy directly\n"
+    "  --hip=N         expect version N of HIP\n";
+
+static bool parseCount(const char *text, int *count) {
+    char *end = NULL;
+    *count = (int)strtol(text, &end, 10);
+    return end != text && *end == '\0' && *count >= 0;
+}
+
+static bool parseOptions(int argc, char **argv) {
+    static const struct option options[] = {{"devices", required_argument, NULL, 'd'},
+                                            {"links", required_argument, NULL, 'l'},
+                                            {"direct", required_argument, NULL, 'r'},
+                                            {"hip", required_argument, NULL, 'h'},
+                                            {NULL, 0, NULL, 0}};
+    for (bool understood = true; understood;) {
+        switch (getopt_long(argc, argv, "", options, NULL)) {
+        case -1:
+            return argc - optind <= 1;
+        case 'd':
+            expectations.devices = optarg;
+            break;
+        case 'l':
+            understood = parseCount(optarg, &expectations.links);
+            break;
+        case 'r':
+            understood = parseCount(optarg, &expectations.directRoutes);
+            break;
+        case 'h':
+            understood = parseCount(optarg, &expectations.hipMajor);
+            break;
+        default:
+            understood = false;
+        }
+    }
+    return false;
+}
+
+static void runFromDeviceZero(const Case *testCase) {
+    OK(gpuSetDevice(0));
+    runCase(testCase);
+}
+
+int main(int argc, char **argv) {
+    if (!parseOptions(argc, argv)) {
+        fputs(usage, stderr);
+        return 2;
+    }
+    if (gpuInit(0) != gpuSuccess) {
+        printf("Bail out! %s\n", gpuGetLastErrorMessage());
+        return EXIT_FAILURE;
+    }
+    return runMatchingCases(optind < argc ? argv[optind] : "*", runFromDeviceZero);
+}

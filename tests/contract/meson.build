@@ -1,0 +1,132 @@
+subdir('support')
+
+contract = executable(
+  'contract',
+  'configuration.c',
+  'errors.c',
+  'devices.c',
+  'properties.c',
+  'contexts.c',
+  'memory.c',
+  'streams.c',
+  'events.c',
+  'handles.c',
+  'copies.c',
+  'pitched.c',
+  'peer_copies.c',
+  'ordering.c',
+  'threads.c',
+  'peer_access.c',
+  'reset.c',
+  'main.c',
+  'stream_choice.c',
+  dependencies: test_support_dep,
+)
+
+# A developer's own settings must not change what a test means. Empty counts as unset.
+default_settings = {
+  'GPUABI_BACKENDS': '',
+  'GPUABI_CUDA_LIBRARY': '',
+  'GPUABI_HIP_LIBRARY': '',
+  'GPUABI_HOST_DEVICES': '',
+  'GPUABI_LOG': '',
+  'GPUABI_PEER': '',
+  'GPUABI_SPLIT': '',
+}
+
+on_host = {'GPUABI_BACKENDS': 'host', 'GPUABI_HOST_DEVICES': '3'}
+on_sim_cuda = {
+  'GPUABI_BACKENDS': 'cuda',
+  'GPUABI_CUDA_LIBRARY': sim_cuda.full_path(),
+  'GPUABI_RIG_GPUS': '3',
+}
+no_links = {'GPUABI_RIG_LINKS': 'none'}
+three_hosts = '--devices=host,host,host'
+three_cudas = '--devices=cuda,cuda,cuda'
+
+# Each run says what it must find, so that none can quietly test another machine than it names.
+# name: [suite, environment, expectations]
+contract_runs = {
+  'host': ['host', on_host, [three_hosts, '--links=6', '--direct=6']],
+  'host, staged': [
+    'host',
+    on_host + {'GPUABI_PEER': 'staged'},
+    [three_hosts, '--links=6', '--direct=0'],
+  ],
+  'host, manual': [
+    'host',
+    on_host + {'GPUABI_PEER': 'manual'},
+    [three_hosts, '--links=6', '--direct=0'],
+  ],
+  'cuda, links': ['cuda', on_sim_cuda, [three_cudas, '--links=6', '--direct=6']],
+  'cuda, no links': ['cuda', on_sim_cuda + no_links, [three_cudas, '--links=0', '--direct=0']],
+  'cuda, one-way links': [
+    'cuda',
+    on_sim_cuda + {'GPUABI_RIG_LINKS': '0>1,2>1'},
+    [three_cudas, '--links=2'],
+  ],
+  'cuda, one GPU split': [
+    'cuda',
+    on_sim_cuda + {'GPUABI_RIG_GPUS': '1', 'GPUABI_SPLIT': '2'},
+    ['--devices=cuda,cuda', '--links=2', '--direct=2'],
+  ],
+}
+contract_rigs = [sim_cuda]
+
+foreach hip : hip_rigs
+  on_hip = hip['env'] + {'GPUABI_BACKENDS': 'hip', 'GPUABI_RIG_GPUS': '3'}
+  on_all = hip['env'] + on_sim_cuda + {
+    'GPUABI_BACKENDS': 'cuda,hip,host',
+    'GPUABI_HOST_DEVICES': '1',
+    'GPUABI_RIG_GPUS': '2',
+  }
+  three_hips = ['--devices=hip,hip,hip', '--hip=@0@'.format(hip['major'])]
+  contract_runs += {
+    hip['name'] + ', links': ['hip', on_hip, three_hips + ['--links=6', '--direct=6']],
+    hip['name'] + ', no links': [
+      'hip',
+      on_hip + no_links,
+      three_hips + ['--links=0', '--direct=0'],
+    ],
+    'cuda, @0@ and host'.format(hip['name']): [
+      'mixed',
+      on_all,
+      ['--devices=cuda,cuda,hip,hip,host', three_hips[1], '--links=4', '--direct=4'],
+    ],
+  }
+  contract_rigs += hip['depends']
+endforeach
+
+foreach name, run : contract_runs
+  test(
+    name,
+    contract,
+    args: run[2],
+    env: default_settings + run[1],
+    depends: contract_rigs,
+    protocol: 'tap',
+    suite: ['contract', run[0]],
+    timeout: 600,
+  )
+endforeach
+
+on_hardware = executable('on-hardware', 'on_hardware.c', dependencies: gpuabi_dep)
+
+# name: [environment, options]
+hardware_runs = {
+  'GPUs': [{}, []],
+  'GPUs, staged': [{'GPUABI_PEER': 'staged'}, []],
+  'GPUs and host': [{}, ['--with-host']],
+}
+foreach name, run : hardware_runs
+  test(
+    name,
+    on_hardware,
+    args: [run[1], contract],
+    env: {'GPUABI_PEER': 'auto'} + run[0],
+    is_parallel: false,
+    protocol: 'tap',
+    suite: 'hardware',
+    timeout: 1800,
+  )
+endforeach

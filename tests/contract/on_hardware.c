@@ -1,0 +1,74 @@
+/* Runs the contract suite on this machine's own GPUs, or skips it with the reason.
+ *
+ * Settings are read once, so the process that counts the GPUs cannot be the one that splits them.
+ */
+#include <gpuabi.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ListBytes = 1024 };
+
+static void append(char *list, const char *name) {
+    const size_t used = strlen(list);
+    const bool first = used == 0 || list[used - 1] == '=';
+    snprintf(list + used, ListBytes - used, "%s%s", first ? "" : ",", name);
+}
+
+static void addBackend(char *backends, char *devices, const char *name, int deviceCount) {
+    append(backends, name);
+    for (int i = 0; i < deviceCount; ++i) {
+        append(devices, name);
+    }
+}
+
+static int skip(const char *reason) {
+    printf("1..0 # SKIP ");
+    for (; *reason != '\0'; ++reason) {
+        putchar(*reason == '\n' ? ' ' : *reason);
+    }
+    putchar('\n');
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+    const bool withHost = argc == 3 && strcmp(argv[1], "--with-host") == 0;
+    if (argc != 2 && !withHost) {
+        fputs("Usage: on-hardware [--with-host] PATH-OF-CONTRACT\n", stderr);
+        return 2;
+    }
+    unsetenv("GPUABI_BACKENDS");
+    unsetenv("GPUABI_SPLIT");
+    int gpuCount = 0;
+    const gpuError_t status = gpuGetDeviceCount(&gpuCount);
+    if (status == gpuErrorNoDevice) {
+        return skip(gpuGetLastErrorMessage());
+    }
+    if (status != gpuSuccess) {
+        printf("Bail out! %s\n", gpuGetLastErrorMessage());
+        return EXIT_FAILURE;
+    }
+
+    char backends[ListBytes] = "";
+    char devices[ListBytes] = "--devices=";
+    const int split = gpuCount == 1 ? 2 : 1;
+    gpuBackendInfo info = {.size = sizeof info};
+    for (int i = 0; gpuGetBackendInfo(&info, i) == gpuSuccess; ++i) {
+        if (info.state == gpuBackendStateLoaded) {
+            addBackend(backends, devices, info.name, info.deviceCount * split);
+        }
+    }
+    if (withHost) {
+        addBackend(backends, devices, "host", 1);
+        setenv("GPUABI_HOST_DEVICES", "1", true);
+    }
+    setenv("GPUABI_BACKENDS", backends, true);
+    setenv("GPUABI_SPLIT", split == 2 ? "2" : "off", true);
+
+    const char *contract = argv[argc - 1];
+    execl(contract, contract, devices, NULL);
+    perror(contract);
+    return EXIT_FAILURE;
+}

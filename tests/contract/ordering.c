@@ -1,0 +1,247 @@
+/* What waits for what, and what must not wait. */
+#include "stream_choice.h"
+#include "support.h"
+
+/* Takes pinned memory through both devices and back, behind a gate. */
+static void checkChainIsOrdered(int from, int to, gpuStream_t stream) {
+    const size_t bytes = 16 * KiB;
+    const Buffer input = newBuffer(PinnedMemory, from, bytes);
+    const Buffer source = newBuffer(DeviceMemory, from, bytes);
+    const Buffer target = newBuffer(DeviceMemory, to, bytes);
+    const Buffer output = newBuffer(PinnedMemory, to, bytes);
+    Gate *gate = holdStream(stream);
+
+    OK(gpuMemcpyAsync(source.at, input.at, bytes, gpuMemcpyDefault, stream));
+    OK(gpuMemsetAsync(source.at + 100, 1, 100, stream));
+    OK(gpuMemset2DAsync(source.at + 1000, 100, 2, 10, 2, stream));
+    OK(gpuMemcpyPeerAsync(target.at, to, source.at, from, bytes, stream));
+    OK(gpuMemcpy2DAsync(target.at + 2000, 100, source.at + 5000, 200, 50, 2, gpuMemcpyDefault,
+                        stream));
+    OK(gpuMemcpyAsync(output.at, target.at, bytes, gpuMemcpyDefault, stream));
+    letStrayWorkRun();
+    CHECK_BUFFER(output);
+    scribble(input); /* nothing may have read it yet */
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+
+    modelCopyAll(output, input);
+    modelFill(output, 100, 1, 100);
+    for (size_t row = 0; row < 2; ++row) {
+        modelFill(output, 1000 + 100 * row, 2, 10);
+        modelCopy(output, 2000 + 100 * row, input, 5000 + 200 * row, 50);
+    }
+    CHECK_BUFFER(output);
+}
+
+PAIR_TEST(async_calls_are_ordered_in_any_stream_and_do_not_wait_for_it) {
+    for (StreamChoice choice = 0; choice < StreamChoiceCount; ++choice) {
+        noteStep("stream choice %d", choice);
+        checkChainIsOrdered(from, to, chooseStream(choice, from, to));
+    }
+}
+
+DEVICE_TEST(async_calls_on_pinned_memory_alone_are_ordered_and_do_not_wait) {
+    const Buffer source = newBuffer(PinnedMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, nextDevice(device), KiB);
+    gpuStream_t stream = newStream(device);
+    Gate *gate = holdStream(stream);
+    OK(gpuMemsetAsync(source.at, 1, 100, stream));
+    OK(gpuMemcpyAsync(target.at, source.at, KiB, gpuMemcpyDefault, stream));
+    letStrayWorkRun();
+    CHECK_BUFFER(source);
+    CHECK_BUFFER(target);
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    modelFill(source, 0, 1, 100);
+    CHECK_ARRIVAL(target, source);
+}
+
+PAIR_TEST(a_reader_sees_each_fill_though_the_source_is_overwritten_at_once) {
+    enum { Rounds = 4 };
+    const size_t bytes = 2 * MiB + 4 * KiB;
+    const Buffer source = newBuffer(DeviceMemory, from, bytes);
+    const Buffer target = newBuffer(DeviceMemory, to, Rounds * bytes);
+    const Buffer seen = newBuffer(PinnedMemory, to, target.bytes);
+    gpuStream_t writer = newStream(from);
+    gpuStream_t reader = newStream(to);
+    gpuEvent_t copied = newUntimedEvent(from);
+
+    Gate *gate = holdStream(writer);
+    for (int round = 0; round < Rounds; ++round) {
+        const size_t offset = round * bytes;
+        OK(gpuMemsetAsync(source.at, round + 1, bytes, writer));
+        OK(gpuMemcpyPeerAsync(target.at + offset, to, source.at, from, bytes, writer));
+        OK(gpuEventRecord(copied, writer));
+        OK(gpuMemsetAsync(source.at, 0xEE, bytes, writer));
+        OK(gpuStreamWaitEvent(reader, copied, 0));
+        OK(gpuMemcpyDtoHAsync(seen.at + offset, target.at + offset, bytes, reader));
+        modelFill(seen, offset, round + 1, bytes);
+    }
+    openGate(gate);
+    OK(gpuStreamSynchronize(reader));
+    CHECK_BUFFER(seen);
+}
+
+DEVICE_TEST(more_streams_than_staging_lanes_copy_at_once) {
+    enum { StreamCount = 6 };
+    const size_t bytes = 300 * KiB;
+    const Buffer source = newBuffer(DeviceMemory, device, 2 * bytes * StreamCount);
+    const Buffer target = newBuffer(DeviceMemory, nextDevice(device), source.bytes);
+    gpuStream_t streams[StreamCount];
+    for (size_t i = 0; i < StreamCount; ++i) {
+        streams[i] = newStream(device);
+    }
+    Gate *gate = holdStream(streams[0]);
+    for (size_t piece = 0; piece < source.bytes / bytes; ++piece) {
+        OK(gpuMemcpyDtoDAsync(target.at + piece * bytes, source.at + piece * bytes, bytes,
+                              streams[piece % StreamCount]));
+    }
+    openGate(gate);
+    OK(gpuDeviceSynchronize());
+    CHECK_ARRIVAL(target, source);
+}
+
+BACKEND_TEST(a_blocking_upload_is_seen_at_once_by_a_non_blocking_stream) {
+    const Buffer pageable = newBuffer(PageableMemory, device, 4 * KiB);
+    const Buffer memory = newBuffer(DeviceMemory, device, pageable.bytes);
+    const Buffer seen = newBuffer(PinnedMemory, device, pageable.bytes);
+    gpuStream_t stream = newStream(device);
+    for (int round = 0; round < 1000; ++round) {
+        OK(gpuMemcpyHtoD(memory.at, pageable.at, memory.bytes));
+        OK(gpuMemcpyDtoHAsync(seen.at, memory.at, memory.bytes, stream));
+        OK(gpuStreamSynchronize(stream));
+        CHECK_ARRIVAL(seen, pageable);
+    }
+}
+
+BACKEND_TEST(blocking_calls_wait_for_the_null_stream_and_finish) {
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(DeviceMemory, device, KiB);
+    const gpuMemcpy3DParms box = {.srcPtr = make_gpuPitchedPtr(source.at, 16, 16, 8),
+                                  .dstPtr = make_gpuPitchedPtr(target.at, 32, 32, 8),
+                                  .extent = make_gpuExtent(8, 4, 2),
+                                  .kind = gpuMemcpyDeviceToDevice};
+#define CHECK_BLOCKS(call)                                                                         \
+    do {                                                                                           \
+        Gate *gate = delayStream(NULL);                                                            \
+        OK(call);                                                                                  \
+        CHECK(hasPassed(gate));                                                                    \
+        OK(gpuStreamQuery(NULL));                                                                  \
+    } while (false)
+    CHECK_BLOCKS(gpuMemcpy(target.at, source.at, KiB, gpuMemcpyDeviceToDevice));
+    CHECK_BLOCKS(gpuMemcpyHtoD(target.at, source.model, KiB));
+    CHECK_BLOCKS(gpuMemcpyDtoD(target.at, source.at, KiB));
+    CHECK_BLOCKS(gpuMemcpy2D(target.at, 32, source.at, 16, 8, 4, gpuMemcpyDeviceToDevice));
+    CHECK_BLOCKS(gpuMemcpy3D(&box));
+    CHECK_BLOCKS(gpuMemset(target.at, 0, KiB));
+    CHECK_BLOCKS(gpuMemset2D(target.at, 32, 0, 8, 4));
+#undef CHECK_BLOCKS
+}
+
+PAIR_TEST(a_blocking_peer_copy_waits_for_both_null_streams) {
+    const Buffer source = newBuffer(DeviceMemory, from, 64 * KiB);
+    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
+    const Buffer *sides[] = {&source, &target};
+    FOR_EACH (side, sides) {
+        OK(gpuSetDevice((*side)->device));
+        Gate *gate = delayStream(NULL);
+        OK(gpuMemsetAsync((*side)->at, 1 + (*side)->device, source.bytes, NULL));
+        modelFill(**side, 0, 1 + (*side)->device, source.bytes);
+        OK(gpuSetDevice(thirdDevice(from, to)));
+        OK(gpuMemcpyPeer(target.at, to, source.at, from, source.bytes));
+        CHECK(hasPassed(gate));
+        CHECK_ARRIVAL(target, source);
+    }
+}
+
+DEVICE_TEST(pageable_memory_is_done_with_on_return) {
+    const Buffer memory = newBuffer(DeviceMemory, device, 16 * KiB);
+    const Buffer source = newBuffer(PageableMemory, device, memory.bytes);
+    const Buffer target = newBuffer(PageableMemory, device, memory.bytes);
+    gpuStream_t streams[] = {newStream(device), newStream(nextDevice(device))};
+    FOR_EACH (stream, streams) {
+        delayStream(*stream);
+        queueCopy(memory, source, *stream);
+        scribble(source);
+        delayStream(*stream);
+        OK(gpuMemcpy2DAsync(memory.at, 200, source.at, 100, 50, 2, gpuMemcpyDefault, *stream));
+        modelCopy(memory, 0, source, 0, 50);
+        modelCopy(memory, 200, source, 100, 50);
+        scribble(source);
+        delayStream(*stream);
+        queueCopy(target, memory, *stream);
+        CHECK_BUFFER(target);
+    }
+}
+
+static void checkSecondWaitsForFirst(int device, gpuStream_t first, gpuStream_t second) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    const Buffer seen = newBuffer(PinnedMemory, device, KiB);
+    noteStep("stream %p, then stream %p", (void *)first, (void *)second);
+    Gate *gate = holdStream(first);
+    OK(gpuMemsetAsync(memory.at, 1, KiB, first));
+    modelFill(memory, 0, 1, KiB);
+    queueCopy(seen, memory, second);
+    letStrayWorkRun();
+    openGate(gate);
+    OK(gpuStreamSynchronize(second));
+    CHECK_BUFFER(seen);
+}
+
+BACKEND_TEST(the_null_stream_and_blocking_streams_wait_for_each_other) {
+    gpuStream_t blocking[] = {newBlockingStream(device), gpuStreamPerThread};
+    FOR_EACH (stream, blocking) {
+        checkSecondWaitsForFirst(device, *stream, NULL);
+        checkSecondWaitsForFirst(device, gpuStreamLegacy, *stream);
+    }
+}
+
+BACKEND_TEST(the_null_stream_and_non_blocking_streams_do_not) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t streams[] = {newStream(device), NULL};
+    for (int held = 0; held < 2; ++held) {
+        Gate *gate = holdStream(streams[held]);
+        OK(gpuMemsetAsync(memory.at, held, KiB, streams[1 - held]));
+        OK(gpuStreamSynchronize(streams[1 - held]));
+        openGate(gate);
+        OK(gpuStreamSynchronize(streams[held]));
+    }
+}
+
+typedef gpuError_t (*Release)(void *);
+
+static void checkReleaseWaits(Release release, Buffer source, Buffer target, gpuStream_t stream) {
+    noteStep("releasing %s memory", kindName(source.kind));
+    Gate *gate = delayStream(stream);
+    queueCopy(target, source, stream);
+    disown(source.at);
+    OK(release(source.at));
+    CHECK(hasPassed(gate));
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(target);
+}
+
+PAIR_TEST(frees_wait_for_a_copy_on_another_devices_stream) {
+    const Buffer target = newBuffer(DeviceMemory, to, 256 * KiB);
+    gpuStream_t stream = newStream(to);
+    checkReleaseWaits(gpuFree, newBuffer(DeviceMemory, from, target.bytes), target, stream);
+    checkReleaseWaits(gpuFreeHost, newBuffer(PinnedMemory, from, target.bytes), target, stream);
+    checkReleaseWaits(gpuHostUnregister, newBuffer(RegisteredMemory, from, target.bytes), target,
+                      stream);
+}
+
+PAIR_TEST(a_free_waits_for_a_copy_on_a_destroyed_stream) {
+    const Buffer source = newBuffer(DeviceMemory, from, 256 * KiB);
+    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
+    gpuStream_t stream = newStream(to);
+    Gate *gate = delayStream(stream);
+    queueCopy(target, source, stream);
+    disown(stream);
+    OK(gpuStreamDestroy(stream));
+    disown(source.at);
+    OK(gpuFree(source.at));
+    CHECK(hasPassed(gate));
+    OK(gpuSetDevice(to));
+    OK(gpuDeviceSynchronize());
+    CHECK_BUFFER(target);
+}

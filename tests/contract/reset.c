@@ -1,0 +1,81 @@
+/* The end of a primary context: by a reset, or by its last release. */
+#include "support.h"
+
+static void checkResetEndsObjects(int device) {
+    gpuStream_t stream = NULL;
+    gpuEvent_t event = NULL;
+    void *memory = NULL;
+    void *pinned = NULL;
+    OK(gpuStreamCreate(&stream));
+    OK(gpuEventCreate(&event));
+    OK(gpuMalloc(&memory, MiB));
+    OK(gpuMallocHost(&pinned, MiB));
+    OK(gpuMemsetAsync(memory, 1, MiB, stream));
+
+    OK(gpuDeviceReset());
+    CHECK(!primaryIsActive(device));
+    CHECK_EQ(currentDevice(), device);
+    FAILS(gpuErrorInvalidResourceHandle, gpuStreamQuery(stream));
+    FAILS(gpuErrorInvalidResourceHandle, gpuEventQuery(event));
+    FAILS(gpuErrorInvalidValue, gpuFree(memory));
+    FAILS(gpuErrorInvalidValue, gpuFreeHost(pinned));
+}
+
+/* Of a split GPU, only device 0 has the vendor's own primary context. */
+TEST(a_reset_of_the_first_device_ends_its_objects) {
+    checkResetEndsObjects(0);
+}
+
+BACKEND_TEST(copies_and_peer_lists_start_afresh_after_a_reset) {
+    const int other = nextDevice(device);
+    const Buffer survivor = newBuffer(DeviceMemory, other, 5 * MiB);
+    gpuStream_t survivingStream = newStream(other);
+    gpuCtx_t context = currentContext();
+    const Buffer doomed = newBuffer(DeviceMemory, device, survivor.bytes);
+    checkPeerCopy(doomed, survivor);
+    checkPeerCopy(survivor, doomed);
+    if (canAccess(device, other)) {
+        OK(gpuDeviceEnablePeerAccess(other, 0));
+    }
+    if (canAccess(other, device)) {
+        OK(gpuSetDevice(other));
+        OK(gpuDeviceEnablePeerAccess(device, 0));
+        OK(gpuSetDevice(device));
+    }
+
+    disown(doomed.at);
+    checkResetEndsObjects(device);
+    CHECK_EQ(currentContext(), context);
+    int peerCount = -1;
+    OK(gpuDeviceGetPeers(device, NULL, 0, &peerCount));
+    CHECK_EQ(peerCount, 0);
+    OK(gpuDeviceGetPeers(other, NULL, 0, &peerCount));
+    CHECK_EQ(peerCount, 0);
+
+    CHECK_BUFFER(survivor);
+    const Buffer fresh = newBuffer(DeviceMemory, device, survivor.bytes);
+    queueCopy(survivor, fresh, survivingStream);
+    OK(gpuStreamSynchronize(survivingStream));
+    CHECK_BUFFER(survivor);
+    scribble(survivor);
+    checkPeerCopy(fresh, survivor);
+}
+
+BACKEND_TEST(the_last_release_closes_a_primary_context_that_nothing_else_used) {
+    OK(gpuDeviceReset());
+    OK(gpuSetDevice(nextDevice(device)));
+    gpuCtx_t first = NULL;
+    gpuCtx_t second = NULL;
+    OK(gpuDevicePrimaryCtxRetain(&first, device));
+    OK(gpuDevicePrimaryCtxRetain(&second, device));
+    CHECK_EQ(second, first);
+
+    OK(gpuDevicePrimaryCtxRelease(device));
+    CHECK(primaryIsActive(device));
+    OK(gpuDevicePrimaryCtxRelease(device));
+    CHECK(!primaryIsActive(device));
+
+    OK(gpuSetDevice(device));
+    CHECK(primaryIsActive(device));
+    CHECK_EQ(currentContext(), first);
+}

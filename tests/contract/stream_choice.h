@@ -1,0 +1,17 @@
+/* The streams on which a copy between two devices can be queued. */
+#pragma once
+
+#include <gpuabi.h>
+
+typedef enum StreamChoice {
+    SourcesStream,
+    TargetsStream,
+    ThirdDevicesStream,
+    SourcesNullStream,
+    TargetsLegacyStream,
+    ThirdDevicesPerThreadStream,
+    StreamChoiceCount
+} StreamChoice;
+
+/* Makes the chosen stream's device current, which gives the special streams their meaning. */
+gpuStream_t chooseStream(StreamChoice choice, int from, int to);

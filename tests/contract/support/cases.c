@@ -1,0 +1,80 @@
+#include "cases.h"
+
+#include "scope.h"
+
+#include <fnmatch.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MaxCases = 512 };
+
+static Case cases[MaxCases];
+static size_t caseCount;
+static void (*runner)(const Case *);
+
+void addCase(const char *file, const char *name, const char *label, void (*body)(const void *),
+             const void *row) {
+    CHECK(caseCount < MaxCases);
+    Case *added = &cases[caseCount++];
+    const char *topic = basename(file);
+    snprintf(added->name, sizeof added->name, "%.*s/%s%s%s", (int)strcspn(topic, "."), topic, name,
+             label != NULL ? ": " : "", label != NULL ? label : "");
+    added->body = body;
+    added->row = row;
+}
+
+const Case *findCase(const char *name) {
+    for (size_t i = 0; i < caseCount; ++i) {
+        if (strcmp(cases[i].name, name) == 0) {
+            return &cases[i];
+        }
+    }
+    return NULL;
+}
+
+static void callBody(void *argument) {
+    const Case *testCase = argument;
+    testCase->body(testCase->row);
+}
+
+void runCase(const Case *testCase) {
+    noteSubject("%s", testCase->name);
+    inScope(callBody, (void *)testCase);
+}
+
+static void callRunner(void *testCase) {
+    runner(testCase);
+}
+
+static void runUnderCmocka(void **state) {
+    static Failure failure;
+    if (!attempt(callRunner, *state, &failure)) {
+        /* Unlike fail_msg(), this puts the text into the TAP stream. */
+        _assert_true(false, failure.text, __FILE__, __LINE__);
+    }
+}
+
+int runMatchingCases(const char *pattern, void (*run)(const Case *)) {
+    static struct CMUnitTest tests[MaxCases];
+    size_t count = 0;
+    for (size_t i = 0; i < caseCount; ++i) {
+        if (fnmatch(pattern, cases[i].name, 0) == 0) {
+            tests[count++] = (struct CMUnitTest){
+                .name = cases[i].name, .test_func = runUnderCmocka, .initial_state = &cases[i]};
+        }
+    }
+    if (count == 0) {
+        printf("Bail out! No test matches '%s'. Try a pattern such as 'peers/*'.\n", pattern);
+        return EXIT_FAILURE;
+    }
+    runner = run;
+    cmocka_set_message_output(CM_OUTPUT_TAP);
+    const int failures = _cmocka_run_group_tests(pattern, tests, count, NULL, NULL);
+    return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

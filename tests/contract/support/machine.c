@@ -1,0 +1,222 @@
+#include "machine.h"
+
+#include "scope.h"
+
+typedef struct Turn {
+    void (*withDevice)(int);
+    void (*withPair)(int, int);
+    int first;
+    int second;
+} Turn;
+
+static void takeTurn(void *argument) {
+    const Turn *turn = argument;
+    OK(gpuSetDevice(turn->first));
+    if (turn->withPair != NULL) {
+        turn->withPair(turn->first, turn->second);
+    } else {
+        turn->withDevice(turn->first);
+    }
+}
+
+static void runOnDevice(void (*body)(int), int device) {
+    noteSubject("the turn of device %d", device);
+    inScope(takeTurn, &(Turn){.withDevice = body, .first = device});
+}
+
+void forEachDevice(void (*body)(int device)) {
+    for (int device = 0; device < deviceCount(); ++device) {
+        runOnDevice(body, device);
+    }
+}
+
+void forEachBackend(void (*body)(int device)) {
+    /* The last device of each, since code that forgets the device would pass on the first. */
+    for (int device = 0; device < deviceCount(); ++device) {
+        if (device + 1 == deviceCount() || backendOf(device + 1) != backendOf(device)) {
+            runOnDevice(body, device);
+        }
+    }
+}
+
+void forEachPair(void (*body)(int from, int to)) {
+    CHECK(deviceCount() >= 2);
+    for (int from = 0; from < deviceCount(); ++from) {
+        for (int to = 0; to < deviceCount(); ++to) {
+            if (from != to) {
+                noteSubject("the turn from device %d to device %d", from, to);
+                inScope(takeTurn, &(Turn){.withPair = body, .first = from, .second = to});
+            }
+        }
+    }
+}
+
+int deviceCount(void) {
+    int count = 0;
+    OK(gpuGetDeviceCount(&count));
+    CHECK(count > 0);
+    return count;
+}
+
+int currentDevice(void) {
+    int device = -1;
+    OK(gpuGetDevice(&device));
+    return device;
+}
+
+gpuCtx_t currentContext(void) {
+    gpuCtx_t context = NULL;
+    OK(gpuCtxGetCurrent(&context));
+    return context;
+}
+
+gpuBackend_t backendOf(int device) {
+    gpuBackend_t backend;
+    OK(gpuDeviceGetBackend(&backend, device));
+    return backend;
+}
+
+int nativeOrdinal(int device) {
+    int ordinal = -1;
+    OK(gpuDeviceGetNative(&ordinal, device));
+    return ordinal;
+}
+
+bool canAccess(int device, int peer) {
+    int can = -1;
+    OK(gpuDeviceCanAccessPeer(&can, device, peer));
+    CHECK(can == 0 || can == 1);
+    return can == 1;
+}
+
+gpuRoute_t routeOf(int from, int to) {
+    gpuRoute_t route;
+    OK(gpuGetPeerRoute(&route, NULL, to, from));
+    return route;
+}
+
+const char *backendName(gpuBackend_t backend) {
+    static const char *const names[] = {"cuda", "hip", "host"};
+    return names[backend];
+}
+
+gpuBackendInfo infoOf(gpuBackend_t backend) {
+    gpuBackendInfo info = {.size = sizeof info};
+    for (int i = 0; i == 0 || info.backend != backend; ++i) {
+        OK(gpuGetBackendInfo(&info, i));
+    }
+    return info;
+}
+
+bool primaryIsActive(int device) {
+    unsigned flags = 0;
+    int active = -1;
+    OK(gpuDevicePrimaryCtxGetState(device, &flags, &active));
+    return active == 1;
+}
+
+const char *deviceList(void) {
+    const char *list = backendName(backendOf(0));
+    for (int device = 1; device < deviceCount(); ++device) {
+        list = scopedText("%s,%s", list, backendName(backendOf(device)));
+    }
+    return list;
+}
+
+int nextDevice(int device) {
+    return (device + 1) % deviceCount();
+}
+
+int thirdDevice(int first, int second) {
+    for (int device = nextDevice(second); device != second; device = nextDevice(device)) {
+        if (device != first) {
+            return device;
+        }
+    }
+    return second;
+}
+
+gpuCtx_t visitDevice(int device) {
+    if (device == CurrentContext) {
+        return NULL;
+    }
+    gpuCtx_t previous = currentContext();
+    OK(gpuSetDevice(device));
+    return previous;
+}
+
+void leaveDevice(gpuCtx_t previous) {
+    if (previous != NULL) {
+        OK(gpuCtxSetCurrent(previous));
+    }
+}
+
+static void releasePrimaryContext(void *device) {
+    OK(gpuDevicePrimaryCtxRelease(*(int *)device));
+}
+
+gpuCtx_t primaryContext(int device) {
+    int *retained = scopedAlloc(sizeof *retained);
+    *retained = device;
+    gpuCtx_t context = NULL;
+    OK(gpuDevicePrimaryCtxRetain(&context, device));
+    defer(releasePrimaryContext, retained);
+    return context;
+}
+
+static void destroyContext(void *context) {
+    OK(gpuCtxDestroy(context));
+}
+
+gpuCtx_t newContext(int device) {
+    gpuCtx_t context = NULL;
+    OK(gpuCtxCreate(&context, 0, device));
+    defer(destroyContext, context);
+    gpuCtx_t popped = NULL;
+    OK(gpuCtxPopCurrent(&popped));
+    CHECK_EQ(popped, context);
+    return context;
+}
+
+static void destroyStream(void *stream) {
+    OK(gpuStreamSynchronize(stream));
+    OK(gpuStreamDestroy(stream));
+}
+
+static gpuStream_t newStreamWithFlags(int device, unsigned flags) {
+    gpuCtx_t previous = visitDevice(device);
+    gpuStream_t stream = NULL;
+    OK(gpuStreamCreateWithFlags(&stream, flags));
+    defer(destroyStream, stream);
+    leaveDevice(previous);
+    return stream;
+}
+
+gpuStream_t newStream(int device) {
+    return newStreamWithFlags(device, gpuStreamNonBlocking);
+}
+
+gpuStream_t newBlockingStream(int device) {
+    return newStreamWithFlags(device, gpuStreamDefault);
+}
+
+static void destroyEvent(void *event) {
+    OK(gpuEventDestroy(event));
+}
+
+static gpuEvent_t newEventWithFlags(int device, unsigned flags) {
+    gpuCtx_t previous = visitDevice(device);
+    gpuEvent_t event = NULL;
+    OK(gpuEventCreateWithFlags(&event, flags));
+    defer(destroyEvent, event);
+    leaveDevice(previous);
+    return event;
+}
+
+gpuEvent_t newEvent(int device) {
+    return newEventWithFlags(device, gpuEventDefault);
+}
+
+gpuEvent_t newUntimedEvent(int device) {
+    return newEventWithFlags(device, gpuEventDisableTiming);
+}

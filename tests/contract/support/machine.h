@@ -1,0 +1,70 @@
+/* The devices that the environment gives, and objects on them that belong to the test's scope. */
+#pragma once
+
+#include "cases.h"
+
+/* In place of a device: whatever context is current. */
+enum { CurrentContext = -1 };
+
+/* Like TEST, but the body runs for each `device`, which is current. */
+#define DEVICE_TEST(name)                                                                          \
+    static void name##On(int device);                                                              \
+    TEST(name) {                                                                                   \
+        forEachDevice(name##On);                                                                   \
+    }                                                                                              \
+    static void name##On(__attribute__((unused)) int device)
+
+/* The same for one `device` of each back end, where more would add time and nothing else. */
+#define BACKEND_TEST(name)                                                                         \
+    static void name##On(int device);                                                              \
+    TEST(name) {                                                                                   \
+        forEachBackend(name##On);                                                                  \
+    }                                                                                              \
+    static void name##On(__attribute__((unused)) int device)
+
+/* The body runs for each ordered pair of different devices, with `from` current. */
+#define PAIR_TEST(name)                                                                            \
+    static void name##On(int from, int to);                                                        \
+    TEST(name) {                                                                                   \
+        forEachPair(name##On);                                                                     \
+    }                                                                                              \
+    static void name##On(__attribute__((unused)) int from, int to)
+
+/* Each turn has a scope of its own. */
+void forEachDevice(void (*body)(int device));
+void forEachBackend(void (*body)(int device));
+void forEachPair(void (*body)(int from, int to));
+
+int deviceCount(void);
+int currentDevice(void);
+gpuCtx_t currentContext(void);
+gpuBackend_t backendOf(int device);
+int nativeOrdinal(int device);
+bool canAccess(int device, int peer);
+gpuRoute_t routeOf(int from, int to);
+
+const char *backendName(gpuBackend_t backend);
+gpuBackendInfo infoOf(gpuBackend_t backend);
+bool primaryIsActive(int device);
+
+/* Each device's back end, as "cuda,cuda,host". */
+const char *deviceList(void);
+
+/* The device after this one, wrapping around. */
+int nextDevice(int device);
+
+/* A device that is neither of these, or the second where there are only two. */
+int thirdDevice(int first, int second);
+
+/* Makes the device current, and returns the context to hand to leaveDevice(). */
+gpuCtx_t visitDevice(int device);
+void leaveDevice(gpuCtx_t previous);
+
+gpuCtx_t primaryContext(int device);
+
+/* These leave the thread's current context as it was. */
+gpuCtx_t newContext(int device);
+gpuStream_t newStream(int device); /* non-blocking */
+gpuStream_t newBlockingStream(int device);
+gpuEvent_t newEvent(int device);
+gpuEvent_t newUntimedEvent(int device);

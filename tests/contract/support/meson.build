@@ -1,0 +1,23 @@
+test_support_include = include_directories('.')
+test_support_args = ['-D_GNU_SOURCE']
+
+test_support = static_library(
+  'test_support',
+  'buffer.c',
+  'cases.c',
+  'check.c',
+  'gate.c',
+  'machine.c',
+  'scope.c',
+  'worker.c',
+  c_args: test_support_args,
+  include_directories: public_include,
+  dependencies: [cmocka_dep, threads_dep],
+)
+
+test_support_dep = declare_dependency(
+  link_with: test_support,
+  include_directories: test_support_include,
+  compile_args: test_support_args,
+  dependencies: [gpuabi_dep, cmocka_dep, threads_dep],
+)

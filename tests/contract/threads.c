@@ -1,0 +1,135 @@
+/* Many threads in the library at once. */
+#include "support.h"
+
+enum { ThreadCount = 4 };
+
+static void copyAroundTheRing(int index, void *unused) {
+    (void)unused;
+    const int from = index % deviceCount();
+    const int to = nextDevice(from);
+    OK(gpuSetDevice(from));
+    const Buffer source = newBuffer(DeviceMemory, from, MiB + (size_t)index);
+    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
+    gpuStream_t streams[] = {newStream(from), newStream(to), gpuStreamPerThread};
+    for (int round = 0; round < 4; ++round) {
+        FOR_EACH (stream, streams) {
+            OK(gpuMemcpyPeerAsync(target.at, to, source.at, from, source.bytes, *stream));
+            OK(gpuStreamSynchronize(*stream));
+            CHECK_ARRIVAL(target, source);
+        }
+        CHECK_EQ(currentDevice(), from);
+    }
+}
+
+TEST(threads_copy_between_devices_at_once) {
+    onThreads(deviceCount() > ThreadCount ? deviceCount() : ThreadCount, copyAroundTheRing, NULL);
+}
+
+typedef struct SharedCopy {
+    Buffer source;
+    Buffer target;
+    gpuStream_t stream;
+} SharedCopy;
+
+static void copyEveryFourthPiece(int index, void *argument) {
+    const SharedCopy *copy = argument;
+    const size_t piece = 16 * KiB;
+    for (size_t at = index * piece; at < copy->source.bytes; at += ThreadCount * piece) {
+        OK(gpuMemcpyDtoDAsync(copy->target.at + at, copy->source.at + at, piece, copy->stream));
+    }
+}
+
+PAIR_TEST(threads_share_one_stream) {
+    SharedCopy copy = {newBuffer(DeviceMemory, from, 512 * KiB),
+                       newBuffer(DeviceMemory, to, 512 * KiB), newStream(to)};
+    onThreads(ThreadCount, copyEveryFourthPiece, &copy);
+    OK(gpuStreamSynchronize(copy.stream));
+    CHECK_ARRIVAL(copy.target, copy.source);
+}
+
+static void makeUseAndDropObjects(void *device) {
+    const int here = *(int *)device;
+    const Buffer memory = newBuffer(DeviceMemory, here, 3000);
+    const Buffer pinned = newBuffer(PinnedMemory, here, memory.bytes);
+    gpuStream_t stream = newStream(here);
+    gpuEvent_t event = newEvent(here);
+    queueCopy(pinned, memory, stream);
+    OK(gpuEventRecord(event, stream));
+    OK(gpuEventSynchronize(event));
+    CHECK_BUFFER(pinned);
+}
+
+static void churn(int index, void *unused) {
+    (void)unused;
+    for (int round = 0; round < 20; ++round) {
+        int device = (index + round) % deviceCount();
+        inScope(makeUseAndDropObjects, &device);
+    }
+}
+
+TEST(threads_make_and_drop_objects_at_once) {
+    onThreads(ThreadCount, churn, NULL);
+}
+
+static void raceToEnable(int index, void *results) {
+    ((gpuError_t *)results)[index] = gpuDeviceEnablePeerAccess(1, 0);
+}
+
+TEST(one_of_several_racing_enables_wins) {
+    const bool linked = canAccess(0, 1);
+    gpuError_t results[ThreadCount];
+    onThreads(ThreadCount, raceToEnable, results);
+    int winners = 0;
+    FOR_EACH (result, results) {
+        if (*result == gpuSuccess) {
+            ++winners;
+        } else {
+            CHECK_EQ(*result,
+                     linked ? gpuErrorPeerAccessAlreadyEnabled : gpuErrorPeerAccessUnsupported);
+        }
+    }
+    CHECK_EQ(winners, linked);
+    if (linked) {
+        OK(gpuDeviceDisablePeerAccess(1));
+    }
+}
+
+static void findPerThreadStreamIdle(void *device) {
+    OK(gpuSetDevice(*(int *)device));
+    OK(gpuStreamQuery(gpuStreamPerThread));
+}
+
+BACKEND_TEST(each_thread_has_its_own_per_thread_stream) {
+    Gate *gate = holdStream(gpuStreamPerThread);
+    onFreshThread(findPerThreadStreamIdle, &device);
+    CHECK_EQ(gpuStreamQuery(gpuStreamPerThread), gpuErrorNotReady);
+    openGate(gate);
+    OK(gpuStreamSynchronize(gpuStreamPerThread));
+}
+
+static void freeMemory(void *memory) {
+    OK(gpuFree(memory));
+}
+
+BACKEND_TEST(a_free_that_waits_stops_no_other_thread) {
+    const Buffer doomed = newBuffer(DeviceMemory, device, KiB);
+    const Buffer source = newBuffer(PinnedMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t held = newStream(device);
+    gpuStream_t running = newStream(device);
+    Gate *gate = holdStream(held);
+    OK(gpuMemsetAsync(doomed.at, 0, KiB, held));
+    disown(doomed.at);
+    Worker *freer = startWorker(freeMemory, doomed.at);
+    letStrayWorkRun();
+
+    void *fresh = NULL;
+    OK(gpuMalloc(&fresh, KiB));
+    defer(freeMemory, fresh);
+    OK(gpuMemcpyHtoDAsync(fresh, source.at, KiB, running));
+    OK(gpuMemcpyDtoHAsync(target.at, fresh, KiB, running));
+    OK(gpuStreamSynchronize(running));
+    CHECK_ARRIVAL(target, source);
+    openGate(gate);
+    joinWorker(freer);
+}
