@@ -1,9 +1,4 @@
-overviews = files('gpuabi-env.7', 'gpuabi-peer.7', 'gpuabi.7')
-command_page = 'gpuabi.1'
-written_pages = overviews
-if import('fs').exists(command_page)
-  written_pages += files(command_page)
-endif
+written_pages = files('gpuabi-env.7', 'gpuabi-peer.7', 'gpuabi.1', 'gpuabi.7')
 install_man(written_pages)
 
 # The output is a folder, so that a new function needs no change here and no reconfiguring.
@@ -17,7 +12,7 @@ function_pages = custom_target(
     '@OUTPUT@',
     '@INPUT@',
     ['--release', meson.project_version()],
-    ['--pages', command_page, overviews],
+    ['--pages', written_pages],
   ],
   depend_files: generator_modules,
   install: true,

@@ -61,7 +61,7 @@ GPUABI_API gpuError_t gpuInit(unsigned int flags);
  * @retval gpuErrorNoDevice There is none. The message says what was tried.
  * @blocking Never waits.
  * @twin cudaGetDeviceCount, hipGetDeviceCount
- * @see gpuSetDevice, gpuGetDeviceProperties, gpuabi-env(7)
+ * @see gpuInit, gpuDeviceGet, gpuSetDevice, gpuGetDeviceProperties, gpuabi-env(7)
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuGetDeviceCount(int *count);
@@ -107,7 +107,7 @@ GPUABI_API gpuError_t gpuSetDevice(int device);
  * @param[out] device The device.
  * @blocking Never waits.
  * @twin cudaGetDevice, hipGetDevice
- * @see gpuSetDevice, gpuCtxGetCurrent
+ * @see gpuSetDevice, gpuCtxGetCurrent, gpuCtxGetDevice
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuGetDevice(int *device);
@@ -198,7 +198,7 @@ GPUABI_API gpuError_t gpuDeviceSetLimit(gpuLimit limit, size_t value);
  *
  * @blocking Waits for every stream of the context, non-blocking ones too.
  * @twin cudaDeviceSynchronize, hipDeviceSynchronize
- * @see gpuStreamSynchronize, gpuEventSynchronize
+ * @see gpuStreamSynchronize, gpuEventSynchronize, gpuCtxSynchronize
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuDeviceSynchronize(void);

@@ -36,7 +36,7 @@ GPUABI_BEGIN_DECLS
  * @blocking Never waits.
  * @backends Host devices all have links to each other, and so do the devices of one split GPU.
  * @twin cudaDeviceCanAccessPeer, hipDeviceCanAccessPeer
- * @see gpuDeviceEnablePeerAccess, gpuGetPeerRoute, gpuabi-peer(7)
+ * @see gpuCanAccessPeer, gpuDeviceEnablePeerAccess, gpuGetPeerRoute, gpuabi-peer(7)
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuDeviceCanAccessPeer(int *can, int device, int peerDevice);

@@ -226,7 +226,7 @@ GPUABI_BEGIN_DECLS
  * @blocking Never waits.
  * @backends The devices of a split GPU repeat its name, UUID and PCI address.
  * @twin cudaGetDeviceProperties, hipGetDeviceProperties
- * @see gpuDeviceGetAttribute, gpuDeviceGetBackend
+ * @see gpuDeviceGetAttribute, gpuDeviceGetName, gpuDeviceGetBackend
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuGetDeviceProperties(gpuDeviceProp *prop, int device);

@@ -1,0 +1,86 @@
+"""An installed copy is complete, and C programs build against it through pkg-config.
+
+Usage: test_install.py MESON BUILD-FOLDER COMPILER [FLAG]...
+"""
+
+import os
+import re
+import shlex
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from support import HEADERS, HERE, INCLUDE, ROOT, WARNINGS
+from support import declared_functions, expect, expect_same, report, run
+
+MESON, BUILD, *COMPILER = sys.argv[1:]
+
+
+@contextmanager
+def preserved(path):
+    before = path.read_bytes() if path.exists() else None
+    try:
+        yield
+    finally:
+        if before is None:
+            path.unlink(missing_ok=True)
+        else:
+            path.write_bytes(before)
+
+
+def installs(destination):
+    # `ninja uninstall` needs this log of the user's own installation.
+    with preserved(Path(BUILD, "meson-logs/install-log.txt")):
+        run([MESON, "install", "-C", BUILD, "--no-rebuild", "--destdir", destination])
+
+
+def folder_of(name, destination):
+    found = [path for path in destination.rglob(name) if not path.is_dir()]
+    expect(len(found) == 1, f"{name} is installed as {found}")
+    return found[0].parent
+
+
+def has_the_headers(destination):
+    folder = folder_of("gpuabi.h", destination)
+    found = [str(path.relative_to(folder)) for path in folder.rglob("*.h")]
+    expect_same(found, [str(path.relative_to(INCLUDE)) for path in HEADERS])
+
+
+def has_the_manual(destination):
+    folder = folder_of("gpuabi.7", destination).parent
+    wanted = [f"man3/{name}.3" for name in declared_functions()]
+    wanted += [f"man{page.suffix[1:]}/{page.name}" for page in (ROOT / "man").glob("*.[1-9]")]
+    expect_same([str(path.relative_to(folder)) for path in folder.glob("*/*")], wanted)
+
+
+def builds_and_runs(source, destination):
+    environment = {
+        **os.environ,
+        "PKG_CONFIG_PATH": str(folder_of("gpuabi.pc", destination)),
+        "PKG_CONFIG_SYSROOT_DIR": str(destination),
+        "LD_LIBRARY_PATH": str(folder_of("libgpuabi.so.1", destination)),
+    }
+    flags = shlex.split(run(["pkg-config", "--cflags", "--libs", "gpuabi"], env=environment))
+    program = destination / "program"
+    run([*COMPILER, "-std=c99", *WARNINGS, "-o", program, "-xc", "-", *flags], input=source)
+    run([program], env=environment)
+
+
+def example_in_the_manual():
+    page = (ROOT / "man/gpuabi.7").read_text()
+    example = re.search(r"^\.SH EXAMPLES\n.*?^\.nf\n(.*?)^\.fi", page, re.MULTILINE | re.DOTALL)[1]
+    return example.replace(".PP\n", "\n").replace("\\e", "\\")
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    root = Path(temporary)
+    report(
+        [
+            ("meson install", installs, root),
+            ("the headers are there", has_the_headers, root),
+            ("the man pages are there", has_the_manual, root),
+            ("a C program runs", builds_and_runs, (HERE / "client.c").read_text(), root),
+            ("the example of gpuabi(7) runs", builds_and_runs, example_in_the_manual(), root),
+        ]
+    )
