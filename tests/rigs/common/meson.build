@@ -16,8 +16,9 @@ rig_common = static_library(
   pic: true,
 )
 
-# A rig's version script must export `rigControl`. The C++ runtime is static because the system's,
-# once loaded, keeps a newer HIP from loading; nodelete, because a rig's workers never stop.
+# A rig's version script must export `rigControl` and hide the rest of this. The C++ runtime is
+# static because the system's, once loaded, keeps a newer HIP from loading; nodelete, because a
+# rig's workers never stop.
 rig_common_dep = declare_dependency(
   link_whole: rig_common,
   include_directories: rig_control_include,
