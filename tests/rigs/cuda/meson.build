@@ -1,0 +1,26 @@
+sim_cuda_include = include_directories('.')
+
+sim_cuda_objects = static_library(
+  'sim_cuda_objects',
+  'api/capture.cpp',
+  'api/context.cpp',
+  'api/copy.cpp',
+  'api/device.cpp',
+  'api/event.cpp',
+  'api/memory.cpp',
+  'api/peer.cpp',
+  'api/stream.cpp',
+  'api/traps.cpp',
+  'driver/call.cpp',
+  'driver/captures.cpp',
+  'driver/contexts.cpp',
+  'driver/state.cpp',
+  'driver/streams.cpp',
+  'driver/transfers.cpp',
+  include_directories: rig_control_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+subdir('editions')
+subdir('suite')

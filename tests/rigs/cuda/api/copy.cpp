@@ -1,0 +1,154 @@
+// The many spellings of a copy or a fill.
+#include "driver/call.h"
+#include "driver/captures.h"
+#include "driver/contexts.h"
+#include "driver/streams.h"
+#include "driver/transfers.h"
+
+#include <climits>
+
+using namespace rig;
+using namespace rig::cuda;
+
+namespace {
+
+constexpr std::size_t maxPitch = INT_MAX;
+
+Side onHost(const void *pointer) {
+    return {CU_MEMORYTYPE_HOST, {reinterpret_cast<Address>(pointer)}};
+}
+
+Side onDevice(CUdeviceptr address) {
+    return {CU_MEMORYTYPE_DEVICE, {address}};
+}
+
+Side anywhere(CUdeviceptr address) {
+    return {CU_MEMORYTYPE_UNIFIED, {address}};
+}
+
+bool fits(std::size_t offset, std::size_t length, std::size_t room) {
+    return offset <= room && length <= room - offset;
+}
+
+Side pitched(const CopySide3D &side, Extent extent) {
+    require(side.memoryType == CU_MEMORYTYPE_HOST || side.memoryType == CU_MEMORYTYPE_DEVICE ||
+            side.memoryType == CU_MEMORYTYPE_UNIFIED);
+    require(side.levelOfDetail == 0 && side.reserved == nullptr);
+    require(side.pitch <= maxPitch && fits(side.xInBytes, extent.width, side.pitch));
+    require(extent.depth <= 1 || fits(side.y, extent.height, side.height));
+    const Address start =
+        side.memoryType == CU_MEMORYTYPE_HOST ? reinterpret_cast<Address>(side.host) : side.device;
+    const std::size_t slicePitch = side.pitch * side.height;
+    const Address first = start + side.xInBytes + side.y * side.pitch + side.z * slicePitch;
+    return {side.memoryType, {first, side.pitch, slicePitch}};
+}
+
+CopySide3D asOneSlice(const CopySide2D &side) {
+    CopySide3D slice{};
+    slice.xInBytes = side.xInBytes;
+    slice.y = side.y;
+    slice.memoryType = side.memoryType;
+    slice.host = side.host;
+    slice.device = side.device;
+    slice.pitch = side.pitch;
+    return slice;
+}
+
+void submitPitched(CUstream handle, const CopySide3D &dst, const CopySide3D &src, Extent extent) {
+    const StreamPtr stream = namedStream(handle);
+    if (!extent.isEmpty()) {
+        submitCopy(*stream, pitched(dst, extent), pitched(src, extent), extent);
+    }
+}
+
+CUresult copyAsync(const char *name, Side dst, Side src, std::size_t bytes, CUstream stream) {
+    return serve(name, [&] { submitCopy(*namedStream(stream), dst, src, {bytes}); });
+}
+
+// As on the real driver, a small pageable upload may still be on its way when this returns.
+CUresult copyBlocking(const char *name, Side dst, Side src, std::size_t bytes) {
+    return serve(name, [&] {
+        const StreamPtr stream = namedStream(CU_STREAM_LEGACY);
+        forbidImplicitCapture(*stream);
+        waitFor(workAhead(*stream));
+        waitFor({submitCopy(*stream, dst, src, {bytes})});
+    });
+}
+
+void requireOwner(const Context &context, CUdeviceptr address) {
+    const AllocationPtr allocation = machine().memory.find(address);
+    misuseUnless(!allocation || allocation->kind != MemoryKind::Device ||
+                     ownerOf(*allocation) == context.handle,
+                 CUDA_ERROR_INVALID_VALUE, "the memory is not of the context named beside it");
+}
+
+} // namespace
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr dst, const void *src, size_t bytes) {
+    return copyBlocking(__func__, onDevice(dst), onHost(src), bytes);
+}
+
+CUresult cuMemcpyDtoH_v2(void *dst, CUdeviceptr src, size_t bytes) {
+    return copyBlocking(__func__, onHost(dst), onDevice(src), bytes);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+    return copyAsync(__func__, anywhere(dst), anywhere(src), bytes, stream);
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr dst, const void *src, size_t bytes, CUstream stream) {
+    return copyAsync(__func__, onDevice(dst), onHost(src), bytes, stream);
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+    return copyAsync(__func__, onHost(dst), onDevice(src), bytes, stream);
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+    return copyAsync(__func__, onDevice(dst), onDevice(src), bytes, stream);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext dstHandle, CUdeviceptr src,
+                           CUcontext srcHandle, size_t bytes, CUstream handle) {
+    return serve(__func__, [&] {
+        const ContextPtr dstContext = namedContext(dstHandle);
+        const ContextPtr srcContext = namedContext(srcHandle);
+        requireSound(dstContext->gpu);
+        requireSound(srcContext->gpu);
+        requireOwner(*dstContext, dst);
+        requireOwner(*srcContext, src);
+        // Alone among the copies, this one takes the null stream with no current context.
+        const bool hasNoContext = handle == nullptr && thisThread().currentHandle() == nullptr;
+        const StreamPtr stream = hasNoContext ? srcContext->legacyStream : namedStream(handle);
+        forbidCapturing(*stream);
+        submitCopy(*stream, onDevice(dst), onDevice(src), {bytes});
+    });
+}
+
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy, CUstream stream) {
+    return serve(__func__, [&] {
+        require(copy != nullptr);
+        submitPitched(stream, asOneSlice(copy->dst), asOneSlice(copy->src),
+                      {copy->widthInBytes, copy->height});
+    });
+}
+
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream) {
+    return serve(__func__, [&] {
+        require(copy != nullptr);
+        submitPitched(stream, copy->dst, copy->src,
+                      {copy->widthInBytes, copy->height, copy->depth});
+    });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, size_t bytes, CUstream stream) {
+    return serve(__func__, [&] { submitFill(*namedStream(stream), {dst}, {bytes}, value); });
+}
+
+CUresult cuMemsetD2D8Async(CUdeviceptr dst, size_t pitch, unsigned char value, size_t width,
+                           size_t height, CUstream stream) {
+    return serve(__func__, [&] {
+        require(height <= 1 || width <= pitch);
+        submitFill(*namedStream(stream), {dst, pitch}, {width, height}, value);
+    });
+}

@@ -1,0 +1,107 @@
+// Events, and the waits that they put between streams.
+#include "driver/call.h"
+#include "driver/captures.h"
+#include "driver/contexts.h"
+#include "driver/streams.h"
+
+using namespace rig;
+using namespace rig::cuda;
+
+namespace {
+
+using EventPtr = std::shared_ptr<Event>;
+
+EventPtr namedEvent(CUevent handle) {
+    EventPtr event = driver().events.find(handle);
+    misuseUnless(event != nullptr, CUDA_ERROR_INVALID_HANDLE,
+                 "the event is destroyed or was never made");
+    requireSound(event->context->gpu);
+    return event;
+}
+
+// The event of a call that asks whether it has happened.
+EventPtr observedEvent(CUevent handle) {
+    EventPtr event = namedEvent(handle);
+    forbidCaptured(*event);
+    forbidUnsafeCall();
+    return event;
+}
+
+} // namespace
+
+CUresult cuEventCreate(CUevent *handle, unsigned flags) {
+    constexpr unsigned allFlags =
+        CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+    return serve(__func__, [&] {
+        const ContextPtr context = currentContext();
+        const bool isTimed = (flags & CU_EVENT_DISABLE_TIMING) == 0;
+        require(handle != nullptr && (flags & ~allFlags) == 0);
+        require(!isTimed || (flags & CU_EVENT_INTERPROCESS) == 0);
+        *handle = driver().events.add(EventPtr(new Event{context, isTimed}));
+    });
+}
+
+CUresult cuEventDestroy_v2(CUevent handle) {
+    return serve(__func__, [&] {
+        namedEvent(handle);
+        driver().events.remove(handle);
+    });
+}
+
+CUresult cuEventRecord(CUevent handle, CUstream streamHandle) {
+    return serve(__func__, [&] {
+        const EventPtr event = namedEvent(handle);
+        const StreamPtr stream = namedStream(streamHandle);
+        misuseUnless(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
+                     "the event and the stream are of different contexts");
+        if (!stream->captured) {
+            const auto time = std::make_shared<Event::Time>();
+            event->mark = submit(*stream, [time] { *time = Event::Time::clock::now(); });
+            event->time = time;
+        }
+        event->captured = stream->captured;
+    });
+}
+
+CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent handle, unsigned flags) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = namedStream(streamHandle);
+        const EventPtr event = namedEvent(handle);
+        require(flags <= CU_EVENT_WAIT_EXTERNAL);
+        const bool isExternal = flags == CU_EVENT_WAIT_EXTERNAL;
+        require(!isExternal || stream->captured, CUDA_ERROR_ILLEGAL_STATE);
+        if (!isExternal && (stream->captured || event->captured)) {
+            captureWait(stream, *event);
+        } else {
+            submit(*stream, [mark = event->mark] { mark.wait(); });
+        }
+    });
+}
+
+CUresult cuEventQuery(CUevent handle) {
+    return serve(__func__,
+                 [&] { require(observedEvent(handle)->mark.isReached(), CUDA_ERROR_NOT_READY); });
+}
+
+CUresult cuEventSynchronize(CUevent handle) {
+    return serve(__func__, [&] {
+        const EventPtr event = observedEvent(handle);
+        waitFor({event->mark});
+        requireSound(event->context->gpu);
+    });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent startHandle, CUevent endHandle) {
+    return serve(__func__, [&] {
+        const EventPtr start = namedEvent(startHandle);
+        const EventPtr end = namedEvent(endHandle);
+        forbidCaptured(*start);
+        forbidCaptured(*end);
+        require(start->isTimed && end->isTimed && start->time && end->time &&
+                    start->context == end->context,
+                CUDA_ERROR_INVALID_HANDLE);
+        require(start->mark.isReached() && end->mark.isReached(), CUDA_ERROR_NOT_READY);
+        output(milliseconds) =
+            std::chrono::duration<float, std::milli>(*end->time - *start->time).count();
+    });
+}

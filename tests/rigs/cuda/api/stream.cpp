@@ -1,0 +1,172 @@
+// Streams, and the work on them that moves no data: host functions and words in memory.
+#include "driver/call.h"
+#include "driver/captures.h"
+#include "driver/contexts.h"
+#include "driver/streams.h"
+#include "driver/transfers.h"
+
+#include <algorithm>
+#include <atomic>
+
+using namespace rig;
+using namespace rig::cuda;
+
+namespace {
+
+CUresult createStream(const char *name, CUstream *handle, unsigned flags) {
+    return serve(name, [&] {
+        const ContextPtr context = currentContext();
+        require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+        const StreamPtr stream = makeStream(context, flags == CU_STREAM_DEFAULT);
+        stream->created.emplace();
+        *handle = driver().streams.add(stream);
+    });
+}
+
+// The stream of a call that asks how far it has got.
+StreamPtr observedStream(CUstream handle) {
+    StreamPtr stream = namedStream(handle);
+    forbidCapturing(*stream);
+    forbidUnsafeCall();
+    return stream;
+}
+
+// `function` is given the GPU's sticky error.
+void submitHostFunction(Stream &stream, std::function<void(CUresult)> function) {
+    submit(stream, [context = stream.context, function = std::move(function)] {
+        const std::lock_guard turn(context->hostFunctionTurn);
+        thisThread().isInHostFunction = true;
+        function(machine().gpus.at(context->gpu).fault);
+        thisThread().isInHostFunction = false;
+    });
+}
+
+class Word {
+public:
+    Word(const Stream &stream, Address address)
+        : allocation_(reachableAllocation(stream, address, sizeof(std::uint64_t))),
+          address_(address) {
+        require(address % sizeof(std::uint64_t) == 0);
+    }
+
+    void write(std::uint64_t value) const {
+        if (isStillThere(allocation_)) {
+            cell() = value;
+        }
+    }
+
+    // Whoever writes the word need not call the driver, so there is nothing to do but poll.
+    void await(std::uint64_t value, unsigned condition) const {
+        using std::chrono::microseconds;
+        microseconds pause{10};
+        while (isStillThere(allocation_) && !satisfies(cell(), value, condition)) {
+            std::this_thread::sleep_for(pause);
+            pause = std::min(pause * 2, microseconds{500});
+        }
+    }
+
+private:
+    static bool satisfies(std::uint64_t found, std::uint64_t value, unsigned condition) {
+        switch (condition) {
+        case CU_STREAM_WAIT_VALUE_EQ:
+            return found == value;
+        case CU_STREAM_WAIT_VALUE_AND:
+            return (found & value) != 0;
+        case CU_STREAM_WAIT_VALUE_NOR:
+            return ~(found | value) != 0;
+        default:
+            return static_cast<std::int64_t>(found - value) >= 0;
+        }
+    }
+
+    std::atomic_ref<std::uint64_t> cell() const {
+        return std::atomic_ref(*reinterpret_cast<std::uint64_t *>(allocation_->backing(address_)));
+    }
+
+    AllocationPtr allocation_;
+    Address address_;
+};
+
+} // namespace
+
+CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
+    return createStream(__func__, handle, flags);
+}
+
+// Any priority is accepted, and none matters where each stream has a worker of its own.
+CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int /*priority*/) {
+    return createStream(__func__, handle, flags);
+}
+
+CUresult cuStreamDestroy_v2(CUstream handle) {
+    return serve(__func__, [&] {
+        misuseUnless(!isDefaultStream(handle), CUDA_ERROR_INVALID_HANDLE,
+                     "a default stream cannot be destroyed");
+        const StreamPtr stream = namedStream(handle);
+        abandonCaptureOf(*stream);
+        stream->created.reset();
+        driver().streams.remove(handle);
+        reapStreams(*stream->context);
+    });
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = observedStream(handle);
+        waitFor(unfinishedWork(*stream));
+        requireSound(stream->context->gpu);
+    });
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+    return serve(__func__, [&] {
+        const Marks work = unfinishedWork(*observedStream(handle));
+        require(std::ranges::all_of(work, &WorkQueue::Mark::isReached), CUDA_ERROR_NOT_READY);
+    });
+}
+
+CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
+    return serve(__func__, [&] {
+        output(context) =
+            (isDefaultStream(handle) ? queriedContext() : namedStream(handle)->context)->handle;
+    });
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data) {
+    return serve(__func__, [&] {
+        require(function != nullptr);
+        submitHostFunction(*namedStream(handle), [=](CUresult status) {
+            if (status == CUDA_SUCCESS) {
+                function(data);
+            }
+        });
+    });
+}
+
+CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *data,
+                             unsigned flags) {
+    return serve(__func__, [&] {
+        require(callback != nullptr && flags == 0);
+        const StreamPtr stream = namedStream(handle);
+        forbidCapturing(*stream);
+        submitHostFunction(*stream, [=](CUresult status) { callback(handle, status, data); });
+    });
+}
+
+CUresult cuStreamWriteValue64_v2(CUstream handle, CUdeviceptr address, uint64_t value,
+                                 unsigned flags) {
+    return serve(__func__, [&] {
+        require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+        const StreamPtr stream = namedStream(handle);
+        submit(*stream, [=, word = Word(*stream, address)] { word.write(value); });
+    });
+}
+
+CUresult cuStreamWaitValue64_v2(CUstream handle, CUdeviceptr address, uint64_t value,
+                                unsigned flags) {
+    return serve(__func__, [&] {
+        require(flags <= CU_STREAM_WAIT_VALUE_NOR);
+        const StreamPtr stream = namedStream(handle);
+        submit(*stream, [=, word = Word(*stream, address)] { word.await(value, flags); });
+    });
+}

@@ -1,0 +1,30 @@
+// Stream capture, as far as it decides whether a capture survives. Each `forbid` function fails the
+// call, and invalidates the captures concerned, if there are any.
+#pragma once
+
+#include "objects.h"
+
+namespace rig::cuda {
+
+void beginCapture(const StreamPtr &stream, int mode);
+// Fails if the capture yields no graph.
+void endCapture(Stream &stream);
+// Ends, with no graph, the capture that this stream began, if it began one.
+void abandonCaptureOf(const Stream &stream);
+
+void captureOperation(CapturePoint &point);
+// A stream waits for an event, and at least one of them is part of a capture.
+void captureWait(const StreamPtr &stream, const Event &event);
+
+// Whether this is the legacy stream, and a stream that it takes turns with is capturing.
+bool isImplicitlyCapturing(const Stream &stream);
+
+// Allocations, frees and waits, which the modes of the thread and of each capture may allow.
+void forbidUnsafeCall();
+// What no mode allows.
+void forbidCapturesIn(const Context &context);
+void forbidCapturing(const Stream &stream);
+void forbidImplicitCapture(const Stream &stream);
+void forbidCaptured(const Event &event);
+
+} // namespace rig::cuda

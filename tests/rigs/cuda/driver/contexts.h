@@ -1,0 +1,30 @@
+// Finding, opening and closing contexts, and the access that they grant each other.
+#pragma once
+
+#include "objects.h"
+
+namespace rig::cuda {
+
+// Fails with the GPU's sticky error, if it has one.
+void requireSound(int gpu);
+
+// The context that a call acts in. It is misuse to have none.
+ContextPtr currentContext();
+// For a call that only asks about the context, which is how a program learns that it has none.
+ContextPtr queriedContext();
+ContextPtr namedContext(CUcontext handle);
+// A primary context may be made current while it is closed.
+void requireBindable(CUcontext handle);
+
+ContextPtr openContext(CUcontext handle, int gpu, unsigned flags);
+// Waits for the context's work, and destroys all that was made in it.
+void closeContext(const ContextPtr &context);
+
+// The context that made an allocation.
+CUcontext ownerOf(const Allocation &allocation);
+void grantAccess(Context &host, const Context &guest);
+void revokeAccess(Context &host, const Context &guest);
+// Opens a new allocation of `host` to its guests.
+void admitGuests(const Context &host, Allocation &allocation);
+
+} // namespace rig::cuda

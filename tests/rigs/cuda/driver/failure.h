@@ -1,0 +1,41 @@
+// How a call fails. Its entry point turns the exception into the result.
+#pragma once
+
+#include "driver_api.h"
+
+namespace rig::cuda {
+
+struct Failure {
+    CUresult code;
+    // Set if no correct program fails this way, which makes the failure a violation too.
+    const char *misuse = nullptr;
+};
+
+inline void require(bool holds, CUresult code = CUDA_ERROR_INVALID_VALUE) {
+    if (!holds) {
+        throw Failure{code};
+    }
+}
+
+inline void misuseUnless(bool holds, CUresult code, const char *misuse) {
+    if (!holds) {
+        throw Failure{code, misuse};
+    }
+}
+
+// Where a call puts a result.
+template <typename Value>
+Value &output(Value *pointer) {
+    require(pointer != nullptr);
+    return *pointer;
+}
+
+// For a result that the caller may decline with a null pointer.
+template <typename Value>
+void setIfWanted(Value *target, Value value) {
+    if (target != nullptr) {
+        *target = value;
+    }
+}
+
+} // namespace rig::cuda

@@ -1,0 +1,101 @@
+// What the driver's handles stand for. The driver's lock guards all of it, and workers, which never
+// take that lock, use only the constant members.
+#pragma once
+
+#include "driver_api.h"
+#include "machine.h"
+#include "work_queue.h"
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+namespace rig::cuda {
+
+struct Capture;
+struct Context;
+struct Stream;
+using CapturePtr = std::shared_ptr<Capture>;
+using ContextPtr = std::shared_ptr<Context>;
+using StreamPtr = std::shared_ptr<Stream>;
+using Marks = std::vector<WorkQueue::Mark>;
+
+// A primary context that is opened again is a new Context with the old handle.
+struct Context {
+    const CUcontext handle;
+    const unsigned long long id;
+    const int gpu;
+    unsigned flags;
+
+    // By CU_LIMIT_*.
+    std::array<std::size_t, 7> limits{1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
+    int cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
+    std::optional<Counted<rigContexts>> open{std::in_place};
+
+    StreamPtr legacyStream{};
+    // Every stream that has an owner or unfinished work.
+    std::vector<StreamPtr> streams{};
+    // The contexts that may touch this one's memory.
+    std::set<const Context *> guests{};
+    // What a free is waiting for. Other threads' copies and allocations wait with it.
+    Marks stall{};
+    // A context runs one host function at a time, so one that blocks holds up the rest.
+    std::mutex hostFunctionTurn{};
+};
+
+// Captured operations, by their number in the capture.
+using Nodes = std::set<int>;
+
+// A point in a capture: the operations that whatever comes next depends on.
+struct CapturePoint {
+    CapturePtr capture;
+    Nodes tips;
+};
+
+struct Stream {
+    const ContextPtr context;
+    // Whether it takes turns with the legacy stream.
+    const bool isBlocking;
+
+    WorkQueue queue{};
+    std::optional<CapturePoint> captured{};
+    std::optional<Counted<rigStreams>> created{};
+
+    bool isLegacy() const { return this == context->legacyStream.get(); }
+};
+
+struct Event {
+    using Time = std::chrono::steady_clock::time_point;
+
+    const ContextPtr context;
+    const bool isTimed;
+
+    // Of the last record. There is no time before the first, and it is valid once the mark is
+    // reached.
+    WorkQueue::Mark mark{};
+    std::shared_ptr<Time> time{};
+    std::optional<CapturePoint> captured{};
+    Counted<rigEvents> counted{};
+};
+
+// Only the shape of the work is kept, since nothing launches a graph.
+struct Capture {
+    const Stream *const origin; // one of the members
+    const int mode;
+    const std::thread::id thread = std::this_thread::get_id();
+
+    int status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    std::vector<StreamPtr> members{};
+    int nodeCount = 0;
+    // The operations that none depends on yet.
+    Nodes leaves{};
+};
+
+struct Graph {};
+
+} // namespace rig::cuda

@@ -1,0 +1,28 @@
+// Finding streams, and the order of their work.
+#pragma once
+
+#include "objects.h"
+
+#include <functional>
+
+namespace rig::cuda {
+
+StreamPtr makeStream(const ContextPtr &context, bool isBlocking);
+// Forgets the streams that have neither an owner nor work, which ends their workers.
+void reapStreams(Context &context);
+
+bool isDefaultStream(CUstream handle);
+// A created stream knows its context. Only the default ones need a current context.
+StreamPtr namedStream(CUstream handle);
+
+// What the stream's next operation has to wait for, including other streams' work if the legacy
+// stream is involved.
+Marks workAhead(const Stream &stream);
+// What synchronizing the stream waits for.
+Marks unfinishedWork(const Stream &stream);
+Marks allWorkOf(const Context &context);
+
+// Queues a task, or captures it, and returns the point just past it. Blocks if the queue is full.
+WorkQueue::Mark submit(Stream &stream, std::function<void()> task);
+
+} // namespace rig::cuda

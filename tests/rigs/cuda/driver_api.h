@@ -1,0 +1,276 @@
+/* The part of NVIDIA's driver API that is simulated. It shares nothing with the library's own
+ * declarations, so that a mistake in those cannot hide here; the driver suite tries these on real
+ * hardware. */
+#ifndef GPUABI_RIG_DRIVER_API_H
+#define GPUABI_RIG_DRIVER_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define DRIVER_RESULTS(X)                                                                          \
+    X(CUDA_SUCCESS, 0)                                                                             \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                                                               \
+    X(CUDA_ERROR_DEINITIALIZED, 4)                                                                 \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                                                                 \
+    X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                                                           \
+    X(CUDA_ERROR_NO_DEVICE, 100)                                                                   \
+    X(CUDA_ERROR_INVALID_DEVICE, 101)                                                              \
+    X(CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
+    X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
+    X(CUDA_ERROR_UNSUPPORTED_LIMIT, 215)                                                           \
+    X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)                                                     \
+    X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                        \
+    X(CUDA_ERROR_OPERATING_SYSTEM, 304)                                                            \
+    X(CUDA_ERROR_INVALID_HANDLE, 400)                                                              \
+    X(CUDA_ERROR_ILLEGAL_STATE, 401)                                                               \
+    X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
+    X(CUDA_ERROR_NOT_READY, 600)                                                                   \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                              \
+    X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)                                                 \
+    X(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, 705)                                                     \
+    X(CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE, 708)                                                      \
+    X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                                                        \
+    X(CUDA_ERROR_ASSERT, 710)                                                                      \
+    X(CUDA_ERROR_TOO_MANY_PEERS, 711)                                                              \
+    X(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712)                                              \
+    X(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, 713)                                                  \
+    X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                          \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
+    X(CUDA_ERROR_NOT_PERMITTED, 800)                                                               \
+    X(CUDA_ERROR_NOT_SUPPORTED, 801)                                                               \
+    X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                                                            \
+    X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                                      \
+    X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)                                                  \
+    X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)                                                  \
+    X(CUDA_ERROR_STREAM_CAPTURE_MERGE, 902)                                                        \
+    X(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, 903)                                                    \
+    X(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904)                                                     \
+    X(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, 905)                                                    \
+    X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                                     \
+    X(CUDA_ERROR_CAPTURED_EVENT, 907)                                                              \
+    X(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, 908)                                                 \
+    X(CUDA_ERROR_UNKNOWN, 999)
+
+#define DRIVER_RESULT_ENUMERATOR(name, value) name = (value),
+enum { DRIVER_RESULTS(DRIVER_RESULT_ENUMERATOR) };
+
+/* The vendor's enumerations are plain integers here, since callers may pass any value. */
+typedef int CUresult;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
+typedef void (*CUhostFn)(void *data);
+typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
+
+typedef struct CUuuid {
+    unsigned char bytes[16];
+} CUuuid;
+
+#define CU_STREAM_LEGACY ((CUstream)1)
+#define CU_STREAM_PER_THREAD ((CUstream)2)
+
+enum { CU_DEVICE_CPU = -1, CU_DEVICE_INVALID = -2 };
+enum { CU_STREAM_DEFAULT = 0, CU_STREAM_NON_BLOCKING = 1 };
+enum { CU_EVENT_BLOCKING_SYNC = 1, CU_EVENT_DISABLE_TIMING = 2, CU_EVENT_INTERPROCESS = 4 };
+enum { CU_EVENT_WAIT_EXTERNAL = 1 };
+enum { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE = 2, CU_MEMORYTYPE_UNIFIED = 4 };
+enum { CU_MEM_ATTACH_GLOBAL = 1, CU_MEM_ATTACH_HOST = 2 };
+enum {
+    CU_MEMHOSTALLOC_PORTABLE = 1,
+    CU_MEMHOSTALLOC_DEVICEMAP = 2,
+    CU_MEMHOSTALLOC_WRITECOMBINED = 4
+};
+enum {
+    CU_MEMHOSTREGISTER_PORTABLE = 1,
+    CU_MEMHOSTREGISTER_DEVICEMAP = 2,
+    CU_MEMHOSTREGISTER_IOMEMORY = 4,
+    CU_MEMHOSTREGISTER_READ_ONLY = 8
+};
+enum {
+    CU_CTX_SCHED_BLOCKING_SYNC = 4,
+    CU_CTX_SCHED_MASK = 7,
+    CU_CTX_MAP_HOST = 8,
+    CU_CTX_FLAGS_MASK = 0xff
+};
+enum { CU_LIMIT_STACK_SIZE = 0, CU_LIMIT_PRINTF_FIFO_SIZE = 1, CU_LIMIT_MALLOC_HEAP_SIZE = 2 };
+enum { CU_FUNC_CACHE_PREFER_NONE = 0, CU_FUNC_CACHE_PREFER_EQUAL = 3 };
+enum {
+    CU_STREAM_WAIT_VALUE_GEQ = 0,
+    CU_STREAM_WAIT_VALUE_EQ = 1,
+    CU_STREAM_WAIT_VALUE_AND = 2,
+    CU_STREAM_WAIT_VALUE_NOR = 3
+};
+enum { CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1 };
+enum {
+    CU_STREAM_CAPTURE_MODE_GLOBAL = 0,
+    CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2
+};
+enum {
+    CU_STREAM_CAPTURE_STATUS_NONE = 0,
+    CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
+    CU_STREAM_CAPTURE_STATUS_INVALIDATED = 2
+};
+enum {
+    CU_MEM_ADVISE_SET_READ_MOSTLY = 1,
+    CU_MEM_ADVISE_SET_PREFERRED_LOCATION = 3,
+    CU_MEM_ADVISE_SET_ACCESSED_BY = 5,
+    CU_MEM_ADVISE_UNSET_ACCESSED_BY = 6
+};
+enum {
+    CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1,
+    CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2,
+    CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3,
+    CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED = 4
+};
+enum {
+    CU_DEVICE_ATTRIBUTE_MAX_PITCH = 11,
+    CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
+    CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
+    CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
+    CU_DEVICE_ATTRIBUTE_MAX = 148
+};
+enum {
+    CU_POINTER_ATTRIBUTE_CONTEXT = 1,
+    CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CU_POINTER_ATTRIBUTE_HOST_POINTER = 4,
+    CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+    CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
+    CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12
+};
+
+/* The vendor spells out each field twice, with src and dst before it. The layout is the same. */
+typedef struct CopySide2D {
+    size_t xInBytes;
+    size_t y;
+    int memoryType;
+    const void *host;
+    CUdeviceptr device;
+    void *array;
+    size_t pitch;
+} CopySide2D;
+
+typedef struct CUDA_MEMCPY2D {
+    CopySide2D src;
+    CopySide2D dst;
+    size_t widthInBytes;
+    size_t height;
+} CUDA_MEMCPY2D;
+
+typedef struct CopySide3D {
+    size_t xInBytes;
+    size_t y;
+    size_t z;
+    size_t levelOfDetail;
+    int memoryType;
+    const void *host;
+    CUdeviceptr device;
+    void *array;
+    void *reserved;
+    size_t pitch;
+    size_t height;
+} CopySide3D;
+
+typedef struct CUDA_MEMCPY3D {
+    CopySide3D src;
+    CopySide3D dst;
+    size_t widthInBytes;
+    size_t height;
+    size_t depth;
+} CUDA_MEMCPY3D;
+
+/* Each entry point's exported name and parameters. All return CUresult. */
+#define DRIVER_ENTRY_POINTS(X)                                                                     \
+    X(cuInit, unsigned)                                                                            \
+    X(cuDriverGetVersion, int *)                                                                   \
+    X(cuGetErrorName, CUresult, const char **)                                                     \
+    X(cuDeviceGet, CUdevice *, int)                                                                \
+    X(cuDeviceGetCount, int *)                                                                     \
+    X(cuDeviceGetName, char *, int, CUdevice)                                                      \
+    X(cuDeviceTotalMem_v2, size_t *, CUdevice)                                                     \
+    X(cuDeviceGetAttribute, int *, int, CUdevice)                                                  \
+    X(cuDeviceGetPCIBusId, char *, int, CUdevice)                                                  \
+    X(cuDeviceGetUuid, CUuuid *, CUdevice)                                                         \
+    X(cuDeviceGetUuid_v2, CUuuid *, CUdevice)                                                      \
+    X(cuDeviceCanAccessPeer, int *, CUdevice, CUdevice)                                            \
+    X(cuDeviceGetP2PAttribute, int *, int, CUdevice, CUdevice)                                     \
+    X(cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                             \
+    X(cuDevicePrimaryCtxRelease_v2, CUdevice)                                                      \
+    X(cuDevicePrimaryCtxReset_v2, CUdevice)                                                        \
+    X(cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)                                     \
+    X(cuDevicePrimaryCtxSetFlags_v2, CUdevice, unsigned)                                           \
+    X(cuCtxCreate_v2, CUcontext *, unsigned, CUdevice)                                             \
+    X(cuCtxDestroy_v2, CUcontext)                                                                  \
+    X(cuCtxGetCurrent, CUcontext *)                                                                \
+    X(cuCtxSetCurrent, CUcontext)                                                                  \
+    X(cuCtxPushCurrent_v2, CUcontext)                                                              \
+    X(cuCtxPopCurrent_v2, CUcontext *)                                                             \
+    X(cuCtxGetId, CUcontext, unsigned long long *)                                                 \
+    X(cuCtxGetDevice, CUdevice *)                                                                  \
+    X(cuCtxGetFlags, unsigned *)                                                                   \
+    X(cuCtxSynchronize, void)                                                                      \
+    X(cuCtxGetLimit, size_t *, int)                                                                \
+    X(cuCtxSetLimit, int, size_t)                                                                  \
+    X(cuCtxGetCacheConfig, int *)                                                                  \
+    X(cuCtxSetCacheConfig, int)                                                                    \
+    X(cuCtxGetStreamPriorityRange, int *, int *)                                                   \
+    X(cuCtxEnablePeerAccess, CUcontext, unsigned)                                                  \
+    X(cuCtxDisablePeerAccess, CUcontext)                                                           \
+    X(cuProfilerStart, void)                                                                       \
+    X(cuProfilerStop, void)                                                                        \
+    X(cuMemGetInfo_v2, size_t *, size_t *)                                                         \
+    X(cuMemAlloc_v2, CUdeviceptr *, size_t)                                                        \
+    X(cuMemAllocManaged, CUdeviceptr *, size_t, unsigned)                                          \
+    X(cuMemFree_v2, CUdeviceptr)                                                                   \
+    X(cuMemGetAddressRange_v2, CUdeviceptr *, size_t *, CUdeviceptr)                               \
+    X(cuMemHostAlloc, void **, size_t, unsigned)                                                   \
+    X(cuMemFreeHost, void *)                                                                       \
+    X(cuMemHostRegister_v2, void *, size_t, unsigned)                                              \
+    X(cuMemHostUnregister, void *)                                                                 \
+    X(cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned)                               \
+    X(cuMemPrefetchAsync, CUdeviceptr, size_t, CUdevice, CUstream)                                 \
+    X(cuMemAdvise, CUdeviceptr, size_t, int, CUdevice)                                             \
+    X(cuPointerGetAttributes, unsigned, int *, void **, CUdeviceptr)                               \
+    X(cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                                          \
+    X(cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                                \
+    X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                   \
+    X(cuMemcpyHtoDAsync_v2, CUdeviceptr, const void *, size_t, CUstream)                           \
+    X(cuMemcpyDtoHAsync_v2, void *, CUdeviceptr, size_t, CUstream)                                 \
+    X(cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream)                            \
+    X(cuMemcpyPeerAsync, CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, CUstream)         \
+    X(cuMemcpy2DAsync_v2, const CUDA_MEMCPY2D *, CUstream)                                         \
+    X(cuMemcpy3DAsync_v2, const CUDA_MEMCPY3D *, CUstream)                                         \
+    X(cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                               \
+    X(cuMemsetD2D8Async, CUdeviceptr, size_t, unsigned char, size_t, size_t, CUstream)             \
+    X(cuStreamCreate, CUstream *, unsigned)                                                        \
+    X(cuStreamCreateWithPriority, CUstream *, unsigned, int)                                       \
+    X(cuStreamDestroy_v2, CUstream)                                                                \
+    X(cuStreamSynchronize, CUstream)                                                               \
+    X(cuStreamQuery, CUstream)                                                                     \
+    X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                              \
+    X(cuStreamGetCtx, CUstream, CUcontext *)                                                       \
+    X(cuLaunchHostFunc, CUstream, CUhostFn, void *)                                                \
+    X(cuStreamAddCallback, CUstream, CUstreamCallback, void *, unsigned)                           \
+    X(cuStreamWriteValue64_v2, CUstream, CUdeviceptr, uint64_t, unsigned)                          \
+    X(cuStreamWaitValue64_v2, CUstream, CUdeviceptr, uint64_t, unsigned)                           \
+    X(cuEventCreate, CUevent *, unsigned)                                                          \
+    X(cuEventDestroy_v2, CUevent)                                                                  \
+    X(cuEventRecord, CUevent, CUstream)                                                            \
+    X(cuEventQuery, CUevent)                                                                       \
+    X(cuEventSynchronize, CUevent)                                                                 \
+    X(cuEventElapsedTime, float *, CUevent, CUevent)                                               \
+    X(cuStreamBeginCapture_v2, CUstream, int)                                                      \
+    X(cuStreamEndCapture, CUstream, CUgraph *)                                                     \
+    X(cuStreamIsCapturing, CUstream, int *)                                                        \
+    X(cuThreadExchangeStreamCaptureMode, int *)                                                    \
+    X(cuGraphDestroy, CUgraph)
+
+#endif

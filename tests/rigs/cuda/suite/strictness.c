@@ -1,0 +1,95 @@
+/* Misuse that only a simulation can survive, let alone report. */
+#include "harness.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void destroyedHandlesAreViolations(void **state) {
+    (void)state;
+    const Peer second = openPeer(0);
+    destroyPeer(second);
+    OK(cuStreamDestroy_v2(the.otherStream));
+    OK(cuEventDestroy_v2(the.event));
+    MISUSE(CUDA_ERROR_INVALID_HANDLE, cuStreamQuery(the.otherStream));
+    MISUSE(CUDA_ERROR_INVALID_HANDLE, cuStreamQuery(second.stream));
+    MISUSE(CUDA_ERROR_INVALID_HANDLE, cuEventRecord(the.event, the.stream));
+    MISUSE(CUDA_ERROR_INVALID_CONTEXT, cuCtxSetCurrent(second.context));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemcpyAsync(the.buffer, second.buffer, 1, the.stream));
+}
+
+static void swappedContextsAreAViolation(void **state) {
+    (void)state;
+    const Peer peer = openPeer(1);
+    MISUSE(CUDA_ERROR_INVALID_VALUE,
+           cuMemcpyPeerAsync(peer.buffer, the.context, the.buffer, peer.context, 1, the.stream));
+}
+
+static void wrongFormsOfACallAreViolations(void **state) {
+    (void)state;
+    const char *names[] = {"cuMemAlloc", "cuCtxCreate_v4"};
+    for (size_t i = 0; i < COUNT_OF(names); ++i) {
+        CUresult (*trap)(void) = dlsym(driverLibrary, names[i]);
+        MISUSE(CUDA_ERROR_NOT_SUPPORTED, trap());
+    }
+}
+
+static void aGpuFillsAPeerOnlyWithAccess(void **state) {
+    (void)state;
+    const Peer peer = openPeer(1);
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemsetD8Async(peer.buffer, 1, 1, the.stream));
+    OK(cuCtxEnablePeerAccess(peer.context, 0));
+    fillAndWait(peer.buffer, 1, the.stream);
+    assert_true(holdsOnly(peer.buffer, 1));
+    OK(cuCtxDisablePeerAccess(peer.context));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemsetD8Async(peer.buffer, 1, 1, the.stream));
+}
+
+static void freeingUnderAPeersQueuedCopyIsAViolation(void **state) {
+    (void)state;
+    const Peer peer = openPeer(1);
+    rig->holdGpu(1);
+    OK(cuMemcpyAsync(peer.buffer, the.buffer, bufferBytes, peer.stream));
+    OK(cuMemFree_v2(the.buffer));
+    rig->releaseGpu(1);
+    OK(cuStreamSynchronize(peer.stream));
+    expectViolation();
+}
+
+static void callTheDriver(void *result) {
+    *(CUresult *)result = cuStreamQuery(the.stream);
+}
+
+static void aHostFunctionMustNotCallTheDriver(void **state) {
+    (void)state;
+    CUresult result = CUDA_SUCCESS;
+    OK(cuLaunchHostFunc(the.stream, callTheDriver, &result));
+    OK(cuStreamSynchronize(the.stream));
+    MISUSE(CUDA_ERROR_NOT_PERMITTED, result);
+}
+
+static void anUntakenViolationFailsTheProcess(void **state) {
+    (void)state;
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        rig->holdGpu(-1);
+        exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(WEXITSTATUS(status), rigViolationExitStatus);
+}
+
+static const struct CMUnitTest cases[] = {
+    CASE(destroyedHandlesAreViolations),
+    CASE(swappedContextsAreAViolation),
+    CASE(wrongFormsOfACallAreViolations),
+    CASE(aGpuFillsAPeerOnlyWithAccess),
+    CASE(freeingUnderAPeersQueuedCopyIsAViolation),
+    CASE(aHostFunctionMustNotCallTheDriver),
+    CASE(anUntakenViolationFailsTheProcess),
+};
+
+const Cases strictnessCases = {cases, COUNT_OF(cases)};
