@@ -1,0 +1,72 @@
+#include "packets.h"
+
+#include "engine.h"
+#include "entry.h"
+#include "handles.h"
+#include "kernels.h"
+
+#include <bit>
+
+namespace rig::hsa {
+namespace {
+
+// Returns the time at which its waits were over.
+using Step = std::function<Ticks()>;
+
+Step barrier(std::vector<SignalPtr> signals, Condition condition) {
+    return [signals = std::move(signals), condition] {
+        for (const SignalPtr &signal : signals) {
+            signal->wait(condition);
+        }
+        return now();
+    };
+}
+
+Step decodeBarrierAnd(const hsa_barrier_and_packet_t &packet) {
+    return barrier(signalsOf(packet.dep_signal), completed);
+}
+
+Step decodeBarrierValue(const hsa_amd_barrier_value_packet_t &packet) {
+    return barrier(signalsOf({&packet.signal, 1}),
+                   {static_cast<hsa_signal_condition_t>(packet.cond), packet.value, packet.mask});
+}
+
+Step decodeDispatch(int gpu, const hsa_kernel_dispatch_packet_t &packet) {
+    return [gpu, kernel = Handles<Kernel>::at(packet.kernel_object),
+            arguments = addressOf(packet.kernarg_address)] {
+        awaitTurn(gpu);
+        const Ticks start = now();
+        run(*kernel, gpu, arguments);
+        return start;
+    };
+}
+
+Step decodeBody(int gpu, const Packet &packet) {
+    const unsigned type = packetType(packet.header);
+    if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH) {
+        return decodeDispatch(gpu, std::bit_cast<hsa_kernel_dispatch_packet_t>(packet));
+    }
+    if (type == HSA_PACKET_TYPE_BARRIER_AND) {
+        return decodeBarrierAnd(std::bit_cast<hsa_barrier_and_packet_t>(packet));
+    }
+    const auto vendorPacket = std::bit_cast<hsa_amd_barrier_value_packet_t>(packet);
+    if (type == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
+        vendorPacket.header.AmdFormat == HSA_AMD_PACKET_TYPE_BARRIER_VALUE) {
+        return decodeBarrierValue(vendorPacket);
+    }
+    violation("HIP queues a packet of type %u, which the stand-in lacks", type);
+    return now;
+}
+
+} // namespace
+
+std::function<void()> decode(int gpu, const Packet &packet) {
+    return [step = decodeBody(gpu, packet), completion = optionalSignal(packet.completion)] {
+        const Ticks start = step();
+        if (completion) {
+            completion->complete(start);
+        }
+    };
+}
+
+} // namespace rig::hsa

@@ -1,0 +1,29 @@
+/* The tests, by the file that holds them. */
+#ifndef GPUABI_RIG_TESTS_H
+#define GPUABI_RIG_TESTS_H
+
+/* machine_tests.c */
+void hipSeesTheEmulatedGpus(void **state);
+void enablingAPeerOpensOneDirection(void **state);
+void theHostFaultsOnGpuAddresses(void **state);
+void aFaultyLinkSpoilsCopies(void **state);
+void touchingMemoryWithoutAccessIsAViolation(void **state);
+void anUnsupportedCallIsAViolation(void **state);
+void aPlannedFailureReachesTheCaller(void **state);
+void freedMemoryIsGone(void **state);
+void aDestroyedSignalIsGone(void **state);
+
+/* copy_tests.c */
+void linearCopiesAreExact(void **state);
+void pitchedCopiesAreExact(void **state);
+void fillsAreExact(void **state);
+void registeredMemoryHasADeviceAddress(void **state);
+
+/* stream_tests.c */
+void anEventOrdersStreamsOfTwoGpus(void **state);
+void aCallbackRunsInStreamOrder(void **state);
+void eventsMeasureTheTimeBetweenThem(void **state);
+void aCpuStoreEndsAWaitForAValue(void **state);
+void anotherGpuEndsAWaitForAValue(void **state);
+
+#endif

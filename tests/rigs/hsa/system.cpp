@@ -1,0 +1,65 @@
+// The runtime as a whole: start-up, the clock and the optional features, of which it has none.
+#include "entry.h"
+#include "signals.h"
+
+namespace rig::hsa {
+namespace {
+
+// HIP 6 asks for this, and older HSA headers do not name it.
+constexpr unsigned virtualMemorySupported = 0x205;
+
+hsa_status_t describeSystem(unsigned attribute, void *out) {
+    switch (attribute) {
+    case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY:
+        return answer<std::uint64_t>(out, Ticks(std::chrono::seconds(1)).count());
+    // Without shared virtual memory, HIP makes its managed memory out of pinned host memory.
+    case HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED:
+    case HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:
+    case virtualMemorySupported:
+        return answer<bool>(out, false);
+    default:
+        return unknownAttribute("the system", attribute);
+    }
+}
+
+} // namespace
+
+extern "C" {
+
+// The machine is made at the first call of any kind, and lasts as long as the process.
+hsa_status_t hsa_init() {
+    return serve(__func__, [] {});
+}
+
+hsa_status_t hsa_shut_down() {
+    return serve(__func__, [] {});
+}
+
+hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *out) {
+    return serve(__func__, [&] { return describeSystem(attribute, out); });
+}
+
+hsa_status_t hsa_system_extension_supported(std::uint16_t, std::uint16_t, std::uint16_t,
+                                            bool *supported) {
+    return serve(__func__, [&] { *supported = false; });
+}
+
+hsa_status_t hsa_agent_extension_supported(std::uint16_t, hsa_agent_t, std::uint16_t, std::uint16_t,
+                                           bool *supported) {
+    return serve(__func__, [&] { *supported = false; });
+}
+
+// HIP asks for the loader's table at start-up, and does without it.
+hsa_status_t hsa_system_get_major_extension_table(std::uint16_t, std::uint16_t, std::size_t,
+                                                  void *) {
+    return serve(__func__, [] { return HSA_STATUS_ERROR_INVALID_ARGUMENT; });
+}
+
+hsa_status_t hsa_status_string(hsa_status_t status, const char **text) {
+    return serve(__func__, [&] {
+        *text = status == HSA_STATUS_SUCCESS ? "success" : "refused by the HSA stand-in";
+    });
+}
+
+} // extern "C"
+} // namespace rig::hsa

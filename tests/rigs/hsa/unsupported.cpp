@@ -1,0 +1,67 @@
+// Entry points that HIP imports and the stand-in does not provide. Calling one is a violation.
+//
+// None looks at its arguments, so this file goes without HSA's headers and their prototypes.
+#include "machine.h"
+#include "violations.h"
+
+namespace {
+
+int refuse(const char *call) {
+    constexpr int genericError = 0x1000; // HSA_STATUS_ERROR
+    rig::machine().calls.enter(call);
+    rig::violation("HIP calls %s, which the stand-in lacks", call);
+    return genericError;
+}
+
+} // namespace
+
+#define UNSUPPORTED(call)                                                                          \
+    extern "C" int call() {                                                                        \
+        return refuse(#call);                                                                      \
+    }
+
+// Images and samplers
+UNSUPPORTED(hsa_amd_image_create)
+UNSUPPORTED(hsa_ext_image_create)
+UNSUPPORTED(hsa_ext_image_create_with_layout)
+UNSUPPORTED(hsa_ext_image_data_get_info)
+UNSUPPORTED(hsa_ext_image_destroy)
+UNSUPPORTED(hsa_ext_image_export)
+UNSUPPORTED(hsa_ext_image_import)
+UNSUPPORTED(hsa_ext_sampler_create)
+UNSUPPORTED(hsa_ext_sampler_destroy)
+
+// Memory shared with graphics and with other processes
+UNSUPPORTED(hsa_amd_interop_map_buffer)
+UNSUPPORTED(hsa_amd_interop_unmap_buffer)
+UNSUPPORTED(hsa_amd_ipc_memory_attach)
+UNSUPPORTED(hsa_amd_ipc_memory_create)
+UNSUPPORTED(hsa_amd_ipc_memory_detach)
+
+// Shared virtual memory
+UNSUPPORTED(hsa_amd_svm_attributes_get)
+UNSUPPORTED(hsa_amd_svm_attributes_set)
+UNSUPPORTED(hsa_amd_svm_prefetch_async)
+
+// Virtual memory management
+UNSUPPORTED(hsa_amd_vmem_address_free)
+UNSUPPORTED(hsa_amd_vmem_address_reserve)
+UNSUPPORTED(hsa_amd_vmem_export_shareable_handle)
+UNSUPPORTED(hsa_amd_vmem_get_access)
+UNSUPPORTED(hsa_amd_vmem_handle_create)
+UNSUPPORTED(hsa_amd_vmem_handle_release)
+UNSUPPORTED(hsa_amd_vmem_import_shareable_handle)
+UNSUPPORTED(hsa_amd_vmem_map)
+UNSUPPORTED(hsa_amd_vmem_set_access)
+UNSUPPORTED(hsa_amd_vmem_unmap)
+
+// Integrated GPUs
+UNSUPPORTED(hsa_amd_coherency_set_type)
+UNSUPPORTED(hsa_memory_copy)
+UNSUPPORTED(hsa_memory_deregister)
+UNSUPPORTED(hsa_memory_register)
+
+// Compute unit masks, signal memory and variables defined by the host
+UNSUPPORTED(hsa_amd_queue_cu_set_mask)
+UNSUPPORTED(hsa_amd_signal_value_pointer)
+UNSUPPORTED(hsa_executable_agent_global_variable_define)
