@@ -110,7 +110,7 @@ foreach name, run : contract_runs
   )
 endforeach
 
-on_hardware = executable('on-hardware', 'on_hardware.c', dependencies: gpuabi_dep)
+on_hardware = executable('on-hardware', 'on_hardware.c', dependencies: test_support_dep)
 
 # name: [environment, options]
 hardware_runs = {

@@ -2,8 +2,8 @@
  *
  * Settings are read once, so the process that counts the GPUs cannot be the one that splits them.
  */
-#include <gpuabi.h>
-#include <stdbool.h>
+#include "cases.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,15 +24,6 @@ static void addBackend(char *backends, char *devices, const char *name, int devi
     }
 }
 
-static int skip(const char *reason) {
-    printf("1..0 # SKIP ");
-    for (; *reason != '\0'; ++reason) {
-        putchar(*reason == '\n' ? ' ' : *reason);
-    }
-    putchar('\n');
-    return EXIT_SUCCESS;
-}
-
 int main(int argc, char **argv) {
     const bool withHost = argc == 3 && strcmp(argv[1], "--with-host") == 0;
     if (argc != 2 && !withHost) {
@@ -44,7 +35,7 @@ int main(int argc, char **argv) {
     int gpuCount = 0;
     const gpuError_t status = gpuGetDeviceCount(&gpuCount);
     if (status == gpuErrorNoDevice) {
-        return skip(gpuGetLastErrorMessage());
+        return skipAllCases(gpuGetLastErrorMessage());
     }
     if (status != gpuSuccess) {
         printf("Bail out! %s\n", gpuGetLastErrorMessage());

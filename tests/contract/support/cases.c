@@ -78,3 +78,12 @@ int runMatchingCases(const char *pattern, void (*run)(const Case *)) {
     const int failures = _cmocka_run_group_tests(pattern, tests, count, NULL, NULL);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+int skipAllCases(const char *reason) {
+    printf("1..0 # SKIP ");
+    for (; *reason != '\0'; ++reason) {
+        putchar(*reason == '\n' ? ' ' : *reason);
+    }
+    putchar('\n');
+    return EXIT_SUCCESS;
+}

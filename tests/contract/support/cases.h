@@ -46,3 +46,6 @@ void runCase(const Case *testCase);
 /* Hands each case whose name matches the shell pattern to `run`, as one CMocka group that prints
  * TAP. Returns the exit status. */
 int runMatchingCases(const char *pattern, void (*run)(const Case *));
+
+/* Says in TAP why nothing runs. Returns the exit status. */
+int skipAllCases(const char *reason);

@@ -1,0 +1,15 @@
+/* HIP spreads its streams over a few hardware queues, so two streams may never run at once. */
+#include "scenario.h"
+
+static const struct {
+    const char *label;
+    const char *backends;
+    int partner;
+} partners[] = {{"another GPU", "hip", 1}, {"a host device", "hip,host", 2}};
+
+TABLE_TEST(with_one_hardware_queue_staged_copies_finish_to, partners) {
+    set("GPU_MAX_HW_QUEUES", "1");
+    set("GPUABI_BACKENDS", row->backends);
+    startRig(2, "none");
+    checkCopiesBothWays(0, row->partner, 21 * MiB);
+}

@@ -1,0 +1,144 @@
+scenario_include = [include_directories('support'), rig_control_include, sim_cuda_include]
+
+scenario_support = static_library(
+  'scenario_support',
+  'support/libraries.c',
+  'support/main.c',
+  'support/scenario.c',
+  'support/vendor.c',
+  include_directories: scenario_include,
+  dependencies: test_support_dep,
+)
+scenario_dep = declare_dependency(
+  link_with: scenario_support,
+  include_directories: scenario_include,
+  dependencies: [test_support_dep, dl_dep],
+)
+
+scenarios = executable(
+  'scenarios',
+  'adoption.c',
+  'cuda_loader.c',
+  'faults.c',
+  'hip_loader.c',
+  'hip_queues.c',
+  'host_devices.c',
+  'large.c',
+  'lifetime.c',
+  'links.c',
+  'peer_limits.c',
+  'resources.c',
+  'rocm_path.c',
+  'settings.c',
+  'shared_peers.c',
+  'start_up.c',
+  'waits.c',
+  dependencies: scenario_dep,
+)
+
+# These cases use no control of a rig, so they run on a real GPU too. Devices 0 and 1 must be the
+# vendor's, and the last one a host device.
+neighbours = executable(
+  'beside-neighbours',
+  'neighbours/capture.c',
+  'neighbours/cuda_contexts.c',
+  'neighbours/foreign.c',
+  'neighbours/guest.c',
+  dependencies: scenario_dep,
+)
+
+reopen = executable(
+  'reopen',
+  'reopen.c',
+  include_directories: public_include,
+  dependencies: [threads_dep, dl_dep],
+)
+
+scenario_env = default_settings + {
+  'LIBGPUABI': gpuabi_lib.full_path(),
+  'REOPEN': reopen.full_path(),
+  'SIM_CUDA': sim_cuda.full_path(),
+  'SIM_CUDA_INCOMPLETE': sim_cuda_incomplete.full_path(),
+  'SIM_CUDA_OLD': sim_cuda_old.full_path(),
+  'SIM_CUDA_STUB': sim_cuda_stub.full_path(),
+}
+scenario_depends = [contract_rigs, reopen, sim_cuda_incomplete, sim_cuda_old, sim_cuda_stub]
+
+# A topic is a source file, and each machine names the topics that it can run.
+topics_anywhere = ['large', 'lifetime', 'waits']
+topics_on_rigs = topics_anywhere + ['adoption', 'links', 'shared_peers']
+neighbour_topics = ['capture', 'foreign', 'guest']
+
+scenario_machines = [
+  {
+    'name': 'host',
+    'backend': 'host',
+    'env': {},
+    'topics': topics_anywhere + ['host_devices'],
+    'neighbour_topics': [],
+  },
+  {
+    'name': 'cuda',
+    'backend': 'cuda',
+    'env': {'GPUABI_CUDA_LIBRARY': sim_cuda.full_path()},
+    'topics': topics_on_rigs + [
+      'cuda_loader',
+      'faults',
+      'peer_limits',
+      'resources',
+      'settings',
+      'start_up',
+    ],
+    'neighbour_topics': neighbour_topics + ['cuda_contexts'],
+  },
+]
+foreach hip : hip_rigs
+  scenario_machines += {
+    'name': hip['name'],
+    'backend': 'hip',
+    'env': hip['env'],
+    'topics': topics_on_rigs + ['hip_loader', 'hip_queues'] + (hip['major'] == 6 ? ['rocm_path'] : []),
+    'neighbour_topics': neighbour_topics,
+  }
+endforeach
+
+foreach machine : scenario_machines
+  foreach topic : machine['topics'] + machine['neighbour_topics']
+    is_neighbour = topic in machine['neighbour_topics']
+    backends = machine['backend'] + (is_neighbour ? ',host' : '')
+    test(
+      '@0@ on @1@'.format(topic, machine['name']),
+      is_neighbour ? neighbours : scenarios,
+      args: [topic == 'large' ? ['--needs-gib=12'] : [], topic + '/*'],
+      env: scenario_env + machine['env'] + {'GPUABI_BACKENDS': backends, 'GPUABI_RIG_GPUS': '2'},
+      depends: scenario_depends,
+      is_parallel: topic != 'large',
+      protocol: 'tap',
+      suite: ['scenarios', machine['backend']],
+      timeout: 600,
+    )
+  endforeach
+endforeach
+
+one_gpu_split = {'GPUABI_BACKENDS': 'cuda,host', 'GPUABI_SPLIT': '2'}
+
+test(
+  'neighbours on one cuda GPU split',
+  neighbours,
+  env: default_settings + on_sim_cuda + one_gpu_split + {'GPUABI_RIG_GPUS': '1'},
+  depends: sim_cuda,
+  protocol: 'tap',
+  suite: ['scenarios', 'cuda'],
+  timeout: 600,
+)
+
+test(
+  'neighbours on an NVIDIA GPU',
+  neighbours,
+  args: '--needs-gpu',
+  env: default_settings + one_gpu_split,
+  is_parallel: false,
+  protocol: 'tap',
+  suite: 'hardware',
+  timeout: 1800,
+)

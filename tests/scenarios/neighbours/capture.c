@@ -1,0 +1,100 @@
+/* A neighbour captures a graph, in the mode that any unsafe call in the process would ruin. */
+#include "vendor.h"
+
+static void beginCapture(gpuStream_t stream) {
+    VENDOR(beginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+static void checkCaptureSurvived(gpuStream_t stream) {
+    void *graph = NULL;
+    VENDOR(endCapture(stream, &graph));
+    CHECK(graph != NULL);
+    VENDOR(destroyGraph(graph));
+}
+
+typedef struct Copy {
+    Buffer target;
+    Buffer source;
+    gpuStream_t stream;
+} Copy;
+
+static void queueTwice(void *argument) {
+    const Copy *copy = argument;
+    queueCopy(copy->target, copy->source, copy->stream);
+    queueCopy(copy->target, copy->source, copy->stream);
+}
+
+static const struct {
+    const char *label;
+    const char *policy;
+    bool toHostDevice;
+    bool fromAnotherThread;
+} firstUses[] = {{"a link", "auto", false, false},
+                 {"a link from another thread", "auto", false, true},
+                 {"staging", "staged", false, false},
+                 {"staging from another thread", "staged", false, true},
+                 {"another back end", "auto", true, false}};
+
+TABLE_TEST(a_capture_survives_the_first_use_of, firstUses) {
+    set("GPUABI_PEER", row->policy);
+    const int partner = row->toHostDevice ? deviceCount() - 1 : 1;
+    Copy copy = {newBuffer(DeviceMemory, partner, 9 * MiB), newBuffer(DeviceMemory, 0, 9 * MiB),
+                 newStream(0)};
+    gpuStream_t capturing = newStream(0);
+    beginCapture(capturing);
+    if (row->fromAnotherThread) {
+        onFreshThread(queueTwice, &copy);
+    } else {
+        queueTwice(&copy);
+    }
+    checkCaptureSurvived(capturing);
+    OK(gpuStreamSynchronize(copy.stream));
+    CHECK_BUFFER(copy.target);
+}
+
+TEST(direct_copies_and_fills_are_captured_and_do_not_run) {
+    const Buffer source = newBuffer(DeviceMemory, 0, 64 * KiB);
+    const Buffer target = newBuffer(DeviceMemory, 1, source.bytes);
+    const Buffer pinned = newBuffer(PinnedMemory, 0, source.bytes);
+    gpuStream_t stream = newStream(0);
+    beginCapture(stream);
+    OK(gpuMemcpyPeerAsync(target.at, 1, source.at, 0, source.bytes, stream));
+    OK(gpuMemcpy2DAsync(target.at, 32, source.at, 16, 8, 8, gpuMemcpyDefault, stream));
+    OK(gpuMemcpyDtoHAsync(pinned.at, source.at, source.bytes, stream));
+    OK(gpuMemsetAsync(source.at, 0, source.bytes, stream));
+    checkCaptureSurvived(stream);
+    OK(gpuDeviceSynchronize());
+    CHECK_BUFFER(source);
+    CHECK_BUFFER(target);
+    CHECK_BUFFER(pinned);
+}
+
+static void ignoreCallback(gpuStream_t stream, gpuError_t status, void *unused) {
+    (void)stream;
+    (void)status;
+    (void)unused;
+}
+
+TEST(what_cannot_be_captured_is_refused_with_the_capture_unharmed) {
+    const gpuError_t code = gpuErrorStreamCaptureUnsupported;
+    set("GPUABI_PEER", "staged");
+    const int host = deviceCount() - 1;
+    const Buffer here = newBuffer(DeviceMemory, 0, KiB);
+    const Buffer there = newBuffer(DeviceMemory, 1, 2 * KiB);
+    const Buffer pageable = newBuffer(PageableMemory, 0, KiB);
+    gpuEvent_t hostEvent = newEvent(host);
+    OK(gpuEventRecord(hostEvent, newStream(host)));
+    gpuStream_t stream = newStream(0);
+
+    beginCapture(stream);
+    FAILS(code, gpuMemcpyPeerAsync(there.at, 1, here.at, 0, KiB, stream));
+    FAILS(code, gpuMemcpyDtoDAsync(there.at, there.at + KiB, KiB, stream));
+    FAILS(code, gpuMemcpyHtoDAsync(here.at, pageable.at, KiB, stream));
+    FAILS(code, gpuMemcpyDtoHAsync(pageable.at, here.at, KiB, stream));
+    FAILS(code, gpuStreamAddCallback(stream, ignoreCallback, NULL, 0));
+    FAILS(code, gpuStreamWaitEvent(stream, hostEvent, 0));
+    checkCaptureSurvived(stream);
+    CHECK_BUFFER(here);
+    CHECK_BUFFER(there);
+    CHECK_BUFFER(pageable);
+}

@@ -1,0 +1,152 @@
+/* Memory, streams and events that a neighbour made, and ours in a neighbour's hands. */
+#include "vendor.h"
+
+#include <string.h>
+
+static void releaseForeign(void *memory) {
+    VENDOR(release(memory));
+}
+static void releaseForeignPinned(void *memory) {
+    VENDOR(releasePinned(memory));
+}
+
+static Buffer foreignBuffer(MemoryKind kind, size_t bytes) {
+    void *memory = NULL;
+    vendorSetDevice(0);
+    if (kind == DeviceMemory) {
+        VENDOR(allocate(&memory, bytes));
+        defer(releaseForeign, memory);
+    } else {
+        VENDOR(allocatePinned(&memory, bytes, 0));
+        defer(releaseForeignPinned, memory);
+    }
+    return bufferOver(memory, kind, 0, bytes);
+}
+
+static const struct {
+    const char *label;
+    MemoryKind kind;
+    gpuMemoryType type;
+} kinds[] = {{"device memory", DeviceMemory, gpuMemoryTypeDevice},
+             {"pinned memory", PinnedMemory, gpuMemoryTypeHost}};
+
+TABLE_TEST(we_describe_check_and_never_free_a_neighbours, kinds) {
+    const Buffer foreign = foreignBuffer(row->kind, 2 * MiB);
+    const Buffer roomy = newBuffer(DeviceMemory, 0, 3 * MiB);
+    gpuPointerAttributes attributes;
+    void *base = NULL;
+    size_t bytes = 0;
+    OK(gpuSetDevice(1));
+    OK(gpuPointerGetAttributes(&attributes, foreign.at + 5000));
+    CHECK(attributes.type == row->type && attributes.device == 0);
+    OK(gpuMemGetAddressRange(&base, &bytes, foreign.at + 5000));
+    CHECK(base == foreign.at && bytes == foreign.bytes);
+
+    FAILS(gpuErrorInvalidValue, gpuMemcpy(foreign.at + 1, roomy.at, bytes, gpuMemcpyDefault));
+    FAILS(gpuErrorInvalidValue, gpuFree(foreign.at));
+    FAILS(gpuErrorInvalidValue, gpuFreeHost(foreign.at));
+    CHECK_BUFFER(foreign);
+}
+
+TABLE_TEST(we_copy_between_every_device_and_a_neighbours, kinds) {
+    const Buffer foreign = foreignBuffer(row->kind, 5 * MiB);
+    const int devices[] = {0, 1, deviceCount() - 1};
+    FOR_EACH (device, devices) {
+        const Buffer ours = newBuffer(DeviceMemory, *device, foreign.bytes);
+        gpuStream_t stream = newStream(*device);
+        noteStep("device %d", *device);
+        checkPeerCopy(ours, foreign);
+        scribble(ours);
+        queueCopy(foreign, ours, stream);
+        OK(gpuStreamSynchronize(stream));
+        CHECK_BUFFER(foreign);
+    }
+}
+
+TEST(memory_that_a_neighbour_has_freed_is_not_remembered) {
+    const Buffer ours = newBuffer(DeviceMemory, 1, 2 * MiB);
+    const Buffer foreign = foreignBuffer(DeviceMemory, ours.bytes);
+    checkPeerCopy(ours, foreign);
+    disown(foreign.at);
+    releaseForeign(foreign.at);
+    FAILS(gpuErrorInvalidValue, gpuMemcpyPeer(ours.at, 1, foreign.at, 0, ours.bytes));
+}
+
+static void destroyForeignStream(void *stream) {
+    VENDOR(destroyStream(stream));
+}
+static void destroyForeignEvent(void *event) {
+    VENDOR(destroyEvent(event));
+}
+
+static gpuStream_t foreignStream(void) {
+    gpuStream_t stream = NULL;
+    vendorSetDevice(0);
+    VENDOR(createStream(&stream, gpuStreamNonBlocking));
+    defer(destroyForeignStream, stream);
+    return stream;
+}
+
+TEST(a_neighbours_stream_is_introduced_used_and_forgotten) {
+    set("GPUABI_PEER", "staged");
+    const Buffer source = newBuffer(DeviceMemory, 0, 5 * MiB);
+    const Buffer target = newBuffer(DeviceMemory, 1, source.bytes);
+    gpuStream_t native = foreignStream();
+    gpuStream_t stream = NULL;
+    FAILS_SAYING(gpuErrorInvalidResourceHandle, "gpuStreamFromNative", gpuStreamQuery(native));
+    OK(gpuStreamFromNative(&stream, native, 0));
+    OK(gpuStreamFromNative(&stream, native, 0));
+    CHECK_EQ(stream, native);
+    OK(gpuStreamDestroy(stream));
+
+    delayStream(stream);
+    VENDOR(queueFill(source.at, 7, source.bytes, native));
+    modelFill(source, 0, 7, source.bytes);
+    queueCopy(target, source, stream);
+    OK(gpuStreamDestroy(stream));
+    FAILS(gpuErrorInvalidResourceHandle, gpuStreamQuery(native));
+    VENDOR(awaitStream(native));
+    CHECK_BUFFER(target);
+}
+
+TEST(streams_of_every_device_wait_for_a_neighbours_event) {
+    gpuStream_t writer = newStream(0);
+    gpuEvent_t native = NULL;
+    gpuEvent_t event = NULL;
+    vendorSetDevice(0);
+    VENDOR(createEvent(&native, gpuEventDisableTiming));
+    defer(destroyForeignEvent, native);
+    FAILS(gpuErrorInvalidResourceHandle, gpuEventQuery(native));
+    OK(gpuEventFromNative(&event, native, 0));
+    CHECK_EQ(event, native);
+
+    const int devices[] = {0, 1, deviceCount() - 1};
+    FOR_EACH (device, devices) {
+        gpuStream_t waiter = newStream(*device);
+        noteStep("device %d", *device);
+        Gate *gate = delayStream(writer);
+        VENDOR(recordEvent(native, writer));
+        OK(gpuStreamWaitEvent(waiter, event, 0));
+        OK(gpuStreamSynchronize(waiter));
+        CHECK(hasPassed(gate));
+    }
+    OK(gpuEventDestroy(event));
+    FAILS(gpuErrorInvalidResourceHandle, gpuEventQuery(native));
+    VENDOR(recordEvent(native, writer));
+}
+
+TEST(our_streams_events_and_memory_are_the_vendors_own) {
+    OK(gpuSetDevice(1));
+    const Buffer memory = newBuffer(DeviceMemory, CurrentContext, KiB);
+    unsigned char *seen = scopedAlloc(KiB);
+    gpuStream_t stream = newStream(CurrentContext);
+    gpuEvent_t event = newEvent(CurrentContext);
+    Gate *gate = delayStream(stream);
+    VENDOR(queueFill(memory.at, 7, 512, stream));
+    VENDOR(recordEvent(event, stream));
+    OK(gpuEventSynchronize(event));
+    CHECK(hasPassed(gate));
+    VENDOR(download(seen, memory.at, KiB));
+    modelFill(memory, 0, 7, 512);
+    CHECK_EQ(memcmp(seen, memory.model, KiB), 0);
+}

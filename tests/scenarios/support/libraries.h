@@ -1,0 +1,22 @@
+/* Laying out files for the loader to find, and reading what it made of them. */
+#pragma once
+
+#include "scenario.h"
+
+/* Makes the scratch folders "first" and "second" the whole of LD_LIBRARY_PATH. This restarts the
+ * case, so call it before anything else. */
+void useOwnSearchPath(void);
+
+/* Each takes a name for scratchPath(), and returns the path. */
+const char *placeFolder(const char *name);
+const char *placeLink(const char *name, const char *target);
+const char *placeFile(const char *name, const void *contents, size_t bytes);
+
+/* The back end is loaded, from this very file. */
+void checkLibraryInUse(gpuBackend_t backend, const char *path);
+
+/* Why start-up refused a file. Fails if it did not. */
+const char *refusalOf(const char *path);
+
+/* Whether a file whose path holds this text is mapped into the process. */
+bool isMapped(const char *text);

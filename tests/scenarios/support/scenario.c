@@ -1,0 +1,71 @@
+#include "scenario.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+const char cleanEnding[] = "exited with 0";
+
+void set(const char *variable, const char *value) {
+    CHECK_EQ(value != NULL ? setenv(variable, value, true) : unsetenv(variable), 0);
+}
+
+const char *given(const char *variable) {
+    const char *value = getenv(variable);
+    if (value == NULL || value[0] == '\0') {
+        FAIL("%s is not set; `meson test` sets it", variable);
+    }
+    return scopedText("%s", value);
+}
+
+const char *readText(const char *path) {
+    FILE *file = fopen(path, "r");
+    CHECK(file != NULL);
+    char *text = NULL;
+    size_t capacity = 0;
+    const bool isEmpty = getdelim(&text, &capacity, '\0', file) < 0;
+    fclose(file);
+    defer(free, text);
+    return isEmpty ? "" : text;
+}
+
+const char *awaitEnding(pid_t child) {
+    int status = 0;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? scopedText("exited with %d", WEXITSTATUS(status))
+                             : scopedText("was ended by \"%s\"", strsignal(WTERMSIG(status)));
+}
+
+bool firstBackendIs(gpuBackend_t backend) {
+    const char *name = backendName(backend);
+    return strncmp(given("GPUABI_BACKENDS"), name, strlen(name)) == 0;
+}
+
+const RigControl *startRig(int gpuCount, const char *links) {
+    set("GPUABI_RIG_GPUS", scopedText("%d", gpuCount));
+    set("GPUABI_RIG_LINKS", links);
+    const char *library =
+        firstBackendIs(gpuBackendHip) ? "libhsa-runtime64.so.1" : given("GPUABI_CUDA_LIBRARY");
+    const RigControl *rig = rigControlOf(dlopen(library, RTLD_NOW));
+    CHECK(rig != NULL);
+    return rig;
+}
+
+void checkCopiesBothWays(int first, int second, size_t bytes) {
+    const Buffer buffers[] = {newBuffer(DeviceMemory, first, bytes),
+                              newBuffer(DeviceMemory, second, bytes)};
+    FOR_EACH (owner, buffers) {
+        gpuStream_t stream = newStream(owner->device);
+        for (int side = 0; side < 2; ++side) {
+            const Buffer source = buffers[side];
+            const Buffer target = buffers[1 - side];
+            noteStep("the copy from device %d to device %d on a stream of device %d", source.device,
+                     target.device, owner->device);
+            OK(gpuMemcpyPeerAsync(target.at, target.device, source.at, source.device, bytes,
+                                  stream));
+            OK(gpuStreamSynchronize(stream));
+            CHECK_ARRIVAL(target, source);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/* What a case can do with the process that it has to itself. */
+#pragma once
+
+#include "support.h"
+
+#include <rig_control.h>
+#include <sys/types.h>
+
+/* Sets a variable, or with NULL unsets it. */
+void set(const char *variable, const char *value);
+
+/* A variable that the build gives the test, such as the path of a rig. */
+const char *given(const char *variable);
+
+/* Starts the case again with a variable that the dynamic linker reads at the start of a process.
+ * Returns once it is in effect. */
+void restartWith(const char *variable, const char *value);
+
+/* A path in a folder that is the case's own. */
+const char *scratchPath(const char *name);
+
+const char *readText(const char *path);
+
+/* Waits for a child, and says how it ended. */
+const char *awaitEnding(pid_t child);
+extern const char cleanEnding[];
+
+/* Call this before the library starts. It shapes the rig of the first back end in
+ * GPUABI_BACKENDS, and gives its controls. `links` is as for GPUABI_RIG_LINKS. */
+const RigControl *startRig(int gpuCount, const char *links);
+
+bool firstBackendIs(gpuBackend_t backend);
+
+/* Copies each way between two devices, on a stream of either. */
+void checkCopiesBothWays(int first, int second, size_t bytes);

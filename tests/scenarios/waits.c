@@ -1,0 +1,62 @@
+/* Calls and copies that must not wait for a held stream. For any back end. */
+#include "scenario.h"
+
+static const struct {
+    const char *label;
+} policies[] = {{"auto"}, {"staged"}};
+
+TABLE_TEST(first_use_of_a_pair_does_not_wait_for_the_stream_under, policies) {
+    set("GPUABI_PEER", row->label);
+    const Buffer source = newBuffer(DeviceMemory, 0, 9 * MiB);
+    const Buffer target = newBuffer(DeviceMemory, 1, source.bytes);
+    gpuStream_t stream = newStream(0);
+    Gate *gate = holdStream(stream);
+    queueCopy(target, source, stream);
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(target);
+}
+
+TEST(the_host_allocates_and_copies_while_a_stream_waits_for_it) {
+    set("GPUABI_PEER", "staged");
+    const Buffer target = newBuffer(DeviceMemory, 1, MiB);
+    gpuStream_t held = newStream(0);
+    Gate *gate = holdStream(held);
+
+    gpuStream_t stream = newStream(0);
+    const Buffer pinned = newBuffer(PinnedMemory, 0, MiB);
+    const Buffer registered = newBuffer(RegisteredMemory, 0, MiB);
+    const Buffer memory = newBuffer(DeviceMemory, 0, MiB);
+    queueCopy(memory, pinned, stream);
+    queueCopy(target, memory, stream);
+    queueCopy(registered, target, stream);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(registered);
+    openGate(gate);
+}
+
+TEST(a_fourth_stream_stages_past_three_that_are_held) {
+    enum { Lanes = 4 };
+    set("GPUABI_PEER", "staged");
+    const Buffer source = newBuffer(DeviceMemory, 0, 9 * MiB);
+    Buffer targets[Lanes];
+    gpuStream_t streams[Lanes];
+    for (int lane = 0; lane < Lanes; ++lane) {
+        targets[lane] = newBuffer(DeviceMemory, 1, source.bytes);
+        streams[lane] = newStream(0);
+    }
+    gpuEvent_t released = newUntimedEvent(0);
+    Gate *gate = holdStream(streams[0]);
+    OK(gpuEventRecord(released, streams[0]));
+    for (int lane = 0; lane < Lanes - 1; ++lane) {
+        OK(gpuStreamWaitEvent(streams[lane], released, 0));
+        queueCopy(targets[lane], source, streams[lane]);
+    }
+    queueCopy(targets[Lanes - 1], source, streams[Lanes - 1]);
+    OK(gpuStreamSynchronize(streams[Lanes - 1]));
+    openGate(gate);
+    OK(gpuDeviceSynchronize());
+    FOR_EACH (target, targets) {
+        CHECK_BUFFER(*target);
+    }
+}
