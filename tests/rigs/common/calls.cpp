@@ -27,7 +27,8 @@ bool Calls::isDue(std::string_view name, Plan &plan) const {
     if (!covers(plan.pattern) || std::ranges::any_of(spared_, covers)) {
         return false;
     }
-    return !plan.countdown || (*plan.countdown > 0 && --*plan.countdown == 0);
+    ++plan.seen;
+    return !plan.nth || plan.seen == *plan.nth;
 }
 
 std::uint64_t Calls::count(std::string_view pattern) const {

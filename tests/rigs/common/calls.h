@@ -28,8 +28,9 @@ public:
 private:
     struct Plan {
         std::string pattern;
-        std::optional<std::uint64_t> countdown; // none to fail every call
+        std::optional<std::uint64_t> nth; // none to fail every call
         int code;
+        std::uint64_t seen = 0;
         const char *victim = nullptr;
     };
 

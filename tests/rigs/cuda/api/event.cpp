@@ -37,7 +37,7 @@ CUresult cuEventCreate(CUevent *handle, unsigned flags) {
         const bool isTimed = (flags & CU_EVENT_DISABLE_TIMING) == 0;
         require(handle != nullptr && (flags & ~allFlags) == 0);
         require(!isTimed || (flags & CU_EVENT_INTERPROCESS) == 0);
-        *handle = driver().events.add(EventPtr(new Event{context, isTimed}));
+        *handle = driver().events.add(std::make_shared<Event>(context, isTimed));
     });
 }
 

@@ -65,8 +65,7 @@ void dissolve(const CapturePtr &capture) {
 void beginCapture(const StreamPtr &stream, int mode) {
     require(!stream->isLegacy(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     require(!stream->captured, CUDA_ERROR_ILLEGAL_STATE);
-    join(driver().captures.emplace_back(std::make_shared<Capture>(Capture{stream.get(), mode})),
-         stream);
+    join(driver().captures.emplace_back(std::make_shared<Capture>(stream.get(), mode)), stream);
 }
 
 void endCapture(Stream &stream) {
@@ -102,10 +101,11 @@ void captureOperation(CapturePoint &point) {
 }
 
 void captureWait(const StreamPtr &stream, const Event &event) {
+    std::optional<CapturePoint> &waiter = stream->captured;
     if (!event.captured) {
         // A graph cannot depend on work outside it.
-        if (stream->captured && event.time) {
-            invalidate(*stream->captured->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+        if (waiter && event.time) {
+            invalidate(*waiter->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
         }
         return;
     }
@@ -115,7 +115,7 @@ void captureWait(const StreamPtr &stream, const Event &event) {
     if (stream->isLegacy()) {
         invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     }
-    CapturePoint &point = stream->captured ? *stream->captured : join(capture, stream);
+    CapturePoint &point = waiter ? *waiter : join(capture, stream);
     if (point.capture != capture) {
         invalidate(*point.capture, CUDA_ERROR_STREAM_CAPTURE_MERGE);
     }

@@ -62,7 +62,7 @@ ContextPtr namedContext(CUcontext handle) {
 
 ContextPtr openContext(CUcontext handle, int gpu, unsigned flags) {
     requireSound(gpu);
-    ContextPtr context(new Context{handle, ++driver().lastContextId, gpu, flags});
+    auto context = std::make_shared<Context>(handle, ++driver().lastContextId, gpu, flags);
     context->legacyStream = makeStream(context, true);
     driver().contexts.add(context, handle);
     return context;

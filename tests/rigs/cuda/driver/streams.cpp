@@ -24,7 +24,7 @@ StreamPtr ownStream(const ContextPtr &context) {
 
 StreamPtr makeStream(const ContextPtr &context, bool isBlocking) {
     reapStreams(*context);
-    return context->streams.emplace_back(StreamPtr(new Stream{context, isBlocking}));
+    return context->streams.emplace_back(std::make_shared<Stream>(context, isBlocking));
 }
 
 void reapStreams(Context &context) {

@@ -1,7 +1,9 @@
 /* The controls, on four GPUs with links from 0 to each other and two peer slots. */
 #include "harness.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 static void copyTo(Peer peer, unsigned char value) {
     fillAndWait(the.buffer, value, the.stream);
@@ -72,6 +74,30 @@ static void aBlockingUploadReturnsBeforeItHasLanded(void **state) {
     OK(cuMemcpyHtoD_v2(the.buffer, pageable, 4096));
     GIVES(CUDA_ERROR_NOT_READY, cuStreamQuery(NULL));
     rig->releaseGpu(0);
+}
+
+enum { queueDepth = 1021 };
+
+static void *overfillTheQueue(void *unused) {
+    for (int i = 0; i < 2 * queueDepth; ++i) {
+        cuMemsetD8Async(the.buffer, 1, 1, the.stream);
+    }
+    return unused;
+}
+
+static void aFullQueueBlocksItsCaller(void **state) {
+    (void)state;
+    const uint64_t blocked = rig->callCount("cuMemsetD8Async") + queueDepth + 1;
+    pthread_t thread;
+    rig->holdGpu(0);
+    assert_int_equal(pthread_create(&thread, NULL, overfillTheQueue, NULL), 0);
+    do {
+        usleep(20000);
+    } while (rig->callCount("cuMemsetD8Async") < blocked);
+    const uint64_t reached = rig->callCount("cuMemsetD8Async");
+    rig->releaseGpu(0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(reached, blocked);
 }
 
 static void theNthCallFailsOnce(void **state) {
@@ -146,6 +172,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aCopyIsBouncedUntilAccessIsEnabled),
     CASE(aFaultyLinkHarmsOnlyWhatCrossesIt),
     CASE(aBlockingUploadReturnsBeforeItHasLanded),
+    CASE(aFullQueueBlocksItsCaller),
     CASE(theNthCallFailsOnce),
     CASE(everyCallFailsUntilStopped),
     CASE(aMisspeltCallIsAViolation),
