@@ -147,8 +147,8 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*visit)(hsa_agent_t, void *), void
 
 hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *out) {
     return serve(__func__, [&] {
-        return isGpu(agent) ? describeGpu(gpuOf(agent), attribute, out)
-                            : describeCpu(attribute, out);
+        return isGpu(agent) ? describeGpu(gpuOf(agent), numberOf(attribute), out)
+                            : describeCpu(numberOf(attribute), out);
     });
 }
 

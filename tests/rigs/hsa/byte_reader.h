@@ -1,7 +1,7 @@
 // Reads a run of bytes from front to back.
 #pragma once
 
-#include <cstring>
+#include <cstddef>
 #include <stdexcept>
 #include <string_view>
 
@@ -27,7 +27,7 @@ public:
     template <typename Record>
     Record take() {
         Record record;
-        std::memcpy(&record, take(sizeof(Record)).data(), sizeof(Record));
+        take(sizeof record).copy(reinterpret_cast<char *>(&record), sizeof record);
         return record;
     }
 

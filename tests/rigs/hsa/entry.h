@@ -34,6 +34,16 @@ hsa_status_t answer(void *out, const std::type_identity_t<Value> &value) {
     return HSA_STATUS_SUCCESS;
 }
 
+// AMD's attributes lie beyond the range of the enumerations that carry them, where C++ does not
+// define even a read of the value.
+template <typename Attribute>
+unsigned numberOf(const Attribute &attribute) {
+    static_assert(sizeof attribute == sizeof(unsigned));
+    unsigned number = 0;
+    std::memcpy(&number, &attribute, sizeof number);
+    return number;
+}
+
 inline hsa_status_t unknownAttribute(const char *subject, unsigned attribute) {
     violation("HIP asks for attribute %#x of %s, which the stand-in lacks", attribute, subject);
     return HSA_STATUS_ERROR_INVALID_ARGUMENT;

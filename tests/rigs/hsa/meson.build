@@ -8,20 +8,6 @@
 # A test reaches the controls with rigControlOf(dlopen("libhsa-runtime64.so.1", RTLD_NOW)).
 hip_rigs = []
 
-fs = import('fs')
-hip_libraries = [
-  {
-    'major': 5,
-    'path': run_command(cc.cmd_array(), '-print-file-name=libamdhip64.so.5', check: true).stdout().strip(),
-    'remedy': 'install libamdhip64-5',
-  },
-  {
-    'major': 6,
-    'path': get_option('hip6_prefix') == '' ? '' : get_option('hip6_prefix') / 'lib/libamdhip64.so.6',
-    'remedy': 'set hip6_prefix to a prefix that holds HIP 6.3.3',
-  },
-]
-
 has_hsa_headers = cxx.has_header('hsa/hsa_ext_amd.h')
 if has_hsa_headers
   hsa_exports = meson.current_source_dir() / 'exports.map'
@@ -38,6 +24,7 @@ if has_hsa_headers
     'packets.cpp',
     'pools.cpp',
     'queues.cpp',
+    'sanitizer_defaults.cpp',
     'signals.cpp',
     'system.cpp',
     'unsupported.cpp',
@@ -46,39 +33,55 @@ if has_hsa_headers
     link_args: '-Wl,--version-script=' + hsa_exports,
     link_depends: hsa_exports,
   )
-
-  hip_rig_env = {
-    # A search path would not do: HIP's own run path wins over it.
-    'LD_PRELOAD': hsa_stand_in.full_path(),
-    # Streams beyond this many share hardware queues, where one that waits holds up the others.
-    'GPU_MAX_HW_QUEUES': '64',
-    # Unless this is set, HIP obeys a CUDA_VISIBLE_DEVICES that was meant for the real GPUs.
-    'HIP_VISIBLE_DEVICES': '0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15',
-  }
 endif
 
-foreach hip : hip_libraries
-  hip_name = 'hip@0@'.format(hip['major'])
-  if not has_hsa_headers
-    hip_missing = 'no HSA headers: install libhsa-runtime-dev'
-  elif not (fs.is_absolute(hip['path']) and fs.exists(hip['path']))
-    hip_missing = 'no HIP @0@: @1@'.format(hip['major'], hip['remedy'])
-  else
+# The compiler answers with the bare name if it finds no such library.
+hip5_search = run_command(cc.cmd_array(), '-print-file-name=libamdhip64.so.5', check: true)
+hip6_libdir = get_option('hip6_prefix') == '' ? '' : get_option('hip6_prefix') / 'lib'
+# This sanitizer's runtime loads the system's libstdc++, which is too old for HIP 6.
+hip6_needs_own_runtime = get_option('b_sanitize').contains('undefined')
+hip_installs = [
+  {
+    'major': 5,
+    'library': hip5_search.stdout().strip(),
+    'preloads': [],
+    'remedy': 'install libamdhip64-5',
+  },
+  {
+    'major': 6,
+    'library': hip6_libdir / 'libamdhip64.so.6',
+    'preloads': hip6_needs_own_runtime ? [hip6_libdir / 'libstdc++.so.6'] : [],
+    'remedy': 'set hip6_prefix to a prefix that holds HIP 6.3.3',
+  },
+]
+
+fs = import('fs')
+foreach install : hip_installs
+  hip_name = 'hip@0@'.format(install['major'])
+  if has_hsa_headers and fs.is_absolute(install['library']) and fs.exists(install['library'])
     hip_rigs += {
       'name': hip_name,
-      'major': hip['major'],
-      'env': hip_rig_env + {'GPUABI_HIP_LIBRARY': hip['path']},
+      'major': install['major'],
+      'env': {
+        'GPUABI_HIP_LIBRARY': install['library'],
+        # A search path would not do: HIP's own run path wins over it.
+        'LD_PRELOAD': ':'.join([hsa_stand_in.full_path()] + install['preloads']),
+        # Streams beyond this many share hardware queues, where one that waits holds up the others.
+        'GPU_MAX_HW_QUEUES': '64',
+        # Unless this is set, HIP obeys a CUDA_VISIBLE_DEVICES that was meant for the real GPUs.
+        'HIP_VISIBLE_DEVICES': '0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15',
+      },
       'depends': [hsa_stand_in],
     }
-    continue
+  else
+    hip_remedy = has_hsa_headers ? install['remedy'] : 'install libhsa-runtime-dev'
+    test(
+      '@0@ stand-in (to run it, @1@)'.format(hip_name, hip_remedy),
+      python,
+      args: ['-c', 'raise SystemExit(77)'],
+      suite: 'rigs',
+    )
   endif
-  test(
-    '@0@ (@1@)'.format(hip_name, hip_missing.replace(':', ';')),
-    python,
-    args: ['-c', 'print("1..0 # SKIP @0@")'.format(hip_missing)],
-    protocol: 'tap',
-    suite: 'rigs',
-  )
 endforeach
 
 subdir('self_test')

@@ -36,7 +36,7 @@ hsa_status_t hsa_shut_down() {
 }
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *out) {
-    return serve(__func__, [&] { return describeSystem(attribute, out); });
+    return serve(__func__, [&] { return describeSystem(numberOf(attribute), out); });
 }
 
 hsa_status_t hsa_system_extension_supported(std::uint16_t, std::uint16_t, std::uint16_t,
