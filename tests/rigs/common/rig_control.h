@@ -70,7 +70,8 @@ typedef struct RigControl {
     void (*setDelaySeed)(uint64_t seed); /* 0 ends the pauses */
 
     /* Calls. `calls` is an exported name ("cuMemAlloc_v2"), a prefix and a star ("cuMemcpy*"), or
-     * "*" for all. A whole name that the rig does not export is a violation. */
+     * "*" for all. A whole name that the rig does not export is a violation. HSA calls that return
+     * no status, such as the loads and stores of signals, are neither counted nor failed. */
     uint64_t (*callCount)(const char *calls);
     /* The nth of these calls from now (1 is the next) does nothing and gives the vendor's `code`.
      * One failure is planned at a time: each plan replaces the last. */
