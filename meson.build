@@ -1,0 +1,27 @@
+project(
+  'gpuabi',
+  'c',
+  'cpp',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=0.61.0',
+  default_options: ['c_std=gnu11', 'cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+cxx = meson.get_compiler('cpp')
+python = find_program('python3')
+threads_dep = dependency('threads')
+dl_dep = cxx.find_library('dl', required: false)
+
+subdir('include')
+subdir('src')
+subdir('src/cli')
+subdir('man')
+subdir('examples')
+subdir('bench')
+
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
+if cmocka_dep.found()
+  subdir('tests')
+endif

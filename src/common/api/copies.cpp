@@ -1,0 +1,191 @@
+#include "api/boundary.hpp"
+#include "base/checked.hpp"
+
+using namespace gpuabi;
+using backend::Box;
+
+namespace {
+
+// Empty for a blocking call, which uses the null stream.
+using OptionalStream = std::optional<gpuStream_t>;
+constexpr OptionalStream blocking;
+
+Box::Side sideAt(const void *address, size_t rowPitch = 0, size_t layerPitch = 0) {
+    return {static_cast<std::byte *>(const_cast<void *>(address)), rowPitch, layerPitch};
+}
+
+void checkPitch(size_t width, size_t pitch) {
+    if (width > pitch) {
+        fail(gpuErrorInvalidPitchValue, "a row ends at byte ", width, ", past its pitch of ", pitch,
+             ". Give widths and pitches in bytes.");
+    }
+}
+
+Box planeOf(const void *dst, size_t dstPitch, const void *src, size_t srcPitch, size_t width,
+            size_t height) {
+    const Box box{sideAt(dst, dstPitch), sideAt(src, srcPitch), {width, height, 1}};
+    if (!box.isEmpty()) {
+        checkPitch(width, dstPitch);
+        checkPitch(width, srcPitch);
+    }
+    return box;
+}
+
+Box::Side cornerOf(const gpuPitchedPtr &array, const gpuPos &position, const gpuExtent &extent) {
+    checkNotNull(array.ptr, "an array's pointer");
+    checkPitch(checkedAdd(position.x, extent.width), array.pitch);
+    const bool usesLayers = extent.depth > 1 || position.z > 0;
+    const size_t rows = checkedAdd(position.y, extent.height);
+    if (usesLayers && rows > array.ysize) {
+        fail(gpuErrorInvalidValue, "the box ends at row ", rows, " of a slice with ", array.ysize,
+             ". Set ysize to the rows in a slice.");
+    }
+    const size_t layerPitch = usesLayers ? checkedMultiply(array.pitch, array.ysize) : 0;
+    const size_t offset =
+        checkedAdd(checkedMultiply(position.z, layerPitch),
+                   checkedAdd(checkedMultiply(position.y, array.pitch), position.x));
+    return sideAt(reinterpret_cast<void *>(checkedAdd(wordOf(array.ptr), offset)), array.pitch,
+                  layerPitch);
+}
+
+// The pointers decide the direction. The kind only catches one that would crash the CPU.
+inline Location locate(Runtime &runtime, const void *address, bool calledDevice, const Queue &queue,
+                       const char *role) {
+    checkNotNull(address, role);
+    const Location location = runtime.locator.locate(address, &queue.context());
+    if (calledDevice && location.isPageable()) {
+        fail(gpuErrorInvalidValue, role, " ", address,
+             " is not live device memory. Check the direction, and that it has not been freed.");
+    }
+    return location;
+}
+
+void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, OptionalStream stream) {
+    checkEnumerator(kind, gpuMemcpyHostToHost, gpuMemcpyDefault, "gpuMemcpyKind",
+                    gpuErrorInvalidMemcpyDirection);
+    const Queue queue(runtime.streams.resolve(stream.value_or(nullptr)));
+    if (box.isEmpty()) {
+        return;
+    }
+    const bool toDevice = kind == gpuMemcpyHostToDevice || kind == gpuMemcpyDeviceToDevice;
+    const bool fromDevice = kind == gpuMemcpyDeviceToHost || kind == gpuMemcpyDeviceToDevice;
+    const Location target = locate(runtime, box.target.address, toDevice, queue, "the destination");
+    const Location source = locate(runtime, box.source.address, fromDevice, queue, "the source");
+    runtime.planner.copy(box, target, source, queue);
+    if (!stream) {
+        queue.synchronize();
+    }
+}
+
+gpuError_t copy1D(const char *name, void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
+                  OptionalStream stream) {
+    return call(name, [&](Runtime &runtime) {
+        copy(runtime, {sideAt(dst), sideAt(src), {bytes, 1, 1}}, kind, stream);
+    });
+}
+
+gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *pointer, OptionalStream stream) {
+    return call(name, [&](Runtime &runtime) {
+        const gpuMemcpy3DParms &parms = required(pointer, "parms");
+        if (parms.srcArray != nullptr || parms.dstArray != nullptr) {
+            fail(gpuErrorNotSupported, "texture arrays are not offered. Zero the struct, and set "
+                                       "srcPtr and dstPtr.");
+        }
+        Box box{{}, {}, {parms.extent.width, parms.extent.height, parms.extent.depth}};
+        if (!box.isEmpty()) {
+            box.target = cornerOf(parms.dstPtr, parms.dstPos, parms.extent);
+            box.source = cornerOf(parms.srcPtr, parms.srcPos, parms.extent);
+        }
+        copy(runtime, box, parms.kind, stream);
+    });
+}
+
+gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t width, size_t height,
+                OptionalStream stream) {
+    return call(name, [&](Runtime &runtime) {
+        const Box box = planeOf(dst, pitch, dst, pitch, width, height);
+        const Queue queue(runtime.streams.resolve(stream.value_or(nullptr)));
+        if (box.isEmpty()) {
+            return;
+        }
+        const Location target = locate(runtime, dst, false, queue, "the destination");
+        runtime.planner.fill(box, target, static_cast<std::uint8_t>(value), queue);
+        if (!stream) {
+            queue.synchronize();
+        }
+    });
+}
+
+} // namespace
+
+gpuError_t gpuMemcpy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind) {
+    return copy1D(__func__, dst, src, bytes, kind, blocking);
+}
+
+gpuError_t gpuMemcpyAsync(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
+                          gpuStream_t stream) {
+    return copy1D(__func__, dst, src, bytes, kind, stream);
+}
+
+gpuError_t gpuMemcpyHtoD(void *dst, const void *src, size_t bytes) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyHostToDevice, blocking);
+}
+
+gpuError_t gpuMemcpyHtoDAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyHostToDevice, stream);
+}
+
+gpuError_t gpuMemcpyDtoH(void *dst, const void *src, size_t bytes) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToHost, blocking);
+}
+
+gpuError_t gpuMemcpyDtoHAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToHost, stream);
+}
+
+gpuError_t gpuMemcpyDtoD(void *dst, const void *src, size_t bytes) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToDevice, blocking);
+}
+
+gpuError_t gpuMemcpyDtoDAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
+    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToDevice, stream);
+}
+
+gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, size_t srcPitch, size_t width,
+                       size_t height, gpuMemcpyKind kind) {
+    return call(__func__, [&](Runtime &runtime) {
+        copy(runtime, planeOf(dst, dstPitch, src, srcPitch, width, height), kind, blocking);
+    });
+}
+
+gpuError_t gpuMemcpy2DAsync(void *dst, size_t dstPitch, const void *src, size_t srcPitch,
+                            size_t width, size_t height, gpuMemcpyKind kind, gpuStream_t stream) {
+    return call(__func__, [&](Runtime &runtime) {
+        copy(runtime, planeOf(dst, dstPitch, src, srcPitch, width, height), kind, stream);
+    });
+}
+
+gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms) {
+    return copy3D(__func__, parms, blocking);
+}
+
+gpuError_t gpuMemcpy3DAsync(const gpuMemcpy3DParms *parms, gpuStream_t stream) {
+    return copy3D(__func__, parms, stream);
+}
+
+gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
+    return fill(__func__, dst, bytes, value, bytes, 1, blocking);
+}
+
+gpuError_t gpuMemsetAsync(void *dst, int value, size_t bytes, gpuStream_t stream) {
+    return fill(__func__, dst, bytes, value, bytes, 1, stream);
+}
+
+gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height) {
+    return fill(__func__, dst, pitch, value, width, height, blocking);
+}
+
+gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
+                            gpuStream_t stream) {
+    return fill(__func__, dst, pitch, value, width, height, stream);
+}

@@ -1,0 +1,93 @@
+#include "api/boundary.hpp"
+#include "api/startup.hpp"
+#include "core/properties.hpp"
+
+using namespace gpuabi;
+
+namespace {
+
+gpuError_t getText(const char *name, char *text, int length, int device,
+                   std::string backend::DeviceFacts::*field) {
+    return call(name, [&](Runtime &runtime) {
+        required(text);
+        if (length <= 0) {
+            fail(gpuErrorInvalidValue, "length is ", length, ". Pass the size of the buffer.");
+        }
+        copyText({text, static_cast<std::size_t>(length)},
+                 factsOf(runtime.devices.at(device)).*field);
+    });
+}
+
+} // namespace
+
+gpuError_t gpuInit(unsigned flags) {
+    return call(__func__, [&](Runtime &) { checkFlags(flags, 0); });
+}
+
+gpuError_t gpuGetDeviceCount(int *count) {
+    return callToMake(__func__, count, [](Runtime &runtime) { return runtime.devices.count(); });
+}
+
+gpuError_t gpuDeviceGet(int *device, int ordinal) {
+    return callToGet(__func__, device,
+                     [&](Runtime &runtime) { return runtime.devices.at(ordinal).id; });
+}
+
+gpuError_t gpuSetDevice(int device) {
+    return call(__func__, [&](Runtime &runtime) {
+        runtime.current.set(runtime.contexts.primary(runtime.devices.at(device)));
+    });
+}
+
+gpuError_t gpuGetDevice(int *device) {
+    return callToGet(__func__, device,
+                     [](Runtime &runtime) { return runtime.current.device().id; });
+}
+
+gpuError_t gpuDeviceReset() {
+    return callToRelease(__func__, [](Runtime &runtime) { runtime.current.resetDevice(); });
+}
+
+gpuError_t gpuGetDeviceProperties(gpuDeviceProp *prop, int device) {
+    return callToGet(__func__, prop,
+                     [&](Runtime &runtime) { return propertiesOf(runtime.devices.at(device)); });
+}
+
+gpuError_t gpuDeviceGetAttribute(int *value, gpuDeviceAttr attr, int device) {
+    return callToGet(__func__, value, [&](Runtime &runtime) {
+        return attributeOf(runtime.devices.at(device), attr);
+    });
+}
+
+gpuError_t gpuDeviceGetName(char *name, int length, int device) {
+    return getText(__func__, name, length, device, &backend::DeviceFacts::name);
+}
+
+gpuError_t gpuDeviceGetPCIBusId(char *pciBusId, int length, int device) {
+    return getText(__func__, pciBusId, length, device, &backend::DeviceFacts::pciBusId);
+}
+
+gpuError_t gpuDeviceTotalMem(size_t *bytes, int device) {
+    return callToGet(__func__, bytes, [&](Runtime &runtime) {
+        return factsOf(runtime.devices.at(device)).totalMemory;
+    });
+}
+
+gpuError_t gpuDeviceGetUuid(gpuUUID_t *uuid, int device) {
+    return callToGet(__func__, uuid,
+                     [&](Runtime &runtime) { return factsOf(runtime.devices.at(device)).uuid; });
+}
+
+gpuError_t gpuDriverGetVersion(int *version) {
+    const char *name = __func__;
+    return guard(name, [&] {
+        // As in CUDA, this is how a program asks whether there is a driver at all.
+        const std::optional<Error> &failure = startup().failure;
+        const bool noDevice = failure && failure->code() == gpuErrorNoDevice;
+        required(version) = noDevice ? 0 : runtimeFor(name).current.device().driver.version;
+    });
+}
+
+gpuError_t gpuRuntimeGetVersion(int *version) {
+    return guard(__func__, [&] { required(version) = GPUABI_VERSION; });
+}

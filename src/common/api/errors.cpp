@@ -1,0 +1,78 @@
+#include "api/boundary.hpp"
+#include "base/log.hpp"
+#include "base/per_thread.hpp"
+
+#include <array>
+#include <cstdio>
+#include <system_error>
+
+namespace gpuabi {
+namespace {
+
+struct Message {
+    std::string text;
+};
+
+// Plain data, so that a failure can be recorded with no memory to spare.
+struct LastFailure {
+    gpuError_t code;
+    std::array<char, 160> shortMessage; // Empty unless the whole one could not be stored.
+};
+
+thread_local LastFailure last;
+
+gpuError_t record(const char *call, gpuError_t code, const char *text, const char *advice = "") {
+    last.code = code;
+    last.shortMessage.front() = '\0';
+    if (!attempt([&] { PerThread<Message>::get().text = concat(call, ": ", text, advice); })) {
+        std::snprintf(last.shortMessage.data(), last.shortMessage.size(), "%s: %s%s", call, text,
+                      advice);
+    }
+    log::write(log::api, call, " failed with ", errorName(code), ": ", text);
+    return code;
+}
+
+} // namespace
+
+gpuError_t recordFailure(const char *call) noexcept {
+    try {
+        throw;
+    } catch (const Error &error) {
+        return record(call, error.code(), error.what());
+    } catch (const std::bad_alloc &) {
+        return record(call, gpuErrorMemoryAllocation, "the host is out of memory. ",
+                      errorAdvice(gpuErrorMemoryAllocation));
+    } catch (const std::system_error &error) {
+        return record(call, gpuErrorOperatingSystem, error.what(),
+                      ". Check the process's limits on threads and memory.");
+    } catch (const std::exception &error) {
+        return record(call, gpuErrorUnknown, error.what(),
+                      ". This is a bug in gpuabi: please report it.");
+    }
+}
+
+} // namespace gpuabi
+
+using namespace gpuabi;
+
+gpuError_t gpuGetLastError() {
+    return std::exchange(last.code, gpuSuccess);
+}
+
+gpuError_t gpuPeekAtLastError() {
+    return last.code;
+}
+
+const char *gpuGetLastErrorMessage() {
+    const Message *message = PerThread<Message>::find();
+    return message && last.shortMessage.front() == '\0' ? message->text.c_str()
+                                                        : last.shortMessage.data();
+}
+
+const char *gpuGetErrorName(gpuError_t error) {
+    return errorName(error);
+}
+
+const char *gpuGetErrorString(gpuError_t error) {
+    return errorText(error);
+}

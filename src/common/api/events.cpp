@@ -1,0 +1,81 @@
+#include "api/boundary.hpp"
+
+using namespace gpuabi;
+
+namespace {
+
+gpuError_t create(const char *name, gpuEvent_t *event, unsigned flags) {
+    return callToMake(name, event, [&](Runtime &runtime) {
+        checkFlags(flags, gpuEventBlockingSync | gpuEventDisableTiming | gpuEventInterprocess);
+        if ((flags & (gpuEventInterprocess | gpuEventDisableTiming)) == gpuEventInterprocess) {
+            fail(gpuErrorInvalidValue,
+                 "an event for other processes keeps no time. Add gpuEventDisableTiming.");
+        }
+        return runtime.events.create(runtime.current.implicit(), flags);
+    });
+}
+
+// A borrowed object's context is partly a guess, so within a GPU the vendor has the last word.
+void checkTogether(const EventRef &event, const Context &other, bool otherIsCertain,
+                   const char *otherName) {
+    const Context &own = *event.context;
+    if (&own != &other &&
+        ((event.ours && otherIsCertain) || !own.device->isSameGpu(*other.device))) {
+        fail(gpuErrorInvalidResourceHandle, "the event, on device ", own.device->id, ", and ",
+             otherName, ", on device ", other.device->id,
+             ", are in different contexts. Create both in one.");
+    }
+}
+
+} // namespace
+
+gpuError_t gpuEventCreate(gpuEvent_t *event) {
+    return create(__func__, event, gpuEventDefault);
+}
+
+gpuError_t gpuEventCreateWithFlags(gpuEvent_t *event, unsigned flags) {
+    return create(__func__, event, flags);
+}
+
+gpuError_t gpuEventDestroy(gpuEvent_t event) {
+    return callToRelease(__func__, [&](Runtime &runtime) { runtime.events.destroy(event); });
+}
+
+gpuError_t gpuEventRecord(gpuEvent_t event, gpuStream_t stream) {
+    return call(__func__, [&](Runtime &runtime) {
+        // The stream first: opening the implicit context can reveal that the event is gone.
+        const Queue queue(runtime.streams.resolve(stream));
+        const EventRef recorded = runtime.events.resolve(event);
+        checkTogether(recorded, queue.context(),
+                      queue.stream().ours || stream == gpuStreamPerThread, "the stream");
+        queue.record(event);
+    });
+}
+
+gpuError_t gpuEventQuery(gpuEvent_t event) {
+    return call(__func__, [&](Runtime &runtime) {
+        return readiness(isComplete(*runtime.events.resolve(event).context, event));
+    });
+}
+
+gpuError_t gpuEventSynchronize(gpuEvent_t event) {
+    return call(__func__, [&](Runtime &runtime) {
+        synchronize(*runtime.events.resolve(event).context, event);
+    });
+}
+
+gpuError_t gpuEventElapsedTime(float *milliseconds, gpuEvent_t start, gpuEvent_t end) {
+    return call(__func__, [&](Runtime &runtime) {
+        float &result = required(milliseconds);
+        const EventRef from = runtime.events.resolve(start);
+        const EventRef to = runtime.events.resolveVerified(end);
+        checkTogether(from, *to.context, to.ours, "the other event");
+        const auto entered = from.context->enter();
+        float elapsed = 0;
+        const bool ready = from.context->driver->queues->elapsed(elapsed, start, end);
+        if (ready) {
+            result = elapsed;
+        }
+        return readiness(ready);
+    });
+}

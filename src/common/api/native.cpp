@@ -1,0 +1,58 @@
+#include "api/boundary.hpp"
+
+using namespace gpuabi;
+
+gpuError_t gpuDeviceGetBackend(gpuBackend_t *backend, int device) {
+    return callToGet(__func__, backend,
+                     [&](Runtime &runtime) { return runtime.devices.at(device).driver.kind; });
+}
+
+gpuError_t gpuDeviceGetNative(int *ordinal, int device) {
+    return callToGet(__func__, ordinal,
+                     [&](Runtime &runtime) { return runtime.devices.at(device).ordinal; });
+}
+
+gpuError_t gpuCtxGetNative(void **native, gpuCtx_t ctx) {
+    return callToMake(__func__, native,
+                      [&](Runtime &runtime) { return runtime.contexts.open(ctx).native.handle; });
+}
+
+gpuError_t gpuCtxFromNative(gpuCtx_t *ctx, void *native, int device) {
+    return callToMake(__func__, ctx, [&](Runtime &runtime) {
+        const Device &named = runtime.devices.at(device);
+        checkNotNull(native, "the native context");
+        gpuCtx_t handle = runtime.contexts.adopt(named.driver, native);
+        const Device *actual = runtime.contexts.deviceOf(handle);
+        if (actual == nullptr || !actual->isSameGpu(named)) {
+            fail(gpuErrorInvalidDevice, "the context is not on device ", device,
+                 ". Name the device that it was made on.");
+        }
+        // Where contexts are not separate, the device is all that tells the parts of a GPU apart.
+        if (!named.driver.traits.separateContexts) {
+            handle = ContextTable::primaryHandle(named);
+        }
+        runtime.contexts.borrow(handle);
+        return handle;
+    });
+}
+
+gpuError_t gpuStreamFromNative(gpuStream_t *stream, void *native, int device) {
+    return callToMake(__func__, stream, [&](Runtime &runtime) {
+        Device &named = runtime.devices.at(device);
+        auto *borrowed = static_cast<gpuStream_t>(native);
+        if (!Streams::isImplicit(borrowed)) {
+            runtime.streams.borrow(borrowed, named);
+        }
+        return borrowed;
+    });
+}
+
+gpuError_t gpuEventFromNative(gpuEvent_t *event, void *native, int device) {
+    return callToMake(__func__, event, [&](Runtime &runtime) {
+        Device &named = runtime.devices.at(device);
+        checkNotNull(native, "the native event");
+        auto *borrowed = static_cast<gpuEvent_t>(native);
+        runtime.events.borrow(borrowed, named);
+        return borrowed;
+    });
+}

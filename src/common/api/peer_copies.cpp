@@ -1,0 +1,88 @@
+#include "api/boundary.hpp"
+#include "api/peers.hpp"
+
+using namespace gpuabi;
+
+namespace {
+
+// Device memory says where it is, so a name that disagrees is a bug in the program.
+Location locateOn(Runtime &runtime, const void *address, const Device &device, Context *near,
+                  const char *role) {
+    checkNotNull(address, role);
+    const Location location = runtime.locator.locate(address, near);
+    if (location.isPageable()) {
+        fail(gpuErrorInvalidValue, role, " ", address, " is not live memory of device ", device.id,
+             ". Use gpuMemcpy for pageable memory.");
+    }
+    const Device &actual = *location.context->device;
+    // Other libraries know nothing of the parts of a split GPU.
+    const bool fits = location.allocation ? &actual == &device : actual.isSameGpu(device);
+    if (location.type == gpuMemoryTypeDevice && !fits) {
+        fail(gpuErrorInvalidValue, role, " ", address, " is on device ", actual.id,
+             ", not on device ", device.id, ". Check the order of the arguments.");
+    }
+    return location;
+}
+
+backend::Box lineOf(size_t bytes) {
+    return {{}, {}, {bytes, 1, 1}};
+}
+
+template <class Peer>
+gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src, Peer srcPeer,
+                     size_t bytes, gpuStream_t stream) {
+    return call(name, [&](Runtime &runtime) {
+        const Device &to = named(runtime, dstPeer).device;
+        const Device &from = named(runtime, srcPeer).device;
+        const Queue queue(runtime.streams.resolve(stream));
+        if (bytes > 0) {
+            const Location target = locateOn(runtime, dst, to, &queue.context(), "the destination");
+            const Location source = locateOn(runtime, src, from, &queue.context(), "the source");
+            runtime.planner.copy(lineOf(bytes), target, source, queue);
+        }
+    });
+}
+
+template <class Peer>
+gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer srcPeer,
+                size_t bytes) {
+    return call(name, [&](Runtime &runtime) {
+        const Named to = named(runtime, dstPeer);
+        const Named from = named(runtime, srcPeer);
+        if (bytes == 0) {
+            return;
+        }
+        const Location target = locateOn(runtime, dst, to.device, nullptr, "the destination");
+        const Location source = locateOn(runtime, src, from.device, nullptr, "the source");
+        const Queue queue(Streams::legacyOf(*target.context));
+        for (Context *other : {source.context, runtime.contexts.find(from.handle),
+                               runtime.contexts.find(to.handle)}) {
+            if (other != nullptr && other != target.context) {
+                Queue(Streams::legacyOf(*other)).synchronize();
+            }
+        }
+        runtime.planner.copy(lineOf(bytes), target, source, queue);
+        queue.synchronize();
+    });
+}
+
+} // namespace
+
+gpuError_t gpuMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice, size_t bytes) {
+    return copy(__func__, dst, dstDevice, src, srcDevice, bytes);
+}
+
+gpuError_t gpuCtxMemcpyPeer(void *dst, gpuCtx_t dstCtx, const void *src, gpuCtx_t srcCtx,
+                            size_t bytes) {
+    return copy(__func__, dst, dstCtx, src, srcCtx, bytes);
+}
+
+gpuError_t gpuMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
+                              size_t bytes, gpuStream_t stream) {
+    return copyAsync(__func__, dst, dstDevice, src, srcDevice, bytes, stream);
+}
+
+gpuError_t gpuCtxMemcpyPeerAsync(void *dst, gpuCtx_t dstCtx, const void *src, gpuCtx_t srcCtx,
+                                 size_t bytes, gpuStream_t stream) {
+    return copyAsync(__func__, dst, dstCtx, src, srcCtx, bytes, stream);
+}

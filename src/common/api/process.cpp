@@ -1,0 +1,82 @@
+// The library's life in its process: start-up, fork and exit.
+
+#include "api/boundary.hpp"
+#include "api/startup.hpp"
+#include "base/log.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+namespace gpuabi {
+
+std::atomic<Runtime *> directRuntime{nullptr};
+
+namespace {
+
+enum class Phase { running, forked, exiting };
+
+std::atomic<Phase> phase{Phase::running};
+std::atomic<const Startup *> started{nullptr};
+std::mutex starting;
+
+template <Phase next>
+void enterPhase() {
+    // A forked child stays one while it exits.
+    Phase running = Phase::running;
+    phase.compare_exchange_strong(running, next);
+    directRuntime = nullptr;
+}
+
+const Startup &start() {
+    // Before the lock, which a child forked during start-up would find held.
+    [[maybe_unused]] static const int watching =
+        pthread_atfork(nullptr, nullptr, enterPhase<Phase::forked>);
+    const std::lock_guard lock(starting);
+    if (const Startup *done = started) {
+        return *done;
+    }
+    const auto *startup = new Startup;
+    // After the vendors have loaded, so that it runs before their own exit handlers.
+    std::atexit(enterPhase<Phase::exiting>);
+    started = startup;
+    if (!log::isEnabled(log::api)) {
+        directRuntime = startup->runtime.get();
+    }
+    return *startup;
+}
+
+void refuseIfForked() {
+    if (phase == Phase::forked) {
+        fail(gpuErrorForkedProcess,
+             "this process was forked after the library had started, and GPU "
+             "state does not survive that. Fork before the first call, or exec.");
+    }
+}
+
+} // namespace
+
+const Startup &startup() {
+    if (const Startup *done = started) {
+        return *done;
+    }
+    refuseIfForked();
+    return start();
+}
+
+Runtime &admit(const char *call) {
+    refuseIfForked();
+    if (phase == Phase::exiting) {
+        fail(gpuErrorCudartUnloading,
+             "the process is exiting, and the vendors' libraries may be gone. "
+             "Make this call before main returns.");
+    }
+    const Startup &done = startup();
+    log::write(log::api, call);
+    if (done.failure) {
+        throw Error(*done.failure);
+    }
+    return *done.runtime;
+}
+
+} // namespace gpuabi

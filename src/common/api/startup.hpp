@@ -1,0 +1,20 @@
+#pragma once
+
+#include "api/runtime.hpp"
+#include "backend/loader.hpp"
+
+namespace gpuabi {
+
+// What start-up found. It is made once and never destroyed: the program's destructors may still
+// call us, and the vendors' may already have run.
+struct Startup {
+    Startup();
+
+    std::vector<SettingReading> settings;
+    std::array<backend::Outcome, backend::kindCount> backends;
+    // One of these two is set.
+    std::unique_ptr<Runtime> runtime;
+    std::optional<Error> failure;
+};
+
+} // namespace gpuabi

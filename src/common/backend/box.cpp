@@ -1,0 +1,32 @@
+#include "backend/box.hpp"
+
+#include <cstring>
+
+namespace gpuabi::backend {
+namespace {
+
+template <class Action>
+void forEachRow(const Box &box, Action action) {
+    for (std::size_t layer = 0; layer < box.extent[Box::layers]; ++layer) {
+        const Box plane = box.slice(Box::layers, layer, 1);
+        for (std::size_t row = 0; row < box.extent[Box::rows]; ++row) {
+            action(plane.slice(Box::rows, row, 1));
+        }
+    }
+}
+
+} // namespace
+
+void copyWithCpu(const Box &box) {
+    forEachRow(box, [](const Box &row) {
+        std::memmove(row.target.address, row.source.address, row.extent[Box::bytes]);
+    });
+}
+
+void fillWithCpu(const Box &box, std::uint8_t value) {
+    forEachRow(box, [value](const Box &row) {
+        std::memset(row.target.address, value, row.extent[Box::bytes]);
+    });
+}
+
+} // namespace gpuabi::backend

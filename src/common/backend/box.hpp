@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace gpuabi::backend {
+
+// Bytes in rows in layers, at a source and a target. A fill uses the target alone.
+struct Box {
+    enum Dimension : std::size_t { bytes, rows, layers };
+
+    struct Side {
+        std::byte *address;
+        std::size_t rowPitch = 0;
+        std::size_t layerPitch = 0; // A multiple of rowPitch.
+        bool pageable = false;
+
+        std::size_t pitch(Dimension dimension) const {
+            return std::array<std::size_t, 3>{1, rowPitch, layerPitch}[dimension];
+        }
+    };
+
+    Side target;
+    Side source;
+    std::array<std::size_t, 3> extent;
+
+    bool isEmpty() const { return extent[bytes] == 0 || extent[rows] == 0 || extent[layers] == 0; }
+    bool isLinear() const { return extent[rows] == 1 && extent[layers] == 1; }
+    std::size_t volume() const { return extent[bytes] * extent[rows] * extent[layers]; }
+
+    // A side with no gaps.
+    Side packedAt(std::byte *address) const {
+        return {address, extent[bytes], extent[bytes] * extent[rows]};
+    }
+
+    Dimension outermost() const {
+        if (extent[layers] > 1) {
+            return layers;
+        }
+        return extent[rows] > 1 ? rows : bytes;
+    }
+
+    Box slice(Dimension dimension, std::size_t first, std::size_t count) const {
+        Box part = *this;
+        part.target.address += first * target.pitch(dimension);
+        part.source.address += first * source.pitch(dimension);
+        part.extent[dimension] = count;
+        return part;
+    }
+
+    // The two parts on either side of an index in the outermost dimension.
+    std::array<Box, 2> cutAt(std::size_t index) const {
+        const Dimension dimension = outermost();
+        return {slice(dimension, 0, index), slice(dimension, index, extent[dimension] - index)};
+    }
+
+    std::array<Box, 2> halves() const { return cutAt(extent[outermost()] / 2); }
+};
+
+// For boxes that the CPU can reach.
+void copyWithCpu(const Box &box);
+void fillWithCpu(const Box &box, std::uint8_t value);
+
+} // namespace gpuabi::backend

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "backend/entry_point.hpp"
+#include "backend/queues.hpp"
+
+#include <memory>
+
+namespace gpuabi::backend {
+
+// Queues a callback through a vendor's C call, which takes a function and a pointer to its data.
+template <class Result, class Stream>
+void addCallback(
+    const EntryPoint<Result(Stream, void (*)(Stream, Result, void *), void *, unsigned)> &add,
+    const Binding &binding, Stream stream, Queues::Callback callback) {
+    struct Pending {
+        const Binding &binding;
+        Queues::Callback callback;
+    };
+    const auto run = [](Stream, Result status, void *data) {
+        const std::unique_ptr<Pending> pending(static_cast<Pending *>(data));
+        pending->callback(pending->binding.translate(status));
+    };
+    auto pending = std::make_unique<Pending>(Pending{binding, std::move(callback)});
+    add(stream, run, pending.get(), 0);
+    [[maybe_unused]] const Pending *ownedByStream = pending.release();
+}
+
+} // namespace gpuabi::backend

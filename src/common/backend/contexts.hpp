@@ -1,0 +1,111 @@
+#pragma once
+
+#include <gpuabi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace gpuabi::backend {
+
+// Unlike a handle, an id is never used again after a reset.
+using ContextId = std::uint64_t;
+inline constexpr ContextId noContext = 0;
+inline constexpr ContextId destroyedContext = ~ContextId{0};
+
+struct NativeContext {
+    void *handle = nullptr;
+    ContextId id = noContext;
+};
+
+struct ContextFacts {
+    NativeContext native;
+    int ordinal;
+    bool primary;
+    unsigned flags;
+};
+
+struct PrimaryState {
+    unsigned flags;
+    bool active;
+};
+
+class Contexts {
+public:
+    // What leave needs to undo an enter. 0 means that there is nothing to undo.
+    using Undo = std::uintptr_t;
+
+    virtual ~Contexts() = default;
+
+    // The calling thread's state at the vendor. None of these blocks.
+    virtual ContextId initialId() const = 0;
+    virtual ContextId currentId() const = 0;
+    virtual NativeContext current() const = 0;
+    virtual void makeCurrent(const NativeContext &context) = 0;
+    // Fails with gpuErrorContextIsDestroyed if someone else has destroyed or reset the context.
+    virtual Undo enter(const NativeContext &context) = 0;
+    virtual void leave(Undo undo) noexcept = 0;
+    // Sets whether the thread's calls are exempt from graph captures, and returns the old mode.
+    virtual int exchangeCaptureMode(int mode) noexcept = 0;
+
+    // Lifetime. These may block, and leave the thread's state alone.
+    virtual NativeContext retainPrimary(int ordinal) = 0;
+    virtual void releasePrimary(const NativeContext &context, int ordinal) = 0;
+    virtual void resetPrimary(int ordinal) = 0;
+    virtual NativeContext create(int ordinal, unsigned flags) = 0;
+    virtual void destroy(const NativeContext &context) = 0;
+
+    // None of these blocks or makes a context.
+    virtual bool isAlive(const NativeContext &context) const noexcept = 0;
+    virtual ContextFacts identify(void *handle) = 0;
+    // Empty where the vendor keeps no such state.
+    virtual std::optional<PrimaryState> primaryState(int ordinal) const = 0;
+    virtual void setPrimaryFlags(int ordinal, unsigned flags) = 0;
+
+    // The rest act on the context that was entered, and may block.
+    virtual void synchronize() = 0;
+    // Lets it reach the owner's memory. False if it already could.
+    virtual bool grant(const NativeContext &owner) = 0;
+    virtual void revoke(const NativeContext &owner) = 0;
+    virtual std::size_t limit(gpuLimit limit) const = 0;
+    virtual void setLimit(gpuLimit limit, std::size_t value) = 0;
+    virtual void preferCache(gpuFuncCache preference) = 0;
+    virtual void setProfiling(bool on) = 0;
+};
+
+// Enters a context for a scope, and leaves the thread as it was found.
+class [[nodiscard]] Entered {
+public:
+    Entered(Contexts &contexts, const NativeContext &context)
+        : contexts_(contexts), undo_(contexts.enter(context)) {}
+    Entered(const Entered &) = delete;
+    Entered &operator=(const Entered &) = delete;
+
+    ~Entered() {
+        if (undo_ != 0) {
+            contexts_.leave(undo_);
+        }
+    }
+
+private:
+    Contexts &contexts_;
+    Contexts::Undo undo_;
+};
+
+// An allocation, a query or a wait of ours would otherwise end any thread's graph capture.
+class [[nodiscard]] SpareCaptures {
+public:
+    explicit SpareCaptures(Contexts &contexts)
+        : contexts_(contexts), previousMode_(contexts.exchangeCaptureMode(relaxed)) {}
+    SpareCaptures(const SpareCaptures &) = delete;
+    SpareCaptures &operator=(const SpareCaptures &) = delete;
+    ~SpareCaptures() { contexts_.exchangeCaptureMode(previousMode_); }
+
+    static constexpr int relaxed = 2;
+
+private:
+    Contexts &contexts_;
+    int previousMode_;
+};
+
+} // namespace gpuabi::backend

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gpuabi.h>
+
+#include <cstddef>
+#include <string>
+
+namespace gpuabi::backend {
+
+struct DeviceFacts {
+    std::string name;
+    std::string architecture;
+    std::string pciBusId;
+    gpuUUID_t uuid{};
+    std::size_t totalMemory = 0;
+};
+
+// A back end's devices, by the vendor's ordinal. No method blocks, or needs or makes a context.
+class Devices {
+public:
+    virtual ~Devices() = default;
+
+    virtual int count() const = 0;
+    virtual DeviceFacts facts(int ordinal) const = 0;
+
+    // 0 where the vendor does not report it.
+    virtual int attribute(int ordinal, gpuDeviceAttr attribute) const = 0;
+
+    // About the link that lets one device reach another's memory.
+    virtual bool hasLink(int accessor, int owner) const = 0;
+    virtual int linkAttribute(int accessor, int owner, gpuDeviceP2PAttr attribute) const = 0;
+};
+
+} // namespace gpuabi::backend

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "base/shared_library.hpp"
+
+#include <gpuabi.h>
+
+namespace gpuabi::backend {
+
+// The base of a vendor's table of entry points.
+class Binding {
+public:
+    Binding(const Binding &) = delete;
+    Binding &operator=(const Binding &) = delete;
+
+    // Fails if a required symbol is missing.
+    void *resolve(const char *name, bool required) const;
+
+    // Turns a vendor's result into an error that names the call.
+    [[noreturn]] void raise(const char *call, int result) const;
+    [[noreturn]] static void raiseMissing(const char *call);
+
+    virtual gpuError_t translate(int result) const = 0;
+    virtual const char *nameOf(int result) const = 0;
+    // Told of every result but success.
+    virtual void noteFailure(int /*result*/) const {}
+
+protected:
+    // The library is needed only while the table is built.
+    explicit Binding(const SharedLibrary &library) : library_(&library) {}
+    virtual ~Binding() = default;
+
+private:
+    const SharedLibrary *library_;
+};
+
+template <class Signature>
+class EntryPoint;
+
+// One function of a vendor's library that returns a status, 0 for success.
+template <class Result, class... Parameters>
+class EntryPoint<Result(Parameters...)> {
+public:
+    EntryPoint(const Binding &binding, const char *name, bool required)
+        : function_(reinterpret_cast<Function>(binding.resolve(name, required))), binding_(binding),
+          name_(name) {}
+
+    explicit operator bool() const { return function_ != nullptr; }
+
+    void operator()(Parameters... arguments) const { check(attempt(arguments...)); }
+
+    // For a call with an expected failure: false for that one, true for success.
+    bool unless(Result expected, Parameters... arguments) const {
+        const Result result = attempt(arguments...);
+        if (result != expected) {
+            check(result);
+        }
+        return result != expected;
+    }
+
+    // Leaves the result to the caller.
+    Result attempt(Parameters... arguments) const {
+        if (function_ == nullptr) [[unlikely]] {
+            Binding::raiseMissing(name_);
+        }
+        const Result result = function_(arguments...);
+        if (result != Result{}) [[unlikely]] {
+            binding_.noteFailure(result);
+        }
+        return result;
+    }
+
+    // For a function that is known to be there, where nothing may be thrown.
+    Result raw(Parameters... arguments) const noexcept { return function_(arguments...); }
+
+    void check(Result result) const {
+        if (result != Result{}) [[unlikely]] {
+            binding_.raise(name_, result);
+        }
+    }
+
+private:
+    using Function = Result (*)(Parameters...);
+
+    Function function_;
+    const Binding &binding_;
+    const char *name_;
+};
+
+} // namespace gpuabi::backend

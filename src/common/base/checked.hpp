@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/error.hpp"
+
+#include <cstddef>
+
+namespace gpuabi {
+
+inline std::size_t checkedAdd(std::size_t left, std::size_t right) {
+    std::size_t sum = 0;
+    if (__builtin_add_overflow(left, right, &sum)) {
+        fail(gpuErrorInvalidValue, left, " + ", right,
+             " overflows 64 bits. Check the sizes for a negative value.");
+    }
+    return sum;
+}
+
+inline std::size_t checkedMultiply(std::size_t left, std::size_t right) {
+    std::size_t product = 0;
+    if (__builtin_mul_overflow(left, right, &product)) {
+        fail(gpuErrorInvalidValue, left, " * ", right,
+             " overflows 64 bits. Check the sizes for a negative value.");
+    }
+    return product;
+}
+
+inline std::size_t roundedUp(std::size_t value, std::size_t step) {
+    return checkedAdd(value, step - 1) / step * step;
+}
+
+} // namespace gpuabi

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+namespace gpuabi {
+
+// Zeroed memory straight from the kernel, which shares no page with anything else.
+class Pages {
+public:
+    explicit Pages(std::size_t bytes);
+    Pages(const Pages &) = delete;
+    Pages &operator=(const Pages &) = delete;
+    ~Pages();
+
+    std::byte *data() const { return data_; }
+    std::size_t size() const { return size_; }
+
+    // For memory that a device writes: after a fork, copy-on-write could part us from its pages.
+    void keepFromChildren() const;
+
+private:
+    std::byte *data_;
+    std::size_t size_;
+};
+
+// Whether the CPU can read this address. Where the system will not tell, the answer is yes.
+bool isReadable(const void *address);
+
+} // namespace gpuabi

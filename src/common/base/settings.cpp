@@ -1,0 +1,152 @@
+#include "base/settings.hpp"
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+namespace gpuabi {
+namespace {
+
+template <class Value>
+struct Word {
+    const char *spelling;
+    Value value;
+};
+
+constexpr Word<gpuBackend_t> backendWords[] = {
+    {"cuda", gpuBackendCuda}, {"hip", gpuBackendHip}, {"host", gpuBackendHost}};
+constexpr Word<PeerMode> peerWords[] = {
+    {"auto", PeerMode::automatic}, {"manual", PeerMode::manual}, {"staged", PeerMode::staged}};
+constexpr Word<unsigned> topicWords[] = {
+    {"load", log::load}, {"peer", log::peer}, {"api", log::api}, {"all", log::all}};
+constexpr Word<bool> switchWords[] = {{"1", true},      {"on", true}, {"true", true},
+                                      {"yes", true},    {"0", false}, {"off", false},
+                                      {"false", false}, {"no", false}};
+
+constexpr std::string_view listSeparators = ", \t";
+constexpr int mostDevices = 64;
+
+template <class Value, std::size_t count>
+std::optional<Value> parseWord(const Word<Value> (&words)[count], std::string_view text) {
+    const std::string lower = lowerCase(text);
+    const auto *found = std::ranges::find(words, lower, &Word<Value>::spelling);
+    return found == std::end(words) ? std::nullopt : std::optional(found->value);
+}
+
+std::optional<int> parseDeviceCount(std::string_view text) {
+    int count = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+    const bool whole = error == std::errc() && end == text.end();
+    return whole && count >= 1 && count <= mostDevices ? std::optional(count) : std::nullopt;
+}
+
+std::optional<int> parseSplit(std::string_view text) {
+    return parseWord(switchWords, text) == false ? 1 : parseDeviceCount(text);
+}
+
+std::optional<PeerMode> parsePeerMode(std::string_view text) {
+    return parseWord(peerWords, text);
+}
+
+std::optional<std::string> parsePath(std::string_view text) {
+    return std::string(text);
+}
+
+std::optional<std::vector<gpuBackend_t>> parseBackends(std::string_view text) {
+    std::vector<gpuBackend_t> backends;
+    for (const std::string_view name : split(text, listSeparators)) {
+        const auto backend = parseWord(backendWords, name);
+        if (!backend) {
+            return std::nullopt;
+        }
+        if (std::ranges::count(backends, *backend) == 0) {
+            backends.push_back(*backend);
+        }
+    }
+    return backends.empty() ? std::nullopt : std::optional(backends);
+}
+
+std::optional<unsigned> parseTopics(std::string_view text) {
+    if (const auto on = parseWord(switchWords, text)) {
+        return *on ? unsigned{log::all} : 0U;
+    }
+    unsigned topics = 0;
+    for (const std::string_view name : split(text, listSeparators)) {
+        const auto topic = parseWord(topicWords, name);
+        if (!topic) {
+            return std::nullopt;
+        }
+        topics |= *topic;
+    }
+    return topics;
+}
+
+template <auto field, auto parse>
+bool store(Settings &settings, std::string_view text) {
+    const auto value = parse(text);
+    if (value) {
+        settings.*field = *value;
+    }
+    return value.has_value();
+}
+
+struct Variable {
+    SettingDescription description;
+    bool (*store)(Settings &, std::string_view);
+};
+
+constexpr Variable variables[] = {
+    {{"GPUABI_BACKENDS", "the GPU vendors that are present", "a comma list of cuda, hip and host",
+      "The back ends to load, in the order of their devices."},
+     store<&Settings::backends, parseBackends>},
+    {{"GPUABI_CUDA_LIBRARY", "libcuda.so.1", "a path or a file name",
+      "The NVIDIA driver library to open."},
+     store<&Settings::cudaLibrary, parsePath>},
+    {{"GPUABI_HIP_LIBRARY", "libamdhip64.so.7, .6 or .5", "a path or a file name",
+      "The AMD HIP library to open."},
+     store<&Settings::hipLibrary, parsePath>},
+    {{"GPUABI_HOST_DEVICES", "2", "a number from 1 to 64",
+      "How many devices the host back end shows."},
+     store<&Settings::hostDevices, parseDeviceCount>},
+    {{"GPUABI_SPLIT", "1", "a number from 1 to 64, or off",
+      "Show each GPU as this many devices, to run multi-GPU code on one GPU."},
+     store<&Settings::split, parseSplit>},
+    {{"GPUABI_PEER", "auto", "auto, manual or staged",
+      "Whether copies enable peer access, use only the program's enables, or are all staged."},
+     store<&Settings::peerMode, parsePeerMode>},
+    {{"GPUABI_LOG", "off", "a comma list of load, peer, api and all; or on or off",
+      "Topics to print on standard error."},
+     store<&Settings::logTopics, parseTopics>},
+};
+
+} // namespace
+
+std::vector<SettingReading> readSettings(Settings &settings) {
+    std::vector<SettingReading> readings;
+    for (const auto &[description, store] : variables) {
+        SettingReading &reading = readings.emplace_back(SettingReading{description, {}, {}});
+        const char *typed = environmentValue(description.name);
+        if (typed == nullptr || trimmed(typed).empty()) {
+            continue;
+        }
+        reading.value = typed;
+        if (!store(settings, trimmed(typed))) {
+            reading.problem = concat(description.name, "=\"", typed,
+                                     "\" is not understood. It accepts ", description.accepts, ".");
+        }
+    }
+    return readings;
+}
+
+const char *environmentValue(const char *name) {
+    return secure_getenv(name);
+}
+
+const char *backendName(gpuBackend_t backend) {
+    return std::ranges::find(backendWords, backend, &Word<gpuBackend_t>::value)->spelling;
+}
+
+} // namespace gpuabi

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <gpuabi.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuabi {
+
+enum class PeerMode { automatic, manual, staged };
+
+struct Settings {
+    std::vector<gpuBackend_t> backends; // Empty: the GPU vendors that are present.
+    std::string cudaLibrary;
+    std::string hipLibrary;
+    int hostDevices = 2;
+    int split = 1;
+    PeerMode peerMode = PeerMode::automatic;
+    unsigned logTopics = 0;
+};
+
+struct SettingDescription {
+    const char *name;
+    const char *defaultValue;
+    const char *accepts;
+    const char *help;
+};
+
+// One variable as the environment had it.
+struct SettingReading {
+    SettingDescription description;
+    std::optional<std::string> value;
+    std::optional<std::string> problem;
+};
+
+// A variable that cannot be understood keeps its default, and its reading has the problem.
+std::vector<SettingReading> readSettings(Settings &settings);
+
+// Null if unset, and in a set-user-ID program, where the caller must not choose our libraries.
+const char *environmentValue(const char *name);
+
+// As GPUABI_BACKENDS spells it.
+const char *backendName(gpuBackend_t backend);
+
+} // namespace gpuabi

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuabi {
+
+void append(std::string &text, std::string_view part);
+void append(std::string &text, const void *address);
+
+inline void append(std::string &text, const char *part) {
+    text += part;
+}
+
+template <std::integral Number>
+void append(std::string &text, Number number) {
+    text += std::to_string(number);
+}
+
+// Joins strings, numbers and addresses. Streams would do, but they follow the program's locale.
+template <class... Parts>
+std::string concat(const Parts &...parts) {
+    std::string text;
+    (append(text, parts), ...);
+    return text;
+}
+
+std::string_view trimmed(std::string_view text);
+std::string lowerCase(std::string_view text);
+
+// The pieces between any of the separators, without empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+} // namespace gpuabi

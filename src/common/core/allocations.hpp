@@ -1,0 +1,119 @@
+#pragma once
+
+#include "base/page_table.hpp"
+#include "base/stable_store.hpp"
+#include "base/word_map.hpp"
+#include "core/resource.hpp"
+
+#include <array>
+#include <map>
+#include <shared_mutex>
+
+namespace gpuabi {
+
+// Devices by id. Past 64 they share bits, which only makes the set larger.
+class DeviceSet {
+public:
+    void add(const Device &device) {
+        if (!contains(device)) {
+            bits_ |= bitOf(device);
+        }
+    }
+
+    bool contains(const Device &device) const { return (bits_ & bitOf(device)) != 0; }
+    void clear() { bits_ = 0; }
+
+private:
+    static std::uint64_t bitOf(const Device &device) {
+        return std::uint64_t{1} << (device.id % 64);
+    }
+
+    std::atomic<std::uint64_t> bits_{0};
+};
+
+// Memory that the program got from us or registered with us.
+struct Allocation {
+    enum class Kind { device, managed, pinned, registered };
+
+    struct Shape {
+        std::byte *base = nullptr;
+        std::size_t size = 0;
+        Context *context = nullptr;
+        Kind kind = Kind::device;
+        unsigned pinFlags = 0;
+        backend::AllocationId id = 0;
+    };
+
+    // Host memory is pinned for another back end when that first needs it.
+    struct GuestPin {
+        std::atomic<Context *> context{nullptr};
+        OwnedMemory pin;
+    };
+
+    Shape shape;
+    // Where streams of other contexts have used it: streams that we can list, and those we cannot.
+    DeviceSet visitors;
+    DeviceSet hiddenVisitors;
+    OwnedMemory memory;
+    std::array<GuestPin, backend::kindCount> guestPins;
+
+    bool isOnHost() const { return shape.kind == Kind::pinned || shape.kind == Kind::registered; }
+
+    // Another library has freed it, or reset a device that does not show resets.
+    bool isStale() const;
+};
+
+// Finds our allocations by any address inside them.
+class Allocations {
+public:
+    struct Found {
+        Allocation *allocation = nullptr; // The address may be just past its end.
+        bool freed = false;               // One of ours was here.
+    };
+
+    // Takes no lock, unless the address is not in the page table and memory has been registered.
+    Found find(const void *address) const {
+        Allocation *indexed = pages_.find(wordOf(address));
+        if (indexed != nullptr && indexed != &freed_) [[likely]] {
+            return {indexed};
+        }
+        return {unindexed_ > 0 ? findUnindexed(address) : nullptr, indexed == &freed_};
+    }
+
+    std::optional<Allocation::Kind> kindWithin(std::byte *base, std::size_t size) const;
+
+    // Records that it overlaps are stale, and are dropped.
+    void add(const Allocation::Shape &shape, OwnedMemory memory);
+
+    // The steps of a release. Only one caller can take a record, and then alone may change it.
+    bool take(Allocation &allocation);
+    void putBack(Allocation &allocation);
+    void recycle(Allocation &allocation);
+    // For a stale record: no vendor is asked to free it.
+    void drop(Allocation &allocation);
+
+    // Pins host memory for a back end other than its own. False if the vendor refuses.
+    bool pinFor(Allocation &allocation, Context &context);
+    void unpinAllIn(const Context &context);
+
+    std::vector<Allocation *> ownedBy(const Context &context) const;
+
+private:
+    using Ranges = std::map<std::byte *, Allocation *>;
+
+    Allocation *findUnindexed(const void *address) const;
+    Ranges::const_iterator firstWithin(std::byte *base, std::size_t size) const;
+    void link(Allocation &allocation);
+    void unlink(Allocation &allocation);
+
+    PageTable<Allocation> pages_;
+    Allocation freed_; // Marks the pages of freed allocations.
+    std::atomic<std::size_t> unindexed_{0};
+
+    mutable std::shared_mutex mutex_;
+    Ranges ranges_;
+    StableStore<Allocation> store_;
+    std::mutex pinning_;
+};
+
+} // namespace gpuabi

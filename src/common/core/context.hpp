@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/devices.hpp"
+
+namespace gpuabi {
+
+// One life of a context. A pointer to it is good until ContextTable announces its teardown.
+struct Context {
+    enum class Origin { primary, created, adopted };
+
+    Device *device = nullptr;
+    backend::Driver *driver = nullptr;
+    backend::NativeContext native;
+    Origin origin = Origin::primary;
+    std::uint32_t slot = 0; // Unique among live contexts, and never 0.
+    unsigned flags = 0;
+    std::atomic<gpuCtx_t> handle{nullptr};
+    std::atomic<gpuFuncCache> cachePreference{gpuFuncCachePreferNone};
+    std::atomic<bool> live{false};
+
+    backend::Entered enter() const { return {*driver->contexts, native}; }
+    backend::SpareCaptures spareCaptures() const {
+        return backend::SpareCaptures(*driver->contexts);
+    }
+
+    // Another library has destroyed or reset it, and everything in it.
+    bool isLost() const { return !driver->contexts->isAlive(native); }
+
+    // Blocks.
+    void synchronize() const {
+        const auto entered = enter();
+        driver->contexts->synchronize();
+    }
+};
+
+} // namespace gpuabi

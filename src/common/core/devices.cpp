@@ -1,0 +1,27 @@
+#include "core/devices.hpp"
+
+namespace gpuabi {
+
+DeviceList::DeviceList(std::vector<backend::Driver *> drivers, int partsPerGpu)
+    : drivers_(std::move(drivers)) {
+    for (backend::Driver *driver : drivers_) {
+        const int parts = driver->traits.onHost ? 1 : partsPerGpu;
+        for (int ordinal = 0; ordinal < driver->devices->count(); ++ordinal) {
+            for (int part = 0; part < parts; ++part) {
+                byId_.push_back(&devices_.emplace_back(count(), *driver, ordinal, part));
+            }
+        }
+    }
+}
+
+Device &DeviceList::firstPartOf(const backend::Driver &driver, int ordinal) const {
+    for (Device *device : byId_) {
+        if (&device->driver == &driver && device->ordinal == ordinal) {
+            return *device;
+        }
+    }
+    fail(gpuErrorInvalidDevice, "the vendor names its device ", ordinal,
+         ", which it did not list at start-up. Pass an object of a listed device.");
+}
+
+} // namespace gpuabi

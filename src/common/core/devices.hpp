@@ -1,0 +1,67 @@
+#pragma once
+
+#include "backend/driver.hpp"
+#include "base/error.hpp"
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+namespace gpuabi {
+
+struct Context;
+
+// An entry of the device list: a GPU, a part of a split GPU, or a host device.
+struct Device {
+    Device(int id, backend::Driver &driver, int ordinal, int part)
+        : id(id), driver(driver), ordinal(ordinal), part(part) {}
+
+    const int id;
+    backend::Driver &driver;
+    const int ordinal;
+    const int part; // Only part 0 has the vendor's primary context.
+
+    // The state of its primary context, kept by ContextTable.
+    struct Primary {
+        std::atomic<Context *> context{nullptr};
+        std::atomic<bool> lasting{false}; // Used by device id, so no release closes it.
+        std::mutex mutex;
+        int retains = 0;
+        unsigned flags = 0;
+    } primary;
+
+    bool isSameGpu(const Device &other) const {
+        return &driver == &other.driver && ordinal == other.ordinal;
+    }
+
+    bool hasLinkTo(const Device &owner) const {
+        return isSameGpu(owner) ||
+               (&driver == &owner.driver && driver.devices->hasLink(ordinal, owner.ordinal));
+    }
+};
+
+class DeviceList {
+public:
+    DeviceList(std::vector<backend::Driver *> drivers, int partsPerGpu);
+
+    int count() const { return static_cast<int>(byId_.size()); }
+    const std::vector<backend::Driver *> &drivers() const { return drivers_; }
+
+    Device &at(int id) const {
+        if (id < 0 || id >= count()) {
+            fail(gpuErrorInvalidDevice, "there is no device ", id, ". Use an id from 0 to ",
+                 count() - 1, "; `gpuabi info` lists them.");
+        }
+        return *byId_[id];
+    }
+
+    Device &firstPartOf(const backend::Driver &driver, int ordinal) const;
+
+private:
+    std::vector<backend::Driver *> drivers_;
+    std::deque<Device> devices_;
+    std::vector<Device *> byId_;
+};
+
+} // namespace gpuabi

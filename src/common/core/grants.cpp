@@ -1,0 +1,44 @@
+#include "core/grants.hpp"
+
+#include "base/scope_exit.hpp"
+
+namespace gpuabi {
+
+Grants::Claim Grants::claim(const Context &accessor, const Context &owner) {
+    if (accessor.device->isSameGpu(*owner.device)) {
+        return {};
+    }
+    const Key key{accessor.driver->kind, accessor.native.id, owner.native.id};
+    const std::lock_guard lock(mutex_);
+    const auto [entry, isNew] = grants_.try_emplace(
+        key, Grant{accessor.driver->contexts.get(), accessor.native, owner.native});
+    Grant &grant = entry->second;
+    if (isNew) {
+        ScopeExit undo([&] { grants_.erase(key); });
+        const auto entered = accessor.enter();
+        const auto spared = accessor.spareCaptures();
+        grant.enabledByUs = grant.vendor->grant(owner.native);
+        undo.dismiss();
+    }
+    ++grant.claims;
+    return {this, Release{key}};
+}
+
+void Grants::release(const Key &key) noexcept {
+    const std::lock_guard lock(mutex_);
+    const auto entry = grants_.find(key);
+    Grant &grant = entry->second;
+    if (--grant.claims > 0) {
+        return;
+    }
+    if (grant.enabledByUs && grant.vendor->isAlive(grant.owner)) {
+        attempt([&] {
+            const backend::Entered entered(*grant.vendor, grant.accessor);
+            const backend::SpareCaptures spared(*grant.vendor);
+            grant.vendor->revoke(grant.owner);
+        });
+    }
+    grants_.erase(entry);
+}
+
+} // namespace gpuabi

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/allocations.hpp"
+#include "core/context_table.hpp"
+
+namespace gpuabi {
+
+// What lies at an address.
+struct Location {
+    std::byte *address; // For pinned memory always the host's address, even if given an alias.
+    gpuMemoryType type = gpuMemoryTypeUnregistered;
+    Context *context = nullptr;
+    std::byte *base = nullptr;
+    std::size_t size = 0;
+    Allocation *allocation = nullptr; // Null unless it is ours.
+    bool followsGrant = true;
+    bool freed = false; // Unknown now, but once ours.
+
+    bool isPageable() const { return type == gpuMemoryTypeUnregistered; }
+    bool isOnDevice() const { return type == gpuMemoryTypeDevice || type == gpuMemoryTypeManaged; }
+
+    // The bytes from the address to the end of its allocation.
+    std::size_t room() const {
+        const auto offset = static_cast<std::size_t>(address - base);
+        return offset < size ? size - offset : 0;
+    }
+
+    // A registered range is part of a larger piece of the program's memory. The vendors do not
+    // tell it from memory that they allocated pinned.
+    bool mayContinue() const {
+        return type == gpuMemoryTypeHost &&
+               (allocation == nullptr || allocation->shape.kind == Allocation::Kind::registered);
+    }
+};
+
+// Looks an address up among our allocations, then asks the vendors.
+class Locator {
+public:
+    Locator(DeviceList &devices, ContextTable &contexts, Allocations &allocations)
+        : devices_(devices), contexts_(contexts), allocations_(allocations) {}
+
+    // `near` is a context that the caller will enter, which checks it. It is also taken as the
+    // owner of memory that the vendor assigns only to its device.
+    Location locate(const void *address, Context *near = nullptr) const {
+        auto *bytes = static_cast<std::byte *>(const_cast<void *>(address));
+        const auto [allocation, freed] = allocations_.find(address);
+        if (allocation == nullptr ||
+            (allocation->shape.context != near && !contexts_.verify(*allocation->shape.context))) {
+            return askVendors(bytes, near, freed || allocation != nullptr);
+        }
+        const Allocation::Shape &shape = allocation->shape;
+        return {bytes, typeOf(shape.kind), shape.context, shape.base, shape.size, allocation};
+    }
+
+    // For queries, which have time to rule out a stale record. An address past the end of an
+    // allocation is unknown.
+    Location locateExactly(const void *address) const;
+
+    // Whether the context sees host memory as pinned. Ours is pinned for it if need be.
+    bool isPinnedFor(const Location &host, Context &context) const {
+        return !host.isPageable() &&
+               (host.context->driver == context.driver || context.driver->traits.onHost ||
+                (host.allocation != nullptr && allocations_.pinFor(*host.allocation, context)));
+    }
+
+private:
+    static gpuMemoryType typeOf(Allocation::Kind kind) {
+        if (kind == Allocation::Kind::device) {
+            return gpuMemoryTypeDevice;
+        }
+        return kind == Allocation::Kind::managed ? gpuMemoryTypeManaged : gpuMemoryTypeHost;
+    }
+
+    Location askVendors(std::byte *address, Context *near, bool freed) const;
+    Location locateForeign(std::byte *address, backend::Driver &driver,
+                           const backend::MemoryFacts &facts, Context *near) const;
+
+    DeviceList &devices_;
+    ContextTable &contexts_;
+    Allocations &allocations_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "base/stable_store.hpp"
+#include "base/word_map.hpp"
+#include "core/resource.hpp"
+
+#include <memory>
+#include <optional>
+
+namespace gpuabi {
+
+// A stream or an event, and where it lives.
+template <class Handle>
+struct ObjectRef {
+    Context *context;
+    Handle native;
+    bool ours; // We made it, so it is certain to exist while it is in the table.
+};
+
+// The streams or the events that the program may pass. Their values are the vendor's handles, so
+// they are checked here, with no lock, and never read through.
+template <class Handle>
+class ObjectTable {
+public:
+    // Shared, so that a thread that waits on it holds off another's destroy.
+    using Owner = std::shared_ptr<Resource<Handle>>;
+
+    struct Entry {
+        ObjectRef<Handle> ref{};
+        Owner owner;
+    };
+
+    const ObjectRef<Handle> *find(Handle handle) const {
+        const Record *record = records_.find(wordOf(handle));
+        return record ? &record->ref : nullptr;
+    }
+
+    void add(Context &context, Owner owner) {
+        const ObjectRef<Handle> ref{&context, owner->get(), true};
+        const std::lock_guard lock(mutex_);
+        insert(ref).owner = std::move(owner);
+    }
+
+    // Each borrowing is undone by one removal.
+    void borrow(Context &context, Handle handle) {
+        const std::lock_guard lock(mutex_);
+        Record *record = records_.find(wordOf(handle));
+        const bool known = record && (record->ref.ours || record->ref.context == &context);
+        ++(known ? *record : insert({&context, handle, false})).borrows;
+    }
+
+    // Empty for an unknown handle. The entry has an owner only if the object is to be destroyed.
+    std::optional<Entry> remove(Handle handle) {
+        const std::lock_guard lock(mutex_);
+        Record *record = records_.find(wordOf(handle));
+        if (record == nullptr) {
+            return std::nullopt;
+        }
+        if (record->borrows > 0 && (--record->borrows > 0 || record->ref.ours)) {
+            return Entry{record->ref, nullptr};
+        }
+        return erase(*record);
+    }
+
+    // Destroys what was removed. If the vendor refuses, the handle is good again.
+    void destroy(Entry entry) {
+        if (entry.owner.use_count() != 1) {
+            return;
+        }
+        try {
+            entry.owner->reset();
+        } catch (const Error &) {
+            add(*entry.ref.context, std::move(entry.owner));
+            throw;
+        }
+    }
+
+    std::vector<Entry> ownedIn(const Context &context) const {
+        std::vector<Entry> owned;
+        const std::lock_guard lock(mutex_);
+        for (const Record *record : records_.values()) {
+            if (record->ref.context == &context && record->ref.ours) {
+                owned.push_back(*record);
+            }
+        }
+        return owned;
+    }
+
+    void removeAllIn(const Context &context) {
+        std::vector<Entry> removed; // Destroyed after the lock is dropped.
+        const std::lock_guard lock(mutex_);
+        for (Record *record : records_.values()) {
+            if (record->ref.context == &context) {
+                removed.push_back(erase(*record));
+            }
+        }
+    }
+
+private:
+    struct Record : Entry {
+        int borrows = 0;
+    };
+
+    Record &insert(const ObjectRef<Handle> &ref) {
+        // The vendor has used the value again, so what had it is gone.
+        if (Record *stale = records_.find(wordOf(ref.native))) {
+            if (const Owner owner = erase(*stale).owner) {
+                owner->abandon();
+            }
+        }
+        records_.reserveOne();
+        Record &record = store_.take();
+        record.ref = ref;
+        record.borrows = 0;
+        records_.insert(wordOf(ref.native), &record);
+        return record;
+    }
+
+    Entry erase(Record &record) {
+        records_.erase(wordOf(record.ref.native));
+        store_.giveBack(record);
+        return {record.ref, std::move(record.owner)};
+    }
+
+    mutable std::mutex mutex_;
+    StableStore<Record> store_;
+    WordMap<Record> records_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,55 @@
+#include "core/peer_lists.hpp"
+
+#include <algorithm>
+
+namespace gpuabi {
+
+template <class Predicate>
+bool PeerLists::removeIf(Predicate matches) {
+    std::list<Entry> removed; // Their claims end after the lock is dropped.
+    const std::lock_guard lock(mutex_);
+    for (auto next = entries_.begin(); next != entries_.end();) {
+        if (const auto entry = next++; matches(*entry)) {
+            removed.splice(removed.end(), entries_, entry);
+        }
+    }
+    return !removed.empty();
+}
+
+PeerLists::PeerLists(ContextTable &contexts) {
+    contexts.onTeardown([this](Context &context) {
+        removeIf([&](const Entry &entry) {
+            return entry.owner == &context || entry.accessor == &context;
+        });
+    });
+}
+
+bool PeerLists::contains(const Context &owner, const Context &accessor) const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(entries_, [&](const Entry &entry) {
+        return entry.owner == &owner && entry.accessor == &accessor;
+    });
+}
+
+void PeerLists::add(Context &owner, Context &accessor, Grants::Claim claim) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_back({&owner, &accessor, std::move(claim)});
+}
+
+bool PeerLists::remove(const Context &owner, const Context &accessor) {
+    return removeIf(
+        [&](const Entry &entry) { return entry.owner == &owner && entry.accessor == &accessor; });
+}
+
+std::vector<Context *> PeerLists::of(const Context &owner) const {
+    std::vector<Context *> accessors;
+    const std::lock_guard lock(mutex_);
+    for (const Entry &entry : entries_) {
+        if (entry.owner == &owner) {
+            accessors.push_back(entry.accessor);
+        }
+    }
+    return accessors;
+}
+
+} // namespace gpuabi

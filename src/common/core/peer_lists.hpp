@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/context_table.hpp"
+#include "core/grants.hpp"
+
+#include <list>
+
+namespace gpuabi {
+
+// For each context, the contexts that the program has let see its memory.
+class PeerLists {
+public:
+    explicit PeerLists(ContextTable &contexts);
+
+    bool contains(const Context &owner, const Context &accessor) const;
+    void add(Context &owner, Context &accessor, Grants::Claim claim);
+    // False if it was not on the list.
+    bool remove(const Context &owner, const Context &accessor);
+
+    // In the order of enabling.
+    std::vector<Context *> of(const Context &owner) const;
+
+private:
+    struct Entry {
+        Context *owner;
+        Context *accessor;
+        Grants::Claim claim;
+    };
+
+    template <class Predicate>
+    bool removeIf(Predicate matches);
+
+    mutable std::mutex mutex_;
+    std::list<Entry> entries_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,62 @@
+#include "core/resource.hpp"
+
+#include <algorithm>
+
+namespace gpuabi {
+namespace {
+
+using backend::Driver;
+
+void freeDeviceMemory(Driver &driver, void *address) {
+    driver.memory->free(address);
+}
+
+} // namespace
+
+OwnedStream makeStream(const Context &context, unsigned flags, int priority) {
+    const auto make = [&](Driver &driver) {
+        if (priority != 0) {
+            const backend::PriorityRange range = driver.queues->priorityRange();
+            priority = std::max(range.greatest, std::min(priority, range.least));
+        }
+        return driver.queues->createStream(flags, priority);
+    };
+    return {context, make,
+            [](Driver &driver, gpuStream_t stream) { driver.queues->destroyStream(stream); }};
+}
+
+OwnedEvent makeEvent(const Context &context, unsigned flags) {
+    return {context, [&](Driver &driver) { return driver.queues->createEvent(flags); },
+            [](Driver &driver, gpuEvent_t event) { driver.queues->destroyEvent(event); }};
+}
+
+OwnedMemory allocateDevice(const Context &context, std::size_t bytes) {
+    return {context, [&](Driver &driver) { return driver.memory->allocate(bytes); },
+            freeDeviceMemory};
+}
+
+OwnedMemory allocateManaged(const Context &context, std::size_t bytes, unsigned flags) {
+    return {context, [&](Driver &driver) { return driver.memory->allocateManaged(bytes, flags); },
+            freeDeviceMemory};
+}
+
+OwnedMemory allocatePinned(const Context &context, std::size_t bytes, bool writeCombined) {
+    return {context,
+            [&](Driver &driver) { return driver.memory->allocatePinned(bytes, writeCombined); },
+            [](Driver &driver, void *address) { driver.memory->freePinned(address); }};
+}
+
+OwnedMemory pin(const Context &context, void *address, std::size_t bytes, unsigned flags) {
+    const auto make = [&](Driver &driver) {
+        driver.memory->pin(address, bytes, flags);
+        return address;
+    };
+    return {context, make, [](Driver &driver, void *pinned) { driver.memory->unpin(pinned); }};
+}
+
+void *deviceAlias(const Context &context, void *pinned) {
+    const auto entered = context.enter();
+    return context.driver->memory->deviceAlias(pinned);
+}
+
+} // namespace gpuabi

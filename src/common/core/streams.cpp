@@ -1,0 +1,114 @@
+#include "core/streams.hpp"
+
+namespace gpuabi {
+namespace {
+
+[[noreturn]] void failUnknown(gpuStream_t stream) {
+    fail(gpuErrorInvalidResourceHandle, static_cast<void *>(stream),
+         " is not a live stream. Another library's stream needs gpuStreamFromNative first.");
+}
+
+// A stream that cannot be asked will do no more work.
+bool isBusy(const StreamRef &stream) {
+    bool busy = false;
+    attempt([&] {
+        const auto entered = stream.context->enter();
+        const auto spared = stream.context->spareCaptures();
+        busy = !stream.context->driver->queues->isIdle(stream.native);
+    });
+    return busy;
+}
+
+} // namespace
+
+Streams::Streams(ContextTable &contexts, CurrentContext &current)
+    : contexts_(contexts), current_(current) {
+    contexts.onTeardown([this](Context &context) { removeAllIn(context); });
+}
+
+StreamRef Streams::resolveImplicit(gpuStream_t stream) const {
+    if (!isImplicit(stream)) {
+        failUnknown(stream);
+    }
+    Context &context = current_.implicit();
+    return stream == gpuStreamPerThread ? StreamRef{&context, stream, false} : legacyOf(context);
+}
+
+gpuStream_t Streams::create(Context &context, unsigned flags, int priority) {
+    destroyDrained();
+    const auto owner = std::make_shared<OwnedStream>(makeStream(context, flags, priority));
+    table_.add(context, owner);
+    return owner->get();
+}
+
+void Streams::borrow(gpuStream_t stream, Device &device) {
+    contexts_.verifyAll();
+    const StreamRef *known = table_.find(stream);
+    Context *context = known && known->ours ? known->context : nullptr;
+    if (context == nullptr) {
+        backend::Driver &driver = device.driver;
+        const backend::StreamFacts facts = driver.queues->identify(stream);
+        if (facts.context != nullptr) {
+            context = &contexts_.open(contexts_.adopt(driver, facts.context));
+        } else if (facts.ordinal == device.ordinal) {
+            context = &contexts_.primary(device);
+        }
+    }
+    if (context == nullptr || !context->device->isSameGpu(device)) {
+        fail(gpuErrorInvalidDevice, "the stream is not on device ", device.id,
+             ". Name the device that it was made on.");
+    }
+    table_.borrow(*context, stream);
+}
+
+void Streams::destroy(gpuStream_t stream) {
+    if (isImplicit(stream)) {
+        fail(
+            gpuErrorInvalidResourceHandle,
+            "the null, legacy and per-thread streams cannot be destroyed. Pass one that you made.");
+    }
+    if (const StreamRef *known = table_.find(stream)) {
+        contexts_.verify(*known->context);
+    }
+    std::list<Entry> removed(1); // Made first, so that nothing fails once the handle is gone.
+    std::optional<Entry> entry = table_.remove(stream);
+    if (!entry) {
+        failUnknown(stream);
+    }
+    destroyDrained();
+    if (!entry->owner || !isBusy(entry->ref)) {
+        table_.destroy(std::move(*entry));
+        return;
+    }
+    removed.front() = std::move(*entry);
+    const std::lock_guard lock(drainingMutex_);
+    draining_.splice(draining_.end(), removed);
+}
+
+void Streams::destroyDrained() {
+    std::list<Entry> drained; // Destroyed after the lock is dropped.
+    const std::lock_guard lock(drainingMutex_);
+    for (auto next = draining_.begin(); next != draining_.end();) {
+        if (const auto entry = next++; !isBusy(entry->ref)) {
+            drained.splice(drained.end(), draining_, entry);
+        }
+    }
+}
+
+std::vector<Streams::Entry> Streams::ownedIn(const Context &context) const {
+    std::vector<Entry> owned = table_.ownedIn(context);
+    const std::lock_guard lock(drainingMutex_);
+    for (const Entry &entry : draining_) {
+        if (entry.ref.context == &context) {
+            owned.push_back(entry);
+        }
+    }
+    return owned;
+}
+
+void Streams::removeAllIn(const Context &context) {
+    destroyDrained(); // The context's work has ended, so its streams are among them.
+    table_.removeAllIn(context);
+}
+
+} // namespace gpuabi

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/current_context.hpp"
+#include "core/object_table.hpp"
+
+#include <list>
+
+namespace gpuabi {
+
+using StreamRef = ObjectRef<gpuStream_t>;
+
+class Streams {
+public:
+    using Entry = ObjectTable<gpuStream_t>::Entry;
+
+    Streams(ContextTable &contexts, CurrentContext &current);
+
+    static bool isImplicit(gpuStream_t stream) {
+        return wordOf(stream) <= wordOf(gpuStreamPerThread);
+    }
+    static StreamRef legacyOf(Context &context) { return {&context, nullptr, true}; }
+
+    StreamRef resolve(gpuStream_t stream) const {
+        if (const StreamRef *known = table_.find(stream)) {
+            return *known;
+        }
+        return resolveImplicit(stream);
+    }
+
+    gpuStream_t create(Context &context, unsigned flags, int priority);
+    void borrow(gpuStream_t stream, Device &device);
+    // Returns at once. A busy stream is kept until its work ends, so that frees can wait for it.
+    void destroy(gpuStream_t stream);
+    void destroyDrained();
+
+    // The streams that we made in the context and that may have work.
+    std::vector<Entry> ownedIn(const Context &context) const;
+
+private:
+    StreamRef resolveImplicit(gpuStream_t stream) const;
+    void removeAllIn(const Context &context);
+
+    ContextTable &contexts_;
+    CurrentContext &current_;
+    ObjectTable<gpuStream_t> table_;
+    mutable std::mutex drainingMutex_;
+    std::list<Entry> draining_;
+};
+
+} // namespace gpuabi

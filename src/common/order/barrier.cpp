@@ -1,0 +1,25 @@
+#include "order/barrier.hpp"
+
+#include "order/queue.hpp"
+
+namespace gpuabi {
+namespace {
+
+void awaitUnlessCapturing(const Queue &queue) {
+    if (!queue.isCapturing()) {
+        queue.synchronize();
+    }
+}
+
+} // namespace
+
+void awaitKnownStreams(const Streams &streams, Context &context) {
+    const auto entered = context.enter();
+    const auto spared = context.spareCaptures();
+    for (const Streams::Entry &stream : streams.ownedIn(context)) {
+        awaitUnlessCapturing(Queue(stream.ref));
+    }
+    awaitUnlessCapturing(Queue(Streams::legacyOf(context)));
+}
+
+} // namespace gpuabi

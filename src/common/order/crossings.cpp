@@ -1,0 +1,38 @@
+#include "order/crossings.hpp"
+
+namespace gpuabi {
+
+void Crossings::wait(const Queue &user, const EventRef &event, unsigned flags) {
+    Context &origin = *event.context;
+    if (origin.driver == user.context().driver) {
+        user.wait(event.native, flags);
+        return;
+    }
+    user.refuseCapture("a wait for an event of another back end");
+    if (const auto spared = origin.spareCaptures(); isComplete(origin, event.native)) {
+        return;
+    }
+    const LanePool::Lease lane = relays_.lease(user);
+    const Queue relay = lane->queueIn(origin, user);
+    Handoff &onward = lane->handoff(origin, user.context());
+    lane->run(user, [&] {
+        relay.wait(event.native);
+        onward.pass(relay, user);
+    });
+}
+
+void Crossings::detour(Context &context, const Queue &user,
+                       const std::function<void(const Queue &)> &submit) {
+    user.refuseCapture("work on memory that the stream's context does not own");
+    const LanePool::Lease lane = detours_.lease(user);
+    const Queue helper = lane->queueIn(context, user);
+    Handoff &out = lane->handoff(user.context(), context);
+    Handoff &back = lane->handoff(context, user.context());
+    lane->run(user, [&] {
+        out.pass(user, helper);
+        submit(helper);
+        back.pass(helper, user);
+    });
+}
+
+} // namespace gpuabi

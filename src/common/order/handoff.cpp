@@ -1,0 +1,85 @@
+#include "order/handoff.hpp"
+
+#include "base/pages.hpp"
+
+#include <array>
+#include <limits>
+
+namespace gpuabi {
+namespace {
+
+class EventHandoff final : public Handoff {
+public:
+    explicit EventHandoff(Context &from) : from_(from) {
+        for (OwnedEvent &event : events_) {
+            event = makeEvent(from, gpuEventDisableTiming);
+        }
+    }
+
+    void signal(const Queue &from, std::size_t mark) override { from.record(events_[mark].get()); }
+
+    void wait(const Queue &to, std::size_t mark) override {
+        if (to.context().driver == from_.driver) {
+            to.wait(events_[mark].get());
+            return;
+        }
+        // Across back ends with no flags, only the caller can wait.
+        const auto spared = from_.spareCaptures();
+        synchronize(from_, events_[mark].get());
+    }
+
+private:
+    Context &from_;
+    std::array<OwnedEvent, markCount> events_;
+};
+
+// Counts signals in a word that both back ends have pinned. A host function that blocked instead
+// would stall those of other streams.
+class FlagHandoff final : public Handoff {
+public:
+    FlagHandoff(Context &from, Context &to) : writer_(from, page_), reader_(to, page_) {
+        page_.keepFromChildren();
+    }
+
+    void signal(const Queue &from, std::size_t mark) override {
+        from.writeFlag(writer_.word, signals_ + 1);
+        latest_[mark] = ++signals_;
+    }
+
+    void wait(const Queue &to, std::size_t mark) override {
+        to.awaitFlag(reader_.word, latest_[mark]);
+    }
+
+    void abandon() override {
+        // CUDA compares the difference as a signed number.
+        std::atomic_ref(*reinterpret_cast<std::uint64_t *>(page_.data())) =
+            std::numeric_limits<std::int64_t>::max();
+    }
+
+private:
+    struct View {
+        View(const Context &context, const Pages &page)
+            : pinned(pin(context, page.data(), page.size())),
+              word(static_cast<std::uint64_t *>(deviceAlias(context, page.data()))) {}
+
+        OwnedMemory pinned;
+        std::uint64_t *word;
+    };
+
+    Pages page_{4096};
+    View writer_;
+    View reader_;
+    std::uint64_t signals_ = 0;
+    std::array<std::uint64_t, markCount> latest_{};
+};
+
+} // namespace
+
+std::unique_ptr<Handoff> Handoff::between(Context &from, Context &to) {
+    if (from.driver != to.driver && from.driver->flags && to.driver->flags) {
+        return std::make_unique<FlagHandoff>(from, to);
+    }
+    return std::make_unique<EventHandoff>(from);
+}
+
+} // namespace gpuabi

@@ -1,0 +1,106 @@
+#include "order/lane.hpp"
+
+namespace gpuabi {
+
+Lane::~Lane() {
+    for (const auto &[ends, handoff] : handoffs_) {
+        if (ends.first->isLost()) {
+            handoff->abandon();
+        }
+    }
+    if (lastUser_) {
+        attempt([this] {
+            const auto spared = lastUser_->context().spareCaptures();
+            synchronize(lastUser_->context(), lastDone());
+        });
+    }
+    awaitHelpers();
+}
+
+Queue Lane::queueIn(Context &context, const Queue &user) {
+    if (&context == &user.context()) {
+        return user;
+    }
+    OwnedStream &helper = endpoints_[&context].helper;
+    if (!helper) {
+        helper = makeStream(context, gpuStreamNonBlocking, 0);
+    }
+    return {context, helper};
+}
+
+Handoff &Lane::handoff(Context &from, Context &to) {
+    auto found = handoffs_.find({&from, &to});
+    if (found == handoffs_.end()) {
+        endpoints_.try_emplace(&from);
+        endpoints_.try_emplace(&to);
+        found = handoffs_.emplace(std::pair(&from, &to), Handoff::between(from, to)).first;
+    }
+    return *found->second;
+}
+
+std::byte *Lane::buffer(std::size_t bytes, Context &first, Context &second) {
+    // Our own pages, since one vendor may refuse to pin what the other allocated.
+    if (!buffer_) {
+        buffer_.emplace(bytes).keepFromChildren();
+    }
+    for (Context *context : {&first, &second}) {
+        if (OwnedMemory &pinned = pins_[context->driver->kind]; !pinned) {
+            endpoints_.try_emplace(context);
+            pinned = pin(*context, buffer_->data(), bytes);
+        }
+    }
+    return buffer_->data();
+}
+
+bool Lane::isIdle() const {
+    if (!lastUser_) {
+        return true;
+    }
+    const auto spared = lastUser_->context().spareCaptures();
+    return isComplete(lastUser_->context(), lastDone());
+}
+
+bool Lane::involves(const Context &context) const {
+    return endpoints_.contains(&context);
+}
+
+void Lane::begin(const Queue &user) {
+    if (OwnedEvent &done = endpoints_[&user.context()].done; !done) {
+        done = makeEvent(user.context(), gpuEventDisableTiming);
+    }
+    // Also after the same stream: its value may stand for another by now.
+    if (lastUser_) {
+        user.wait(lastDone());
+    }
+}
+
+void Lane::end(const Queue &user) {
+    user.record(endpoints_[&user.context()].done.get());
+    lastUser_ = user;
+}
+
+// After a failure, no event marks the end of what was queued, so it is waited for here.
+void Lane::settle(const Queue &user) noexcept {
+    awaitHelpers();
+    attempt([&] {
+        const auto spared = user.context().spareCaptures();
+        user.synchronize();
+    });
+}
+
+void Lane::awaitHelpers() noexcept {
+    for (const auto &entry : endpoints_) {
+        if (entry.second.helper) {
+            attempt([&] {
+                const auto spared = entry.first->spareCaptures();
+                Queue(*entry.first, entry.second.helper).synchronize();
+            });
+        }
+    }
+}
+
+gpuEvent_t Lane::lastDone() const {
+    return lastUser_ ? endpoints_.at(&lastUser_->context()).done.get() : nullptr;
+}
+
+} // namespace gpuabi

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/pages.hpp"
+#include "order/handoff.hpp"
+
+#include <map>
+
+namespace gpuabi {
+
+// What one stream needs to have work done in other contexts: helper streams, handoffs and a pinned
+// buffer, each made on first use. Uses of a lane follow one another, so they can share them all.
+class Lane {
+public:
+    Lane() = default;
+    Lane(const Lane &) = delete;
+    Lane &operator=(const Lane &) = delete;
+    ~Lane();
+
+    // The program's stream if it is in the context, or else a helper there.
+    Queue queueIn(Context &context, const Queue &user);
+    Handoff &handoff(Context &from, Context &to);
+    // Pinned for both contexts' back ends. The size must be the same each time.
+    std::byte *buffer(std::size_t bytes, Context &first, Context &second);
+
+    // Queues one use. `work` must order all that it queues before the end of the user's stream.
+    template <class Work>
+    void run(const Queue &user, Work work) {
+        begin(user);
+        try {
+            work();
+            end(user);
+        } catch (const std::exception &) {
+            settle(user);
+            throw;
+        }
+    }
+
+    bool wasLastUsedBy(const Queue &user) const { return lastUser_ == user; }
+    bool isIdle() const;
+    bool involves(const Context &context) const;
+
+private:
+    // Every context in which the lane has anything has one of these.
+    struct Endpoint {
+        OwnedStream helper;
+        OwnedEvent done;
+    };
+
+    void begin(const Queue &user);
+    void end(const Queue &user);
+    void settle(const Queue &user) noexcept;
+    void awaitHelpers() noexcept;
+    gpuEvent_t lastDone() const;
+
+    std::optional<Pages> buffer_;
+    std::array<OwnedMemory, backend::kindCount> pins_;
+    std::map<Context *, Endpoint, std::less<>> endpoints_;
+    std::map<std::pair<Context *, Context *>, std::unique_ptr<Handoff>> handoffs_;
+    std::optional<Queue> lastUser_; // Only its context is still safe to use.
+};
+
+} // namespace gpuabi

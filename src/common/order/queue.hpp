@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/events.hpp"
+#include "core/streams.hpp"
+
+#include <functional>
+
+namespace gpuabi {
+
+// Submits work to a stream, from any thread. All work reaches a back end through here.
+class Queue {
+public:
+    explicit Queue(const StreamRef &stream) : stream_(stream) {}
+    Queue(Context &context, const OwnedStream &stream) : stream_{&context, stream.get(), true} {}
+
+    Context &context() const { return *stream_.context; }
+    const StreamRef &stream() const { return stream_; }
+
+    bool operator==(const Queue &other) const {
+        return stream_.context == other.stream_.context && stream_.native == other.stream_.native;
+    }
+
+    // The context must reach both sides.
+    void copy(const backend::Box &box) const {
+        const auto entered = context().enter();
+        if (box.isLinear()) [[likely]] {
+            vendor().copy(stream_.native, box);
+        } else {
+            copyPitched(box);
+        }
+    }
+
+    void record(gpuEvent_t event) const {
+        const auto entered = context().enter();
+        vendor().record(stream_.native, event);
+    }
+
+    bool isIdle() const {
+        const auto entered = context().enter();
+        return vendor().isIdle(stream_.native);
+    }
+
+    void fill(const backend::Box &box, std::uint8_t value) const;
+    // For an event of the same back end.
+    void wait(gpuEvent_t event, unsigned flags = 0) const;
+    void call(gpuHostFn_t function, void *data) const;
+    void notify(backend::Queues::Callback callback) const;
+    // Runs on the CPU in the stream's order, unless earlier work has failed.
+    void run(std::function<void()> work) const;
+    void writeFlag(std::uint64_t *word, std::uint64_t value) const;
+    void awaitFlag(std::uint64_t *word, std::uint64_t value) const;
+    void prefetch(const void *address, std::size_t bytes, int ordinal) const;
+
+    bool isCapturing() const;
+    // Fails before the vendor sees what a graph cannot hold, which would end the capture.
+    void refuseCapture(const char *work) const;
+
+    // Blocks.
+    void synchronize() const;
+
+private:
+    backend::Queues &vendor() const { return *context().driver->queues; }
+    void copyPitched(const backend::Box &box) const;
+
+    StreamRef stream_;
+};
+
+bool isComplete(const Context &context, gpuEvent_t event);
+// Blocks.
+void synchronize(const Context &context, gpuEvent_t event);
+
+} // namespace gpuabi

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "order/queue.hpp"
+
+#include <map>
+
+namespace gpuabi {
+
+// Tries a link with real data. Behind an IOMMU or a PCIe switch with ACS, a link can be
+// advertised, and every call succeed, while the data is lost. The owner serialises calls.
+class LinkProof {
+    // Kept with the context, since freeing device memory waits for running kernels.
+    struct Kit {
+        OwnedStream stream;
+        OwnedMemory buffer;
+    };
+
+public:
+    using Leftovers = std::map<const Context *, Kit>::node_type;
+
+    // Whether the accessor's stream reads and writes the owner's memory correctly. Blocks, but
+    // not for the program's streams.
+    bool carriesData(Context &accessor, Context &owner);
+
+    Leftovers forget(const Context &context) { return kits_.extract(&context); }
+
+private:
+    struct End {
+        Queue queue;
+        backend::Box::Side buffer;
+    };
+
+    End endIn(Context &context);
+    bool arrives(const End &from, const End &to, const Queue &carrier);
+
+    std::map<const Context *, Kit> kits_;
+    std::uint64_t nextWord_ = 1;
+};
+
+} // namespace gpuabi

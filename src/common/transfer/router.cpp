@@ -1,0 +1,185 @@
+#include "transfer/router.hpp"
+
+#include "base/log.hpp"
+
+namespace gpuabi {
+namespace {
+
+constexpr Route local{gpuRouteLocal, "one device", true, true};
+constexpr Route oneGpu{gpuRouteDirect, "two parts of one split GPU, proven with data", true, true};
+constexpr Route bothWays{gpuRouteDirect, "peer link, proven with data", true, true};
+constexpr Route bySource{gpuRouteDirect, "peer access from the source only, proven with data", true,
+                         false};
+constexpr Route byTarget{gpuRouteDirect, "peer access from the target only, proven with data",
+                         false, true};
+
+constexpr Route askedFor{gpuRouteStaged, "GPUABI_PEER=staged"};
+constexpr Route otherBackend{gpuRouteStaged, "the devices belong to different back ends"};
+constexpr Route noLink{gpuRouteStaged, "the devices have no peer link"};
+constexpr Route oneWay{gpuRouteStaged,
+                       "the link is one-way, and the vendor's copies need both ways"};
+constexpr Route notEnabled{gpuRouteStaged,
+                           "GPUABI_PEER=manual, and the program has not enabled the pair"};
+constexpr Route tooManyPeers{gpuRouteStaged, "the hardware's limit on peers is reached"};
+constexpr Route enableRefused{gpuRouteStaged, "the vendor refused to enable peer access"};
+constexpr Route proofFailed{gpuRouteStaged,
+                            "the link failed its proof: data sent over it arrived wrong (check the "
+                            "IOMMU and PCIe ACS settings)"};
+// The only one that is not remembered.
+constexpr Route setUpFailed{gpuRouteStaged,
+                            "enabling or proving the link failed; it will be tried again"};
+
+const Route &directRoute(const Device &target, const Device &source, bool targetMay,
+                         bool sourceMay) {
+    if (targetMay && sourceMay) {
+        return target.isSameGpu(source) ? oneGpu : bothWays;
+    }
+    return sourceMay ? bySource : byTarget;
+}
+
+} // namespace
+
+Router::Router(ContextTable &contexts, Grants &grants, PeerLists &peerLists, PeerMode mode)
+    : grants_(grants), peerLists_(peerLists), mode_(mode) {
+    contexts.onTeardown([this](Context &context) { forget(context); });
+}
+
+const Route *Router::routeByDevice(const Device &target, const Device &source) const {
+    if (&target == &source) {
+        return &local;
+    }
+    if (&target.driver != &source.driver) {
+        return &otherBackend;
+    }
+    if (mode_ == PeerMode::staged) {
+        return &askedFor;
+    }
+    const bool forward = source.hasLinkTo(target);
+    const bool backward = target.hasLinkTo(source);
+    if (!forward && !backward) {
+        return &noLink;
+    }
+    return forward != backward && target.driver.traits.readsNeedLinkBack ? &oneWay : nullptr;
+}
+
+const Route &Router::setUp(Context &target, Context &source) {
+    const std::lock_guard lock(settingUp_);
+    if (const Route *known = routes_.find(keyOf(target, source))) {
+        return *known;
+    }
+    links_.try_emplace({&target, &source});
+    links_.try_emplace({&source, &target});
+    const Route *route = routeByDevice(*target.device, *source.device);
+    try {
+        route = route ? route : &connect(target, source);
+    } catch (const Error &error) {
+        if (isFatal(error.code())) {
+            throw;
+        }
+        log::write(log::peer, error.what());
+        route = &setUpFailed;
+    }
+    log::write(log::peer, "device ", source.device->id, " to ", target.device->id, ": ",
+               route->kind == gpuRouteStaged ? "staged: " : "direct: ", route->reason);
+    if (route != &setUpFailed) {
+        routes_.insert(keyOf(target, source), route);
+    }
+    return *route;
+}
+
+// Claims that are not kept end on return, which undoes what was enabled for a failed link.
+const Route &Router::connect(Context &target, Context &source) {
+    struct Direction {
+        Context &accessor;
+        Context &owner;
+        std::optional<Grants::Claim> claim = {};
+    };
+    std::array<Direction, 2> directions{{{target, source}, {source, target}}};
+    const Route *refusal = &notEnabled;
+    for (auto &[accessor, owner, claim] : directions) {
+        try {
+            if (mayUse(accessor, owner)) {
+                claim = grants_.claim(accessor, owner);
+            }
+        } catch (const Error &error) {
+            if (error.code() != gpuErrorTooManyPeers &&
+                error.code() != gpuErrorPeerAccessUnsupported) {
+                throw;
+            }
+            refusal = error.code() == gpuErrorTooManyPeers ? &tooManyPeers : &enableRefused;
+        }
+    }
+    if (!directions[0].claim && !directions[1].claim) {
+        return *refusal;
+    }
+    // Both are enabled before either is proven, since the vendor may carry a copy either way.
+    for (const auto &[accessor, owner, claim] : directions) {
+        if (claim && !prove(accessor, owner)) {
+            return proofFailed;
+        }
+    }
+    for (auto &[accessor, owner, claim] : directions) {
+        if (claim && mode_ == PeerMode::automatic) {
+            links_[{&accessor, &owner}].claimForCopies = std::move(*claim);
+        }
+    }
+    return directRoute(*target.device, *source.device, directions[0].claim.has_value(),
+                       directions[1].claim.has_value());
+}
+
+bool Router::mayUse(const Context &accessor, const Context &owner) const {
+    return mode_ == PeerMode::manual ? peerLists_.contains(owner, accessor)
+                                     : accessor.device->hasLinkTo(*owner.device);
+}
+
+bool Router::prove(Context &accessor, Context &owner) {
+    std::optional<bool> &carriesData = links_[{&accessor, &owner}].carriesData;
+    if (!carriesData) {
+        carriesData = proof_.carriesData(accessor, owner);
+    }
+    return *carriesData;
+}
+
+void Router::enable(Context &accessor, Context &owner) {
+    const int from = accessor.device->id;
+    const int to = owner.device->id;
+    const std::lock_guard lock(settingUp_);
+    if (peerLists_.contains(owner, accessor)) {
+        fail(gpuErrorPeerAccessAlreadyEnabled, "device ", from, " already has access to device ",
+             to, ". It is safe to go on.");
+    }
+    Grants::Claim claim = grants_.claim(accessor, owner);
+    if (!prove(accessor, owner)) {
+        fail(gpuErrorPeerAccessUnsupported, "from device ", from, " to device ", to, ", ",
+             proofFailed.reason, ". Copies between them still work.");
+    }
+    peerLists_.add(owner, accessor, std::move(claim));
+    forgetRoutes(accessor, owner);
+}
+
+bool Router::disable(Context &accessor, Context &owner) {
+    const std::lock_guard lock(settingUp_);
+    forgetRoutes(accessor, owner);
+    return peerLists_.remove(owner, accessor);
+}
+
+void Router::forgetRoutes(const Context &first, const Context &second) {
+    routes_.erase(keyOf(first, second));
+    routes_.erase(keyOf(second, first));
+}
+
+void Router::forget(const Context &context) {
+    LinkProof::Leftovers leftovers; // Freed after the lock is dropped, since that can wait.
+    const std::lock_guard lock(settingUp_);
+    std::erase_if(links_, [&](const auto &entry) {
+        const auto [accessor, owner] = entry.first;
+        const bool involved = accessor == &context || owner == &context;
+        if (involved) {
+            forgetRoutes(*accessor, *owner);
+        }
+        return involved;
+    });
+    leftovers = proof_.forget(context);
+}
+
+} // namespace gpuabi

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "base/settings.hpp"
+#include "core/peer_lists.hpp"
+#include "transfer/link_proof.hpp"
+
+namespace gpuabi {
+
+// How data gets from one context to another. Every Route is a constant.
+struct Route {
+    gpuRoute_t kind;
+    const char *reason;
+    // Whose streams may carry a copy that is not staged.
+    bool bySource = false;
+    bool byTarget = false;
+};
+
+// Sets pairs of contexts up: for copies on demand, and for the program's enables.
+class Router {
+public:
+    Router(ContextTable &contexts, Grants &grants, PeerLists &peerLists, PeerMode mode);
+
+    // Takes no lock after the pair's first use.
+    const Route &route(Context &target, Context &source) {
+        const Route *known = routes_.find(keyOf(target, source));
+        return known ? *known : setUp(target, source);
+    }
+
+    // The route if it needs no context to decide, or else null.
+    const Route *routeByDevice(const Device &target, const Device &source) const;
+
+    void enable(Context &accessor, Context &owner);
+    // False if it was not enabled.
+    bool disable(Context &accessor, Context &owner);
+
+private:
+    using Pair = std::pair<const Context *, const Context *>; // Accessor, owner.
+
+    struct Link {
+        std::optional<bool> carriesData;
+        Grants::Claim claimForCopies;
+    };
+
+    static std::uintptr_t keyOf(const Context &target, const Context &source) {
+        return std::uintptr_t{target.slot} << 32 | source.slot;
+    }
+
+    const Route &setUp(Context &target, Context &source);
+    const Route &connect(Context &target, Context &source);
+    bool mayUse(const Context &accessor, const Context &owner) const;
+    bool prove(Context &accessor, Context &owner);
+    void forgetRoutes(const Context &first, const Context &second);
+    void forget(const Context &context);
+
+    Grants &grants_;
+    PeerLists &peerLists_;
+    const PeerMode mode_;
+
+    // Held across a proof, which waits only for our own streams. Copies of known pairs go on.
+    std::mutex settingUp_;
+    WordMap<const Route> routes_;
+    std::map<Pair, Link> links_; // Has both orders of each pair that has a route.
+    LinkProof proof_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,81 @@
+#include "transfer/staging.hpp"
+
+#include <algorithm>
+
+namespace gpuabi {
+namespace {
+
+using backend::Box;
+
+// 60 MiB for a device. Three slots of 5 MiB were the fastest ring that fits four times in 64 MiB.
+constexpr std::size_t lanesPerDevice = 4;
+constexpr std::size_t slotCount = 3;
+constexpr std::size_t slotBytes = std::size_t{5} << 20;
+static_assert(slotCount < Handoff::markCount);
+
+// The first download and the last upload overlap with nothing, so a copy wants many pieces. Below
+// a megabyte, queueing a piece takes longer than moving it.
+std::size_t pieceBytes(std::size_t total) {
+    constexpr std::size_t smallest = std::size_t{1} << 20;
+    constexpr std::size_t wantedPieces = 8;
+    return std::clamp(total / wantedPieces / smallest * smallest, smallest, slotBytes);
+}
+
+// Cuts a box into pieces of at most `capacity` bytes, each of as many rows or layers as fit.
+template <class Visit>
+void forEachPiece(const Box &box, std::size_t capacity, const Visit &visit) {
+    if (box.volume() <= capacity) {
+        visit(box);
+        return;
+    }
+    const Box::Dimension dimension = box.outermost();
+    const std::size_t count = box.extent[dimension];
+    const std::size_t step = std::max<std::size_t>(capacity / (box.volume() / count), 1);
+    for (std::size_t first = 0; first < count; first += step) {
+        forEachPiece(box.slice(dimension, first, std::min(step, count - first)), capacity, visit);
+    }
+}
+
+} // namespace
+
+Staging::Staging(const DeviceList &devices, ContextTable &contexts)
+    : lanes_(devices, contexts, lanesPerDevice) {}
+
+void Staging::copy(const Box &box, Context &target, Context &source, const Queue &user) {
+    user.refuseCapture("a staged copy");
+    const LanePool::Lease lane = lanes_.lease(user);
+    std::byte *const slots = lane->buffer(slotCount * slotBytes, source, target);
+    const Queue download = lane->queueIn(source, user);
+    const Queue upload = lane->queueIn(target, user);
+    Handoff &filled = lane->handoff(source, target);
+    Handoff &emptied = lane->handoff(target, source);
+    Handoff *const fork = download == user ? nullptr : &lane->handoff(user.context(), source);
+    Handoff *const join = upload == user ? nullptr : &lane->handoff(target, user.context());
+
+    std::size_t pieces = 0;
+    const auto stage = [&](const Box &piece) {
+        const std::size_t slot = pieces % slotCount;
+        const Box::Side packed = piece.packedAt(slots + slot * slotBytes);
+        if (pieces++ >= slotCount) {
+            emptied.wait(download, slot);
+        }
+        download.copy({packed, piece.source, piece.extent});
+        filled.signal(download, slot);
+        filled.wait(upload, slot);
+        upload.copy({piece.target, packed, piece.extent});
+        emptied.signal(upload, slot);
+    };
+    // Every upload follows a download and every download precedes an upload, so only the start of
+    // one stream and the end of the other need tying to the user's.
+    lane->run(user, [&] {
+        if (fork) {
+            fork->pass(user, download);
+        }
+        forEachPiece(box, pieceBytes(box.volume()), stage);
+        if (join) {
+            join->pass(upload, user);
+        }
+    });
+}
+
+} // namespace gpuabi

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "backend/driver.hpp"
+#include "backend/entry_point.hpp"
+#include "cuda/types.hpp"
+
+#include <cstdint>
+
+namespace gpuabi::cuda {
+
+class Api final : public backend::Binding {
+public:
+    explicit Api(const SharedLibrary &library) : Binding(library) {}
+
+    gpuError_t translate(int result) const override;
+    const char *nameOf(int result) const override;
+
+    // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a parameter list.
+#define REQUIRED(name, parameters) backend::EntryPoint<Result parameters> name{*this, #name, true};
+#define OPTIONAL(name, parameters) backend::EntryPoint<Result parameters> name{*this, #name, false};
+    // NOLINTEND(bugprone-macro-parentheses)
+#include "cuda/entry_points.inc"
+#undef REQUIRED
+#undef OPTIONAL
+};
+
+std::unique_ptr<backend::Devices> makeDevices(const Api &api, int count);
+std::unique_ptr<backend::Contexts> makeContexts(const Api &api);
+std::unique_ptr<backend::Memory> makeMemory(const Api &api);
+std::unique_ptr<backend::Queues> makeQueues(const Api &api);
+std::unique_ptr<backend::Flags> makeFlags(const Api &api);
+
+} // namespace gpuabi::cuda

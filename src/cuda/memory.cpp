@@ -1,0 +1,105 @@
+#include "cuda/api.hpp"
+
+#include <array>
+
+namespace gpuabi::cuda {
+namespace {
+
+class Memory final : public backend::Memory {
+public:
+    explicit Memory(const Api &api) : api_(api) {}
+
+    std::optional<backend::MemoryFacts> describe(const void *address) const override {
+        backend::MemoryFacts facts{};
+        int type = 0;
+        int managed = 0;
+        std::byte *host = nullptr;
+        std::array attributes{pointerMemoryType, pointerIsManaged,   pointerRangeStart,
+                              pointerRangeSize,  pointerHostPointer, pointerDeviceOrdinal,
+                              pointerContext,    pointerBufferId};
+        std::array<void *, attributes.size()> values{&type,          &managed, &facts.base,
+                                                     &facts.size,    &host,    &facts.ordinal,
+                                                     &facts.context, &facts.id};
+        api_.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(),
+                                    addressOf(address));
+        if (type == 0) {
+            return std::nullopt;
+        }
+        const gpuMemoryType plainType =
+            type == memoryTypeHost ? gpuMemoryTypeHost : gpuMemoryTypeDevice;
+        facts.type = managed != 0 ? gpuMemoryTypeManaged : plainType;
+        facts.hostBase =
+            host ? host - (static_cast<const std::byte *>(address) - facts.base) : nullptr;
+        facts.followsGrant = facts.context != nullptr;
+        return facts;
+    }
+
+    backend::AllocationId identify(const void *address) const override {
+        backend::AllocationId id = 0;
+        if (api_.cuPointerGetAttribute) {
+            api_.cuPointerGetAttribute.unless(errorInvalidValue, &id, pointerBufferId,
+                                              addressOf(address));
+        }
+        return id;
+    }
+
+    backend::MemoryUsage usage() const override {
+        backend::MemoryUsage usage{};
+        api_.cuMemGetInfo_v2(&usage.free, &usage.total);
+        return usage;
+    }
+
+    void *allocate(std::size_t bytes) override {
+        Address address = 0;
+        api_.cuMemAlloc_v2(&address, bytes);
+        return pointerTo(address);
+    }
+
+    void *allocateManaged(std::size_t bytes, unsigned flags) override {
+        Address address = 0;
+        api_.cuMemAllocManaged(&address, bytes, flags);
+        return pointerTo(address);
+    }
+
+    void *allocatePinned(std::size_t bytes, bool writeCombined) override {
+        void *address = nullptr;
+        api_.cuMemHostAlloc(&address, bytes,
+                            hostPortable | hostDeviceMap | (writeCombined ? hostWriteCombined : 0));
+        return address;
+    }
+
+    void pin(void *address, std::size_t bytes, unsigned flags) override {
+        api_.cuMemHostRegister_v2(address, bytes, flags | hostPortable | hostDeviceMap);
+    }
+
+    void *deviceAlias(void *pinned) const override {
+        Address alias = 0;
+        api_.cuMemHostGetDevicePointer_v2(&alias, pinned, 0);
+        return pointerTo(alias);
+    }
+
+    void advise(const void *address, std::size_t bytes, gpuMemoryAdvise advice,
+                int ordinal) override {
+        api_.cuMemAdvise(addressOf(address), bytes, advice, ordinal);
+    }
+
+    void prefetch(gpuStream_t stream, const void *address, std::size_t bytes,
+                  int ordinal) override {
+        api_.cuMemPrefetchAsync(addressOf(address), bytes, ordinal, stream);
+    }
+
+    void free(void *address) override { api_.cuMemFree_v2(addressOf(address)); }
+    void freePinned(void *address) override { api_.cuMemFreeHost(address); }
+    void unpin(void *address) override { api_.cuMemHostUnregister(address); }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Memory> makeMemory(const Api &api) {
+    return std::make_unique<Memory>(api);
+}
+
+} // namespace gpuabi::cuda

@@ -1,0 +1,145 @@
+#include "backend/callback.hpp"
+#include "cuda/api.hpp"
+
+namespace gpuabi::cuda {
+namespace {
+
+using backend::Box;
+
+template <class End>
+End endOf(const Box::Side &side) {
+    End end{};
+    end.memoryType = memoryTypeUnified;
+    end.device = addressOf(side.address);
+    end.pitch = side.rowPitch;
+    if constexpr (requires { end.height; }) {
+        end.height = side.layerPitch / side.rowPitch;
+    }
+    return end;
+}
+
+class Queues final : public backend::Queues {
+public:
+    explicit Queues(const Api &api) : api_(api) {}
+
+    backend::PriorityRange priorityRange() const override {
+        backend::PriorityRange range{};
+        api_.cuCtxGetStreamPriorityRange(&range.least, &range.greatest);
+        return range;
+    }
+
+    Stream createStream(unsigned flags, int priority) override {
+        Stream stream = nullptr;
+        api_.cuStreamCreateWithPriority(&stream, flags, priority);
+        return stream;
+    }
+
+    void destroyStream(Stream stream) override { api_.cuStreamDestroy_v2(stream); }
+
+    backend::StreamFacts identify(Stream stream) const override {
+        backend::StreamFacts facts{};
+        api_.cuStreamGetCtx(stream, &facts.context);
+        return facts;
+    }
+
+    bool isIdle(Stream stream) const override {
+        return api_.cuStreamQuery.unless(errorNotReady, stream);
+    }
+
+    bool isCapturing(Stream stream) const override {
+        int status = captureStatusNone;
+        return api_.cuStreamIsCapturing &&
+               (!api_.cuStreamIsCapturing.unless(errorStreamCaptureImplicit, stream, &status) ||
+                status != captureStatusNone);
+    }
+
+    void synchronize(Stream stream) override { api_.cuStreamSynchronize(stream); }
+
+    void copy(Stream stream, const Box &box) override {
+        const auto [width, rows, layers] = box.extent;
+        if (box.isLinear()) [[likely]] {
+            // As fast as the typed calls and cuMemcpyPeerAsync, and unlike that it can be captured.
+            api_.cuMemcpyAsync(addressOf(box.target.address), addressOf(box.source.address), width,
+                               stream);
+        } else if (layers == 1) {
+            const Copy2D copy{endOf<End2D>(box.source), endOf<End2D>(box.target), width, rows};
+            api_.cuMemcpy2DAsync_v2(&copy, stream);
+        } else {
+            const Copy3D copy{endOf<End3D>(box.source), endOf<End3D>(box.target), width, rows,
+                              layers};
+            api_.cuMemcpy3DAsync_v2(&copy, stream);
+        }
+    }
+
+    void fill(Stream stream, const Box &box, std::uint8_t value) override {
+        const Address target = addressOf(box.target.address);
+        if (box.isLinear()) {
+            api_.cuMemsetD8Async(target, value, box.extent[Box::bytes], stream);
+        } else {
+            api_.cuMemsetD2D8Async(target, box.target.rowPitch, value, box.extent[Box::bytes],
+                                   box.extent[Box::rows], stream);
+        }
+    }
+
+    void call(Stream stream, gpuHostFn_t function, void *data) override {
+        api_.cuLaunchHostFunc(stream, function, data);
+    }
+
+    void notify(Stream stream, Callback callback) override {
+        backend::addCallback(api_.cuStreamAddCallback, api_, stream, std::move(callback));
+    }
+
+    Event createEvent(unsigned flags) override {
+        Event event = nullptr;
+        api_.cuEventCreate(&event, flags);
+        return event;
+    }
+
+    void destroyEvent(Event event) override { api_.cuEventDestroy_v2(event); }
+    bool mayKnow(Event) const override { return true; }
+    void record(Stream stream, Event event) override { api_.cuEventRecord(event, stream); }
+
+    void wait(Stream stream, Event event, unsigned flags) override {
+        api_.cuStreamWaitEvent(stream, event, flags);
+    }
+
+    bool isComplete(Event event) const override {
+        return api_.cuEventQuery.unless(errorNotReady, event);
+    }
+    void synchronize(Event event) override { api_.cuEventSynchronize(event); }
+
+    bool elapsed(float &milliseconds, Event start, Event end) const override {
+        return api_.cuEventElapsedTime.unless(errorNotReady, &milliseconds, start, end);
+    }
+
+private:
+    const Api &api_;
+};
+
+class Flags final : public backend::Flags {
+public:
+    explicit Flags(const Api &api) : api_(api) {}
+
+    void write(Stream stream, std::uint64_t *word, std::uint64_t value) override {
+        api_.cuStreamWriteValue64_v2(stream, addressOf(word), value, 0);
+    }
+
+    void awaitAtLeast(Stream stream, std::uint64_t *word, std::uint64_t value) override {
+        api_.cuStreamWaitValue64_v2(stream, addressOf(word), value, waitValueAtLeast);
+    }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Queues> makeQueues(const Api &api) {
+    return std::make_unique<Queues>(api);
+}
+
+std::unique_ptr<backend::Flags> makeFlags(const Api &api) {
+    return std::make_unique<Flags>(api);
+}
+
+} // namespace gpuabi::cuda

@@ -1,0 +1,81 @@
+#include "cuda/vendor.hpp"
+
+#include "base/error.hpp"
+#include "cuda/api.hpp"
+
+#include <algorithm>
+
+namespace gpuabi::cuda {
+namespace {
+
+int startAndCount(const Api &api) {
+    const Result started = api.cuInit.attempt(0);
+    if (started == errorStubLibrary) {
+        fail(gpuErrorStubLibrary, "it is the toolkit's link-time stub, not a driver");
+    }
+    int count = 0;
+    if (started != errorNoDevice) {
+        api.cuInit.check(started);
+        api.cuDeviceGetCount(&count);
+    }
+    if (count == 0) {
+        fail(gpuErrorNoDevice, "the driver sees no device");
+    }
+    return count;
+}
+
+backend::Traits traitsOf(const backend::Devices &devices) {
+    backend::Traits traits{.bufferedUploadBytes = SIZE_MAX};
+    for (int ordinal = 0; ordinal < devices.count(); ++ordinal) {
+        const auto pitch = static_cast<std::size_t>(devices.attribute(ordinal, gpuDevAttrMaxPitch));
+        traits.largestPitch = std::min(traits.largestPitch, pitch);
+        // Such a GPU can read pageable memory in place, after the call has returned.
+        if (devices.attribute(ordinal, gpuDevAttrPageableMemoryAccessUsesHostPageTables) != 0) {
+            traits.bufferedUploadBytes = 0;
+        }
+    }
+    return traits;
+}
+
+bool hasStreamValues(const Api &api, const backend::Devices &devices) {
+    for (int ordinal = 0; ordinal < devices.count(); ++ordinal) {
+        if (devices.attribute(ordinal, static_cast<gpuDeviceAttr>(deviceHas64BitStreamValues)) ==
+            0) {
+            return false;
+        }
+    }
+    return api.cuStreamWriteValue64_v2 && api.cuStreamWaitValue64_v2;
+}
+
+std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
+    auto binding = std::make_shared<const Api>(library);
+    const Api &api = *binding;
+    auto driver = std::make_unique<backend::Driver>();
+    driver->kind = gpuBackendCuda;
+    driver->binding = binding;
+    driver->devices = makeDevices(api, startAndCount(api));
+    api.cuDriverGetVersion(&driver->version);
+    driver->traits = traitsOf(*driver->devices);
+    driver->contexts = makeContexts(api);
+    driver->memory = makeMemory(api);
+    driver->queues = makeQueues(api);
+    driver->flags = hasStreamValues(api, *driver->devices) ? makeFlags(api) : nullptr;
+    return driver;
+}
+
+} // namespace
+
+backend::Vendor vendor() {
+    return {
+        .stem = "libcuda.so",
+        .fileNames = {"libcuda.so.1"},
+        .prefixVariables = {},
+        // Where containers, WSL and NixOS put the driver.
+        .folders = {"/usr/local/nvidia/lib64", "/usr/lib/wsl/lib", "/run/opengl-driver/lib"},
+        .deviceNodes = {},
+        .visibilityVariables = {"CUDA_VISIBLE_DEVICES"},
+        .open = open,
+    };
+}
+
+} // namespace gpuabi::cuda

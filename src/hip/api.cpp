@@ -1,0 +1,31 @@
+#include "hip/api.hpp"
+
+#include "base/error.hpp"
+
+namespace gpuabi::hip {
+
+Api::Api(const SharedLibrary &library)
+    : Binding(library), hipGetErrorName_(reinterpret_cast<decltype(hipGetErrorName_)>(
+                            resolve("hipGetErrorName", true))) {
+    hipRuntimeGetVersion(&version_);
+}
+
+gpuError_t Api::translate(int result) const {
+    // Up to here HIP's numbers mean what CUDA's do. Past it they part.
+    const auto code = static_cast<gpuError_t>(result);
+    return result <= errorGraphExecUpdateFailure && isKnownError(code) ? code : gpuErrorUnknown;
+}
+
+const char *Api::nameOf(int result) const {
+    return hipGetErrorName_(result);
+}
+
+void Api::noteFailure(int result) const {
+    // HIP's last error is shared with the program, which must not find ours there. From version 7
+    // on "not ready" does not replace it, so what is there then is the program's own.
+    if (result != errorNotReady || major() < 7) {
+        hipGetLastError.raw();
+    }
+}
+
+} // namespace gpuabi::hip

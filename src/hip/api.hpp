@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backend/driver.hpp"
+#include "backend/entry_point.hpp"
+#include "hip/types.hpp"
+
+#include <cstdint>
+
+namespace gpuabi::hip {
+
+class Api final : public backend::Binding {
+public:
+    explicit Api(const SharedLibrary &library);
+
+    // From the library itself: people link one version under another's file name.
+    int version() const { return version_; }
+    int major() const { return version_ / 10'000'000; }
+
+    gpuError_t translate(int result) const override;
+    const char *nameOf(int result) const override;
+    void noteFailure(int result) const override;
+
+    // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a parameter list.
+#define REQUIRED(name, parameters) backend::EntryPoint<Result parameters> name{*this, #name, true};
+#define OPTIONAL(name, parameters) backend::EntryPoint<Result parameters> name{*this, #name, false};
+    // NOLINTEND(bugprone-macro-parentheses)
+#include "hip/entry_points.inc"
+#undef REQUIRED
+#undef OPTIONAL
+
+private:
+    const char *(*hipGetErrorName_)(Result);
+    int version_ = 0;
+};
+
+std::unique_ptr<backend::Devices> makeDevices(const Api &api, int count);
+std::unique_ptr<backend::Contexts> makeContexts(const Api &api, int count);
+std::unique_ptr<backend::Memory> makeMemory(const Api &api);
+std::unique_ptr<backend::Queues> makeQueues(const Api &api);
+std::unique_ptr<backend::Flags> makeFlags(const Api &api);
+
+} // namespace gpuabi::hip

@@ -1,0 +1,117 @@
+#include "hip/api.hpp"
+
+namespace gpuabi::hip {
+namespace {
+
+class Memory final : public backend::Memory {
+public:
+    explicit Memory(const Api &api) : api_(api) {}
+
+    std::optional<backend::MemoryFacts> describe(const void *address) const override {
+        PointerAttributes attributes{};
+        if (!api_.hipPointerGetAttributes.unless(errorInvalidValue, &attributes, address) ||
+            (api_.major() > 5 && attributes.type == memoryTypeUnregistered)) {
+            return std::nullopt;
+        }
+        backend::MemoryFacts facts{};
+        facts.type = typeOf(attributes);
+        facts.ordinal = attributes.device;
+        facts.followsGrant = true;
+        facts.id = identify(address);
+        void *base = nullptr;
+        api_.hipMemGetAddressRange(&base, &facts.size, attributes.devicePointer);
+        const void *inside = attributes.devicePointer;
+        if (base == nullptr) {
+            // Registered memory has its start only among the host's addresses.
+            inside = attributes.hostPointer;
+            api_.hipPointerGetAttribute(&base, pointerRangeStart, attributes.hostPointer);
+        }
+        const std::ptrdiff_t offset = bytesAt(inside) - bytesAt(base);
+        facts.base = bytesAt(address) - offset;
+        facts.hostBase =
+            attributes.hostPointer ? bytesAt(attributes.hostPointer) - offset : nullptr;
+        return facts;
+    }
+
+    backend::AllocationId identify(const void *address) const override {
+        backend::AllocationId id = 0; // HIP writes only its low half.
+        const bool known =
+            api_.hipPointerGetAttribute &&
+            api_.hipPointerGetAttribute.attempt(&id, pointerBufferId, bytesAt(address)) == success;
+        return known ? id + 1 : 0;
+    }
+
+    backend::MemoryUsage usage() const override {
+        backend::MemoryUsage usage{};
+        api_.hipMemGetInfo(&usage.free, &usage.total);
+        return usage;
+    }
+
+    void *allocate(std::size_t bytes) override {
+        void *address = nullptr;
+        api_.hipMalloc(&address, bytes);
+        return address;
+    }
+
+    void *allocateManaged(std::size_t bytes, unsigned flags) override {
+        void *address = nullptr;
+        api_.hipMallocManaged(&address, bytes, flags);
+        return address;
+    }
+
+    void *allocatePinned(std::size_t bytes, bool writeCombined) override {
+        void *address = nullptr;
+        api_.hipHostMalloc(&address, bytes,
+                           hostPortable | hostMapped | (writeCombined ? hostWriteCombined : 0));
+        return address;
+    }
+
+    void pin(void *address, std::size_t bytes, unsigned flags) override {
+        // To HIP the read-only bit means coarse-grained.
+        const unsigned passed = flags & ~unsigned{gpuHostRegisterReadOnly};
+        api_.hipHostRegister(address, bytes, passed | hostPortable | hostMapped);
+    }
+
+    void *deviceAlias(void *pinned) const override {
+        void *alias = nullptr;
+        api_.hipHostGetDevicePointer(&alias, pinned, 0);
+        return alias;
+    }
+
+    void advise(const void *address, std::size_t bytes, gpuMemoryAdvise advice,
+                int ordinal) override {
+        api_.hipMemAdvise(address, bytes, advice, ordinal);
+    }
+
+    void prefetch(gpuStream_t stream, const void *address, std::size_t bytes,
+                  int ordinal) override {
+        api_.hipMemPrefetchAsync(address, bytes, ordinal, stream);
+    }
+
+    void free(void *address) override { api_.hipFree(address); }
+    void freePinned(void *address) override { api_.hipHostFree(address); }
+    void unpin(void *address) override { api_.hipHostUnregister(address); }
+
+private:
+    static std::byte *bytesAt(const void *address) {
+        return static_cast<std::byte *>(const_cast<void *>(address));
+    }
+
+    gpuMemoryType typeOf(const PointerAttributes &attributes) const {
+        if (attributes.isManaged != 0) {
+            return gpuMemoryTypeManaged;
+        }
+        const int host = api_.major() == 5 ? memoryTypeHostInVersion5 : memoryTypeHost;
+        return attributes.type == host ? gpuMemoryTypeHost : gpuMemoryTypeDevice;
+    }
+
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Memory> makeMemory(const Api &api) {
+    return std::make_unique<Memory>(api);
+}
+
+} // namespace gpuabi::hip

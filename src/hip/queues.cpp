@@ -1,0 +1,147 @@
+#include "backend/callback.hpp"
+#include "hip/api.hpp"
+
+namespace gpuabi::hip {
+namespace {
+
+using backend::Box;
+
+gpuPitchedPtr pitchedOf(const Box &box, const Box::Side &side) {
+    const std::size_t rows =
+        box.extent[Box::layers] == 1 ? box.extent[Box::rows] : side.layerPitch / side.rowPitch;
+    // With a width, version 6 applies a bounds check that is wrong for interior pointers.
+    return make_gpuPitchedPtr(side.address, side.rowPitch, 0, rows);
+}
+
+class Queues final : public backend::Queues {
+public:
+    explicit Queues(const Api &api) : api_(api) {}
+
+    backend::PriorityRange priorityRange() const override {
+        backend::PriorityRange range{};
+        api_.hipDeviceGetStreamPriorityRange(&range.least, &range.greatest);
+        return range;
+    }
+
+    Stream createStream(unsigned flags, int priority) override {
+        Stream stream = nullptr;
+        api_.hipStreamCreateWithPriority(&stream, flags, priority);
+        return stream;
+    }
+
+    void destroyStream(Stream stream) override { api_.hipStreamDestroy(stream); }
+
+    backend::StreamFacts identify(Stream stream) const override {
+        return {api_.hipGetStreamDeviceId.raw(stream), nullptr};
+    }
+
+    bool isIdle(Stream stream) const override {
+        return api_.hipStreamQuery.unless(errorNotReady, stream);
+    }
+
+    bool isCapturing(Stream stream) const override {
+        int status = captureStatusNone;
+        return api_.hipStreamIsCapturing &&
+               (!api_.hipStreamIsCapturing.unless(errorStreamCaptureImplicit, stream, &status) ||
+                status != captureStatusNone);
+    }
+
+    void synchronize(Stream stream) override { api_.hipStreamSynchronize(stream); }
+
+    void copy(Stream stream, const Box &box) override {
+        if (box.isLinear()) [[likely]] {
+            // Also between devices: hipMemcpyPeerAsync runs at once during a capture.
+            api_.hipMemcpyAsync(box.target.address, box.source.address, box.extent[Box::bytes],
+                                gpuMemcpyDefault, stream);
+            return;
+        }
+        Copy3D copy{};
+        copy.srcPtr = pitchedOf(box, box.source);
+        copy.dstPtr = pitchedOf(box, box.target);
+        copy.extent =
+            make_gpuExtent(box.extent[Box::bytes], box.extent[Box::rows], box.extent[Box::layers]);
+        copy.kind = gpuMemcpyDefault;
+        api_.hipMemcpy3DAsync(&copy, stream);
+    }
+
+    void fill(Stream stream, const Box &box, std::uint8_t value) override {
+        if (box.isLinear()) {
+            api_.hipMemsetAsync(box.target.address, value, box.extent[Box::bytes], stream);
+        } else {
+            api_.hipMemset2DAsync(box.target.address, box.target.rowPitch, value,
+                                  box.extent[Box::bytes], box.extent[Box::rows], stream);
+        }
+    }
+
+    void call(Stream stream, gpuHostFn_t function, void *data) override {
+        if (api_.hipLaunchHostFunc) {
+            api_.hipLaunchHostFunc(stream, function, data);
+            return;
+        }
+        notify(stream, [function, data](gpuError_t status) {
+            if (status == gpuSuccess) {
+                function(data);
+            }
+        });
+    }
+
+    void notify(Stream stream, Callback callback) override {
+        backend::addCallback(api_.hipStreamAddCallback, api_, stream, std::move(callback));
+    }
+
+    Event createEvent(unsigned flags) override {
+        Event event = nullptr;
+        api_.hipEventCreateWithFlags(&event, flags);
+        return event;
+    }
+
+    void destroyEvent(Event event) override { api_.hipEventDestroy(event); }
+    bool mayKnow(Event) const override { return true; }
+    void record(Stream stream, Event event) override { api_.hipEventRecord(event, stream); }
+
+    void wait(Stream stream, Event event, unsigned flags) override {
+        api_.hipStreamWaitEvent(stream, event, flags);
+    }
+
+    bool isComplete(Event event) const override {
+        return api_.hipEventQuery.unless(errorNotReady, event);
+    }
+    void synchronize(Event event) override { api_.hipEventSynchronize(event); }
+
+    bool elapsed(float &milliseconds, Event start, Event end) const override {
+        return api_.hipEventElapsedTime.unless(errorNotReady, &milliseconds, start, end);
+    }
+
+private:
+    const Api &api_;
+};
+
+class Flags final : public backend::Flags {
+public:
+    explicit Flags(const Api &api) : api_(api) {}
+
+    void write(Stream stream, std::uint64_t *word, std::uint64_t value) override {
+        api_.hipStreamWriteValue64(stream, word, value, 0);
+    }
+
+    void awaitAtLeast(Stream stream, std::uint64_t *word, std::uint64_t value) override {
+        constexpr std::uint64_t everyBit = ~std::uint64_t{0};
+        api_.hipStreamWaitValue64(stream, word, value, waitValueAtLeast, everyBit);
+    }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Queues> makeQueues(const Api &api) {
+    return std::make_unique<Queues>(api);
+}
+
+std::unique_ptr<backend::Flags> makeFlags(const Api &api) {
+    const bool present = api.hipStreamWriteValue64 && api.hipStreamWaitValue64;
+    return present ? std::make_unique<Flags>(api) : nullptr;
+}
+
+} // namespace gpuabi::hip

@@ -1,0 +1,61 @@
+#pragma once
+
+// HIP's types and constants that we use, so that building needs no SDK. Unless noted they are the
+// same in versions 5, 6 and 7.
+
+#include <gpuabi.h>
+
+#include <cstddef>
+
+namespace gpuabi::hip {
+
+using Result = int;
+using Context = void *;
+using Stream = gpuStream_t;
+using Event = gpuEvent_t;
+using StreamCallback = void (*)(Stream, Result, void *);
+
+inline constexpr Result success = 0;
+inline constexpr Result errorInvalidValue = 1;
+inline constexpr Result errorNoDevice = 100;
+inline constexpr Result errorUnsupportedLimit = 215;
+inline constexpr Result errorNotReady = 600;
+inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
+inline constexpr Result errorStreamCaptureImplicit = 906;
+inline constexpr Result errorGraphExecUpdateFailure = 910;
+
+// Version 5 numbers these differently, and has no "unregistered".
+inline constexpr int memoryTypeUnregistered = 0;
+inline constexpr int memoryTypeHost = 1;
+inline constexpr int memoryTypeHostInVersion5 = 0;
+
+inline constexpr int pointerBufferId = 7;
+inline constexpr int pointerRangeStart = 11;
+
+inline constexpr unsigned hostPortable = 1;
+inline constexpr unsigned hostMapped = 2;
+inline constexpr unsigned hostWriteCombined = 4;
+
+inline constexpr int captureStatusNone = 0;
+inline constexpr unsigned waitValueAtLeast = 0;
+
+struct PointerAttributes {
+    int type;
+    int device;
+    void *devicePointer;
+    void *hostPointer;
+    int isManaged;
+    unsigned allocationFlags;
+};
+
+// What the plain hipGetDeviceProperties fills in, in every version.
+struct alignas(8) DeviceProperties {
+    char before[396];
+    char gcnArchName[256];
+    char after[140];
+};
+
+// hipMemcpy3DParms and hipMemcpyKind are laid out and numbered as ours.
+using Copy3D = gpuMemcpy3DParms;
+
+} // namespace gpuabi::hip

@@ -1,0 +1,62 @@
+#include "hip/vendor.hpp"
+
+#include "base/error.hpp"
+#include "hip/api.hpp"
+
+#include <limits>
+
+namespace gpuabi::hip {
+namespace {
+
+int countDevices(const Api &api) {
+    if (api.major() < 5 || api.major() > 7) {
+        fail(gpuErrorNotSupported, "it is HIP ", api.major(), ", and only 5, 6 and 7 are known");
+    }
+    // Not hipInit, which on version 5 succeeds with every device hidden.
+    int count = 0;
+    if (!api.hipGetDeviceCount.unless(errorNoDevice, &count) || count == 0) {
+        fail(gpuErrorNoDevice, "the runtime sees no device");
+    }
+    return count;
+}
+
+std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
+    auto binding = std::make_shared<const Api>(library);
+    const Api &api = *binding;
+    const int count = countDevices(api);
+    auto driver = std::make_unique<backend::Driver>();
+    driver->kind = gpuBackendHip;
+    driver->binding = binding;
+    driver->version = api.version();
+    driver->traits = {
+        .separateContexts = false,
+        .readsNeedLinkBack = true,
+        .avoidManagedFills = api.major() == 5,
+        // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
+        .largestPitch = std::numeric_limits<int>::max() - 1,
+    };
+    driver->devices = makeDevices(api, count);
+    driver->contexts = makeContexts(api, count);
+    driver->memory = makeMemory(api);
+    driver->queues = makeQueues(api);
+    driver->flags = makeFlags(api);
+    return driver;
+}
+
+} // namespace
+
+backend::Vendor vendor() {
+    return {
+        .stem = "libamdhip64",
+        .fileNames = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"},
+        .prefixVariables = {"ROCM_PATH", "HIP_PATH"},
+        .folders = {"/opt/rocm/lib"},
+        // Loading HIP can abort beside another LLVM, so it is not done in vain.
+        .deviceNodes = {"/dev/kfd", "/dev/dxg"},
+        .visibilityVariables = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                "CUDA_VISIBLE_DEVICES"},
+        .open = open,
+    };
+}
+
+} // namespace gpuabi::hip

@@ -1,0 +1,96 @@
+#include "host/context.hpp"
+
+#include "base/error.hpp"
+#include "base/per_thread.hpp"
+#include "host/workers.hpp"
+
+#include <map>
+
+namespace gpuabi::host {
+
+std::atomic<std::size_t> &Context::limit(gpuLimit limit) {
+    if (static_cast<std::size_t>(limit) >= limits_.size()) {
+        fail(gpuErrorUnsupportedLimit, "host devices do not have this limit. Go on without it.");
+    }
+    return limits_[limit];
+}
+
+std::shared_ptr<Stream> Context::createStream(bool blocking) {
+    auto stream = std::make_shared<Stream>(blocking);
+    const std::lock_guard lock(mutex_);
+    std::erase_if(streams_, [](const auto &known) { return known.expired(); });
+    streams_.push_back(stream);
+    return stream;
+}
+
+std::shared_ptr<Stream> Context::perThreadStream() {
+    using Streams = std::map<std::weak_ptr<Context>, std::shared_ptr<Stream>, std::owner_less<>>;
+    Streams &streams = PerThread<Streams>::get();
+    std::erase_if(streams, [](const auto &entry) { return entry.first.expired(); });
+    std::shared_ptr<Stream> &stream = streams[weak_from_this()];
+    if (!stream) {
+        stream = createStream(true);
+    }
+    return stream;
+}
+
+Position Context::submit(Stream &stream, Stream::Task task) {
+    const std::lock_guard lock(mutex_);
+    std::vector<Position> first = predecessors(stream);
+    if (first.empty()) {
+        return stream.submit(std::move(task));
+    }
+    return stream.submit([first = std::move(first), task = std::move(task)] {
+        for (const Position &position : first) {
+            position.await();
+        }
+        task();
+    });
+}
+
+std::vector<Position> Context::pending(Stream &stream) {
+    const std::lock_guard lock(mutex_);
+    auto positions = &stream == legacy_.get() ? busyStreams(true) : std::vector<Position>();
+    positions.push_back(stream.end());
+    return positions;
+}
+
+std::vector<Position> Context::pending() {
+    const std::lock_guard lock(mutex_);
+    std::vector<Position> positions = busyStreams(false);
+    positions.push_back(legacy_->end());
+    return positions;
+}
+
+std::vector<Position> Context::predecessors(const Stream &stream) const {
+    if (&stream == legacy_.get()) {
+        return busyStreams(true);
+    }
+    if (Position end = legacy_->end(); stream.isBlocking() && !end.isReached()) {
+        return {std::move(end)};
+    }
+    return {};
+}
+
+std::vector<Position> Context::busyStreams(bool blockingOnly) const {
+    std::vector<Position> ends;
+    for (const auto &known : streams_) {
+        const std::shared_ptr<Stream> stream = known.lock();
+        if (stream && (stream->isBlocking() || !blockingOnly) && !stream->end().isReached()) {
+            ends.push_back(stream->end());
+        }
+    }
+    return ends;
+}
+
+void awaitAll(const std::vector<Position> &positions) {
+    if (isWorkerThread()) {
+        fail(gpuErrorNotPermitted, "a host function cannot wait for a device. Have it signal "
+                                   "another thread, and make the call there.");
+    }
+    for (const Position &position : positions) {
+        position.await();
+    }
+}
+
+} // namespace gpuabi::host

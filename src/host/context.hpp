@@ -1,0 +1,49 @@
+#pragma once
+
+#include "host/stream.hpp"
+
+#include <gpuabi.h>
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+namespace gpuabi::host {
+
+// A host device's streams, and the order between them that CUDA's legacy stream implies.
+class Context : public std::enable_shared_from_this<Context> {
+public:
+    explicit Context(int ordinal) : ordinal_(ordinal) {}
+
+    // The one that this thread has entered.
+    static inline thread_local Context *entered = nullptr;
+
+    int ordinal() const { return ordinal_; }
+    std::atomic<std::size_t> &limit(gpuLimit limit);
+
+    std::shared_ptr<Stream> createStream(bool blocking);
+    std::shared_ptr<Stream> legacyStream() const { return legacy_; }
+    std::shared_ptr<Stream> perThreadStream();
+
+    Position submit(Stream &stream, Stream::Task task);
+
+    // What must be reached before the stream, or the whole context, is idle.
+    std::vector<Position> pending(Stream &stream);
+    std::vector<Position> pending();
+
+private:
+    std::vector<Position> predecessors(const Stream &stream) const;
+    std::vector<Position> busyStreams(bool blockingOnly) const;
+
+    const int ordinal_;
+    // Stack, printf buffer and heap, at CUDA's defaults.
+    std::array<std::atomic<std::size_t>, 3> limits_{1 << 10, 1 << 20, 8 << 20};
+    const std::shared_ptr<Stream> legacy_ = std::make_shared<Stream>(true);
+    std::mutex mutex_;
+    std::vector<std::weak_ptr<Stream>> streams_; // A destroyed stream lives until its work ends.
+};
+
+// Blocks the program's thread. In a host function it fails, since the wait might never end.
+void awaitAll(const std::vector<Position> &positions);
+
+} // namespace gpuabi::host

@@ -1,0 +1,105 @@
+#include "base/text.hpp"
+#include "host/parts.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+
+namespace gpuabi::host {
+namespace {
+
+int usableCores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+class Devices final : public backend::Devices {
+public:
+    explicit Devices(int count) : count_(count) {}
+
+    int count() const override { return count_; }
+
+    backend::DeviceFacts facts(int ordinal) const override {
+        // There is no bus, but programs tell devices apart by these two.
+        std::array<char, 32> busId{};
+        std::snprintf(busId.data(), busId.size(), "0000:00:%02x.0", static_cast<unsigned>(ordinal));
+        gpuUUID_t uuid{"gpuabi-host"};
+        uuid.bytes[sizeof uuid.bytes - 1] = static_cast<char>(ordinal);
+        return {concat("Host device ", ordinal), "host", busId.data(), uuid, physicalMemory()};
+    }
+
+    // Limits are those of a common GPU, so that what fits here fits there.
+    int attribute(int ordinal, gpuDeviceAttr attribute) const override {
+        switch (attribute) {
+        case gpuDevAttrMaxThreadsPerBlock:
+        case gpuDevAttrMaxThreadsPerMultiProcessor:
+        case gpuDevAttrMaxBlockDimX:
+        case gpuDevAttrMaxBlockDimY:
+            return 1024;
+        case gpuDevAttrMaxBlockDimZ:
+            return 64;
+        case gpuDevAttrMaxGridDimX:
+        case gpuDevAttrMaxPitch:
+            return INT_MAX;
+        case gpuDevAttrMaxGridDimY:
+        case gpuDevAttrMaxGridDimZ:
+            return 65535;
+        case gpuDevAttrMaxSharedMemoryPerBlock:
+        case gpuDevAttrMaxSharedMemoryPerBlockOptin:
+        case gpuDevAttrMaxSharedMemoryPerMultiprocessor:
+            return 48 << 10;
+        case gpuDevAttrTotalConstantMemory:
+        case gpuDevAttrMaxRegistersPerBlock:
+        case gpuDevAttrMaxRegistersPerMultiprocessor:
+            return 64 << 10;
+        case gpuDevAttrWarpSize:
+            return 32;
+        case gpuDevAttrMultiProcessorCount:
+            return usableCores();
+        case gpuDevAttrAsyncEngineCount:
+            return 2;
+        case gpuDevAttrPciDeviceId:
+            return ordinal;
+        case gpuDevAttrMaxBlocksPerMultiprocessor:
+        case gpuDevAttrGpuOverlap:
+        case gpuDevAttrIntegrated:
+        case gpuDevAttrCanMapHostMemory:
+        case gpuDevAttrConcurrentKernels:
+        case gpuDevAttrUnifiedAddressing:
+        case gpuDevAttrManagedMemory:
+        case gpuDevAttrConcurrentManagedAccess:
+        case gpuDevAttrHostNativeAtomicSupported:
+        case gpuDevAttrCanUseHostPointerForRegisteredMem:
+        case gpuDevAttrHostRegisterSupported:
+        case gpuDevAttrHostRegisterReadOnlySupported:
+            return 1;
+        default:
+            return 0;
+        }
+    }
+
+    bool hasLink(int, int) const override { return true; }
+
+    int linkAttribute(int, int, gpuDeviceP2PAttr attribute) const override {
+        return attribute == gpuDevP2PAttrNativeAtomicSupported ? 1 : 0;
+    }
+
+private:
+    int count_;
+};
+
+} // namespace
+
+std::size_t physicalMemory() {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+std::unique_ptr<backend::Devices> makeDevices(int count) {
+    return std::make_unique<Devices>(count);
+}
+
+} // namespace gpuabi::host

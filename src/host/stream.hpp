@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace gpuabi::host {
+
+class Stream;
+
+// A point in a stream's work. One with no stream has been reached.
+struct Position {
+    std::shared_ptr<Stream> stream;
+    std::uint64_t tasks = 0;
+
+    bool isReached() const;
+    void await() const;
+};
+
+// Runs tasks in order, on a worker thread that it holds only while it has work.
+class Stream : public std::enable_shared_from_this<Stream> {
+public:
+    using Task = std::function<void()>;
+
+    explicit Stream(bool blocking) : blocking_(blocking) {}
+
+    // Whether it and the legacy stream wait for each other.
+    bool isBlocking() const { return blocking_; }
+
+    Position submit(Task task);
+    Position end();
+
+private:
+    friend struct Position;
+
+    void drain();
+
+    const bool blocking_;
+    std::mutex mutex_;
+    std::condition_variable progressed_;
+    std::deque<Task> tasks_;
+    std::uint64_t submitted_ = 0;
+    std::uint64_t finished_ = 0;
+};
+
+} // namespace gpuabi::host

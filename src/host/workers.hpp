@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+namespace gpuabi::host {
+
+// Runs a job on a thread that has no other, since a job may wait for a later one. Threads are
+// reused, and end when they have been idle for a while.
+void runOnWorker(std::function<void()> job);
+
+bool isWorkerThread();
+
+} // namespace gpuabi::host

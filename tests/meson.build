@@ -1,0 +1,5 @@
+subdir('rigs')
+subdir('contract')
+subdir('scenarios')
+subdir('interface')
+subdir('cli')
