@@ -95,7 +95,7 @@ GPUABI_API gpuError_t gpuCtxCreate(gpuCtx_t *ctx, unsigned int flags, int device
  * the vendor's context lives on.
  *
  * @param[in] ctx The context.
- * @retval gpuErrorInvalidContext `ctx` is not a live context, or is a primary context.
+ * @retval gpuErrorInvalidContext `ctx` is not live, or is a primary context that is not borrowed.
  * @blocking Waits for the context's work.
  * @twin cuCtxDestroy, hipCtxDestroy
  * @see gpuCtxCreate, gpuDevicePrimaryCtxRelease

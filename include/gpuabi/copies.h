@@ -103,9 +103,11 @@ GPUABI_API gpuError_t gpuMemcpy(void *dst, const void *src, size_t bytes, gpuMem
  * @retval gpuErrorInvalidMemcpyDirection `kind` is no gpuMemcpyKind.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the copy is staged, has a
- *     pageable side, or is on a stream whose context owns neither side. The capture is unharmed.
+ *     pageable side, stays in host memory, or is on a stream whose context owns neither side. The
+ *     capture is unharmed.
  * @blocking With pageable memory it may wait for the stream. Otherwise it waits only for the proof
  *     on a pair of devices' first use, or if the vendor's queue is full.
+ * @backends A queue holds about 1,000 operations on CUDA, but only about 30 copies on HIP 5.
  * @twin cudaMemcpyAsync, hipMemcpyAsync
  * @see gpuMemcpy, gpuMallocHost, gpuStreamSynchronize
  * @since 1.0

@@ -201,8 +201,8 @@ GPUABI_API gpuError_t gpuDeviceGetP2PAttribute(int *value, gpuDeviceP2PAttr attr
 /**
  * Get the route that copies between two devices take, and the reason.
  *
- * The pair is set up if need be, as by its first copy: both primary contexts are opened, and the
- * link is enabled and proven.
+ * The pair is set up if need be, as by its first copy: a link is enabled and proven, which opens
+ * both primary contexts.
  *
  * @param[out] route The route.
  * @param[out] reason Why, in words for people. The string lives for ever. May be NULL.
