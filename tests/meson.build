@@ -1,5 +1,7 @@
 subdir('rigs')
 subdir('contract')
 subdir('scenarios')
+subdir('sweeps')
+subdir('random')
 subdir('interface')
 subdir('cli')

@@ -1,0 +1,1 @@
+# Seeded random programs, checked against a model.

@@ -1,0 +1,1 @@
+# Failure sweeps: each call that the library depends on fails in turn.
