@@ -51,8 +51,10 @@ public:
     const Owner owner;
     const Address base;
     const std::size_t size;
+    const std::uint64_t id = ++made_; // unlike the address, never used again
 
 private:
+    static inline std::atomic<std::uint64_t> made_ = 0;
     std::byte *backing_;
     std::atomic<unsigned> guests_ = 0;
 };

@@ -141,6 +141,7 @@ enum {
     CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
     CU_POINTER_ATTRIBUTE_HOST_POINTER = 4,
+    CU_POINTER_ATTRIBUTE_BUFFER_ID = 7,
     CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
@@ -238,6 +239,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned)                               \
     X(cuMemPrefetchAsync, CUdeviceptr, size_t, CUdevice, CUstream)                                 \
     X(cuMemAdvise, CUdeviceptr, size_t, int, CUdevice)                                             \
+    X(cuPointerGetAttribute, void *, int, CUdeviceptr)                                             \
     X(cuPointerGetAttributes, unsigned, int *, void **, CUdeviceptr)                               \
     X(cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                                          \
     X(cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                                \

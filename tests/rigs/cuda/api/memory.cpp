@@ -88,12 +88,13 @@ struct PointerFacts {
     CUdevice device = CU_DEVICE_INVALID;
     Address base = 0;
     std::size_t size = 0;
+    unsigned long long id = 0;
 };
 
 PointerFacts factsOf(Address address) {
     const AllocationPtr allocation = machine().memory.find(address);
     if (!allocation) {
-        return {};
+        return {.onHost = address};
     }
     return {.context = ownerOf(*allocation),
             .memoryType = allocation->isHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
@@ -102,7 +103,8 @@ PointerFacts factsOf(Address address) {
             .isManaged = allocation->kind == MemoryKind::Managed ? 1U : 0U,
             .device = driver().deviceOf(allocation->owner.gpu),
             .base = allocation->base,
-            .size = allocation->size};
+            .size = allocation->size,
+            .id = allocation->id};
 }
 
 void storeFact(const PointerFacts &facts, int attribute, void *target) {
@@ -118,6 +120,8 @@ void storeFact(const PointerFacts &facts, int attribute, void *target) {
         return store(facts.onDevice);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         return store(facts.onHost);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        return store(facts.id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         return store(facts.isManaged);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
@@ -238,6 +242,16 @@ CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr ad
         require(facts.context != nullptr, CUDA_ERROR_NOT_FOUND);
         setIfWanted<CUdeviceptr>(base, facts.base);
         setIfWanted(size, facts.size);
+    });
+}
+
+CUresult cuPointerGetAttribute(void *value, int attribute, CUdeviceptr address) {
+    return serve(__func__, [&] {
+        const PointerFacts facts = factsOf(address);
+        if (facts.memoryType == 0) {
+            throw Failure{CUDA_ERROR_INVALID_VALUE};
+        }
+        storeFact(facts, attribute, value);
     });
 }
 

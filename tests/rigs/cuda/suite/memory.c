@@ -36,6 +36,24 @@ static void impossibleSizesAreRefused(void **state) {
     OK(cuMemAlloc_v2(&address, 1));
 }
 
+static void aBufferIdIsNeverUsedAgain(void **state) {
+    (void)state;
+    unsigned long long first = 0;
+    unsigned long long inside = 0;
+    unsigned long long second = 0;
+    CUdeviceptr address = 0;
+    OK(cuMemAlloc_v2(&address, 1000));
+    OK(cuPointerGetAttribute(&first, CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    OK(cuPointerGetAttribute(&inside, CU_POINTER_ATTRIBUTE_BUFFER_ID, address + 999));
+    OK(cuMemFree_v2(address));
+    GIVES(CUDA_ERROR_INVALID_VALUE,
+          cuPointerGetAttribute(&second, CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    OK(cuMemAlloc_v2(&address, 1000));
+    OK(cuPointerGetAttribute(&second, CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
+    assert_int_equal(first, inside);
+    assert_int_not_equal(first, second);
+}
+
 static void onlyABaseIsFreed(void **state) {
     (void)state;
     MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemFree_v2(the.buffer + 256));
@@ -160,6 +178,7 @@ static void freeingWaitsForWork(void **state) {
 
 static const struct CMUnitTest cases[] = {
     CASE(impossibleSizesAreRefused),
+    CASE(aBufferIdIsNeverUsedAgain),
     CASE(onlyABaseIsFreed),
     CASE(aFreedAddressComesBack),
     CASE(theHostCannotReadDeviceMemory),
