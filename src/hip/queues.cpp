@@ -65,11 +65,16 @@ public:
     }
 
     void fill(Stream stream, const Box &box, std::uint8_t value) override {
-        if (box.isLinear()) {
-            api_.hipMemsetAsync(box.target.address, value, box.extent[Box::bytes], stream);
+        const std::size_t width = box.extent[Box::bytes];
+        if (!box.isLinear()) {
+            api_.hipMemset2DAsync(box.target.address, box.target.rowPitch, value, width,
+                                  box.extent[Box::rows], stream);
+        } else if (api_.major() == 5 && width < sizeof(std::uint64_t)) {
+            // HIP 5.2 turns a fill that ends before the next 8-byte boundary into one of 2^64
+            // bytes. A pitch that differs from the width takes another path.
+            api_.hipMemset2DAsync(box.target.address, width + 1, value, width, 1, stream);
         } else {
-            api_.hipMemset2DAsync(box.target.address, box.target.rowPitch, value,
-                                  box.extent[Box::bytes], box.extent[Box::rows], stream);
+            api_.hipMemsetAsync(box.target.address, value, width, stream);
         }
     }
 
