@@ -150,6 +150,7 @@ gpuError_t gpuDeviceGetP2PAttribute(int *value, gpuDeviceP2PAttr attr, int srcDe
 }
 
 gpuError_t gpuGetPeerRoute(gpuRoute_t *route, const char **reason, int dstDevice, int srcDevice) {
+    storeIfWanted(reason, nullptr);
     return callToGet(__func__, route, [&](Runtime &runtime) {
         Device &target = runtime.devices.at(dstDevice);
         Device &source = runtime.devices.at(srcDevice);
