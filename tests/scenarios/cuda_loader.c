@@ -52,7 +52,7 @@ static const struct {
     const char *telling; /* a part of the refusal */
 } wrongFiles[] = {
     {"the link-time stub", placeStub, "stub"},
-    {"a driver without a required call", placeIncomplete, "cuMemcpyPeerAsync"},
+    {"a driver without a required call", placeIncomplete, "cuMemcpyAsync"},
     {"a file cut short", placeCutShort, "short"},
     {"a 32-bit file", place32Bit, "32"},
     {"an empty file", placeEmpty, ""},

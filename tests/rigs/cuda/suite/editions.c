@@ -18,13 +18,13 @@ static void theOldEditionLacksOnlyOptionalCalls(void **state) {
     (void)state;
     void *library = openEdition(OLD_EDITION);
     assert_null(dlsym(library, "cuCtxGetId"));
-    assert_non_null(dlsym(library, "cuMemcpyPeerAsync"));
+    assert_non_null(dlsym(library, "cuMemcpyAsync"));
     OK(initialize(library));
 }
 
 static void theIncompleteEditionLacksARequiredCall(void **state) {
     (void)state;
-    assert_null(dlsym(openEdition(INCOMPLETE_EDITION), "cuMemcpyPeerAsync"));
+    assert_null(dlsym(openEdition(INCOMPLETE_EDITION), "cuMemcpyAsync"));
 }
 
 static void theStubSaysThatItIsOne(void **state) {

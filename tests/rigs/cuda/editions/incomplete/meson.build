@@ -1,4 +1,4 @@
-# A driver without cuMemcpyPeerAsync, which the library requires.
+# A driver without cuMemcpyAsync, which the library requires.
 sim_cuda_incomplete = shared_library(
   'cuda',
   edition_source,
