@@ -117,9 +117,7 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext dstHandle, CUdeviceptr src
         requireSound(srcContext->gpu);
         requireOwner(*dstContext, dst);
         requireOwner(*srcContext, src);
-        // Alone among the copies, this one takes the null stream with no current context.
-        const bool hasNoContext = handle == nullptr && thisThread().currentHandle() == nullptr;
-        const StreamPtr stream = hasNoContext ? srcContext->legacyStream : namedStream(handle);
+        const StreamPtr stream = namedStream(handle);
         forbidCapturing(*stream);
         submitCopy(*stream, onDevice(dst), onDevice(src), {bytes});
     });

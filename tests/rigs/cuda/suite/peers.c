@@ -39,13 +39,12 @@ static void contextsOfOneGpuCopyButCannotEnableEachOther(void **state) {
     expectCopiesTo(second);
 }
 
-static void aPeerCopyNeedsNoCurrentContext(void **state) {
+static void aPeerCopyOnTheNullStreamNeedsACurrentContext(void **state) {
     (void)state;
     const Peer second = openPeer(0);
     OK(cuCtxSetCurrent(NULL));
-    OK(cuMemcpyPeerAsync(second.buffer, second.context, the.buffer, the.context, 4096, NULL));
-    OK(cuCtxSetCurrent(the.context));
-    OK(cuCtxSynchronize());
+    MISUSE(CUDA_ERROR_INVALID_CONTEXT,
+           cuMemcpyPeerAsync(second.buffer, second.context, the.buffer, the.context, 4096, NULL));
 }
 
 static void gpusCopyWithoutAccess(void **state) {
@@ -71,8 +70,10 @@ static void accessIsEnabledOneWayAndOnce(void **state) {
 }
 
 static const struct CMUnitTest cases[] = {
-    CASE(aDeviceIsNotItsOwnPeer),         CASE(contextsOfOneGpuCopyButCannotEnableEachOther),
-    CASE(aPeerCopyNeedsNoCurrentContext), CASE(gpusCopyWithoutAccess),
+    CASE(aDeviceIsNotItsOwnPeer),
+    CASE(contextsOfOneGpuCopyButCannotEnableEachOther),
+    CASE(aPeerCopyOnTheNullStreamNeedsACurrentContext),
+    CASE(gpusCopyWithoutAccess),
     CASE(accessIsEnabledOneWayAndOnce),
 };
 
