@@ -1,0 +1,232 @@
+"""The CUDA back end's declarations, and the simulated driver's, against cuda.h.
+
+Usage: test_cuda.py FOLDER COMPILER...
+FOLDER holds cuda.h. An empty argument skips the test.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import ours
+from comparison import Comparison, expect_paired, holds, notices
+from support import Skip, expect, report
+
+FOLDER, *COMPILER = sys.argv[1:]
+
+ENTRY_POINTS = "src/cuda/entry_points.inc"
+TYPES = "src/cuda/types.hpp"
+SIMULATED_API = "tests/rigs/cuda/driver_api.h"
+
+# With this macro each function is declared under its exported name, the older forms too.
+CUDA_HEADERS = [
+    "#define __CUDA_API_VERSION_INTERNAL",
+    "#include <cuda.h>",
+    "#if __has_include(<cudaProfiler.h>)",
+    "#include <cudaProfiler.h>",
+    "#endif",
+]
+# Their header comes in a package of its own. Any other missing name is a failure.
+MAY_BE_ABSENT = {"cuProfilerStart", "cuProfilerStop"}
+
+CONSTANTS = {
+    "success": "CUDA_SUCCESS",
+    "errorInvalidValue": "CUDA_ERROR_INVALID_VALUE",
+    "errorStubLibrary": "CUDA_ERROR_STUB_LIBRARY",
+    "errorNoDevice": "CUDA_ERROR_NO_DEVICE",
+    "errorInvalidContext": "CUDA_ERROR_INVALID_CONTEXT",
+    "errorNotReady": "CUDA_ERROR_NOT_READY",
+    "errorPeerAccessAlreadyEnabled": "CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED",
+    "errorContextIsDestroyed": "CUDA_ERROR_CONTEXT_IS_DESTROYED",
+    "errorStreamCaptureImplicit": "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
+    "deviceHas64BitStreamValues": "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",
+    "memoryTypeHost": "CU_MEMORYTYPE_HOST",
+    "memoryTypeUnified": "CU_MEMORYTYPE_UNIFIED",
+    "pointerContext": "CU_POINTER_ATTRIBUTE_CONTEXT",
+    "pointerMemoryType": "CU_POINTER_ATTRIBUTE_MEMORY_TYPE",
+    "pointerHostPointer": "CU_POINTER_ATTRIBUTE_HOST_POINTER",
+    "pointerBufferId": "CU_POINTER_ATTRIBUTE_BUFFER_ID",
+    "pointerIsManaged": "CU_POINTER_ATTRIBUTE_IS_MANAGED",
+    "pointerDeviceOrdinal": "CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL",
+    "pointerRangeStart": "CU_POINTER_ATTRIBUTE_RANGE_START_ADDR",
+    "pointerRangeSize": "CU_POINTER_ATTRIBUTE_RANGE_SIZE",
+    "hostPortable": "CU_MEMHOSTALLOC_PORTABLE CU_MEMHOSTREGISTER_PORTABLE",
+    "hostDeviceMap": "CU_MEMHOSTALLOC_DEVICEMAP CU_MEMHOSTREGISTER_DEVICEMAP",
+    "hostWriteCombined": "CU_MEMHOSTALLOC_WRITECOMBINED",
+    "captureStatusNone": "CU_STREAM_CAPTURE_STATUS_NONE",
+    "waitValueAtLeast": "CU_STREAM_WAIT_VALUE_GEQ",
+}
+
+# Public constants that cross to or from the driver as they are: our prefix, and theirs.
+PASSED_THROUGH = {
+    "gpuComputeMode": "CU_COMPUTEMODE_",
+    "gpuDevAttr": "CU_DEVICE_ATTRIBUTE_",
+    "gpuDevP2PAttr": "CU_DEVICE_P2P_ATTRIBUTE_",
+    "gpuDeviceSchedule": "CU_CTX_SCHED_",
+    "gpuDeviceMapHost": "CU_CTX_MAP_HOST",
+    "gpuDeviceLmemResizeToMax": "CU_CTX_LMEM_RESIZE_TO_MAX",
+    "gpuCpuDeviceId": "CU_DEVICE_CPU",
+    "gpuEvent": "CU_EVENT_",
+    "gpuFuncCache": "CU_FUNC_CACHE_",
+    "gpuHostRegister": "CU_MEMHOSTREGISTER_",
+    "gpuLimit": "CU_LIMIT_",
+    "gpuMemAdvise": "CU_MEM_ADVISE_",
+    "gpuMemAttach": "CU_MEM_ATTACH_",
+    "gpuStreamDefault": "CU_STREAM_DEFAULT",
+    "gpuStreamNonBlocking": "CU_STREAM_NON_BLOCKING",
+}
+# Where more than the prefix differs.
+RESPELLINGS = [
+    ("Max(Texture|Surface)", r"Maximum\1"),
+    ("Alt$", "Alternate"),
+    ("IsMultiGpuBoard", "MultiGpuBoard"),
+    ("HostRegisterReadOnly(?=Supported)", "ReadOnlyHostRegister"),
+    ("MemoryPoolSupported", "MempoolSupported"),
+    ("IpcEventSupport$", "IpcEventSupported"),
+    ("(?<=REGISTER_)Mapped", "DeviceMap"),
+]
+UNNAMED_IN_CUDA = {"gpuComputeModeExclusive", "gpuHostRegisterDefault"}
+RENAMED_ERRORS = {
+    "CUDA_SUCCESS": "gpuSuccess",
+    "CUDA_ERROR_DEVICE_UNAVAILABLE": "gpuErrorDevicesUnavailable",
+    "CUDA_ERROR_LAUNCH_FAILED": "gpuErrorLaunchFailure",
+    "CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE": "gpuErrorSetOnActiveProcess",
+}
+
+# The fields of the copy descriptors, by the last part of our name.
+COPY_FIELDS = {"lod": "LOD", "levelOfDetail": "LOD"}
+COPY_SIDES = {"source": "src", "target": "dst", "src": "src", "dst": "dst"}
+
+
+def start(preamble, root):
+    if not FOLDER:
+        raise Skip("the option nvidia_headers names no folder with a cuda.h")
+    expect(Path(FOLDER, "cuda.h").exists(), f"nvidia_headers is {FOLDER}, which has no cuda.h")
+    comparison = Comparison(COMPILER, [f"-I{FOLDER}"], [*preamble, *CUDA_HEADERS], root)
+    version = int(re.search(r"#define CUDA_VERSION (\d+)", comparison.text)[1])
+    if version < 13000:
+        raise Skip(f"cuda.h has version {version}, and lacks names that CUDA 13 has")
+    return comparison
+
+
+def same_function(comparison, our_type, name):
+    if name in MAY_BE_ABSENT and "cudaProfiler.h" not in comparison.text:
+        comparison.unchecked.append(name)
+    else:
+        comparison.same_type(our_type, f"decltype(::{name})", name)
+
+
+def their_field(path):
+    side, _, field = path.rpartition(".")
+    if field == "reserved":
+        return "reserved0" if COPY_SIDES[side] == "src" else "reserved1"
+    return COPY_SIDES.get(side, "") + COPY_FIELDS.get(field, field[0].upper() + field[1:])
+
+
+def compare_copy_descriptors(comparison, namespace, structs, pairs):
+    """The structs that are not in `pairs` must be parts of those that are."""
+    inner = {type_ for name in pairs for type_, _ in structs[name]}
+    expect_paired(structs, {*pairs, *inner}, "test_cuda.py")
+    comparison.pair("void", "::CUarray_st")
+    for name, theirs in pairs.items():
+        fields = {path: their_field(path) for path in ours.leaves(structs, name)}
+        comparison.same_layout(f"{namespace}::{name}", f"::{theirs}", fields)
+
+
+def compare_public_constants(comparison):
+    for prefix, their_prefix in PASSED_THROUGH.items():
+        for name in ours.public_constants(prefix):
+            if name in UNNAMED_IN_CUDA:
+                comparison.unchecked.append(name)
+                continue
+            theirs = name.replace(prefix, their_prefix)
+            for pattern, replacement in RESPELLINGS:
+                theirs = re.sub(pattern, replacement, theirs)
+            comparison.same_value(name, comparison.spelling(theirs))
+    per_thread = map(comparison.handle_value, ["gpuStreamPerThread", "CU_STREAM_PER_THREAD"])
+    comparison.same_value(*per_thread)
+    comparison.same_value("backend::SpareCaptures::relaxed", "CU_STREAM_CAPTURE_MODE_RELAXED")
+
+    def our_error(name):
+        return RENAMED_ERRORS.get(name, comparison.spelling(name.replace("CUDA_ERROR", "gpuError")))
+
+    comparison.same_error_codes("cudaError_enum", our_error)
+
+
+def back_end(root):
+    includes = [f'#include "{name}"' for name in ["backend/contexts.hpp", "cuda/types.hpp"]]
+    comparison = start([*includes, "using namespace gpuabi;", "using namespace cuda;"], root)
+    for name, parameters in ours.entry_points(comparison.read(ENTRY_POINTS)).items():
+        same_function(comparison, f"Result{parameters}", name)
+    comparison.pair("void", "CUctx_st")
+    comparison.same_layout("gpuUUID_t", "CUuuid", {"bytes": "bytes"})
+
+    types = comparison.read(TYPES)
+    expect_paired(ours.constants(types), CONSTANTS, "test_cuda.py")
+    for name, namesakes in CONSTANTS.items():
+        for theirs in namesakes.split():
+            comparison.same_value(name, theirs)
+    pairs = {"Copy2D": "CUDA_MEMCPY2D", "Copy3D": "CUDA_MEMCPY3D"}
+    compare_copy_descriptors(comparison, "cuda", ours.structs(types), pairs)
+    compare_public_constants(comparison)
+    return comparison
+
+
+def simulated_driver(root):
+    header = (root / SIMULATED_API).read_text()
+    handle_macros = re.findall(r"#define (CU\w+) (.*)", header)
+    enumerators = [name for name in ours.constants(header) if name.startswith("CU")]
+    enumerators = sorted(set(enumerators) - set(dict(handle_macros)))
+    enumerators += ours.found(r"X\((CUDA_\w+),", header, "results")
+    # Its names are the vendor's, so their values are set aside before cuda.h makes macros of some.
+    preamble = ["#include <stdint.h>", "namespace sim {", '#include "driver_api.h"']
+    preamble += [f"constexpr long long {name}_ = {name};" for name in enumerators]
+    preamble += ["#define DECLARE(name, ...) CUresult name(__VA_ARGS__);"]
+    preamble += ["DRIVER_ENTRY_POINTS(DECLARE)", "}"]
+    comparison = start(preamble, root)
+
+    for name in ours.found(r"X\((cu\w+),", header, "entry points"):
+        same_function(comparison, f"decltype(sim::{name})", name)
+    for handle in ours.found(r"typedef struct (\w+) \*", header, "handles"):
+        comparison.pair(f"sim::{handle}", f"::{handle}")
+    for name in enumerators:
+        comparison.same_value(f"sim::{name}_", name)
+    for name, value in handle_macros:
+        number = re.fullmatch(r"\(\([\w *]+\)(\w+)\)", value)[1]
+        comparison.claim(f"{number} == {comparison.handle_value(name)}", name)
+
+    structs = ours.structs(header)
+    comparison.same_layout("sim::CUuuid", "::CUuuid", {"bytes": structs.pop("CUuuid")[0][1]})
+    pairs = {name: name for name in structs if name.startswith("CUDA_MEMCPY")}
+    compare_copy_descriptors(comparison, "sim", structs, pairs)
+    return comparison
+
+
+# The file, the right text, the wrong text, and what the complaint must hold.
+MISTAKES = {
+    "a narrow parameter": (ENTRY_POINTS, "(Address *,", "(unsigned *,", "cuMemAlloc_v2 differs"),
+    "a legacy name": (ENTRY_POINTS, "cuMemFree_v2", "cuMemFree", "cuMemFree differs"),
+    "a wrong constant": (TYPES, "NotReady = 600", "NotReady = 601", "errorNotReady differs"),
+    "a new constant": (
+        TYPES,
+        "struct End2D",
+        "constexpr int novel = 1;\nstruct End2D",
+        "novel must be paired",
+    ),
+    "a swap of fields": (
+        TYPES,
+        "xInBytes;\n    std::size_t y;",
+        "y;\n    std::size_t xInBytes;",
+        "source.y) differs",
+    ),
+}
+SIMULATED_MISTAKE = (SIMULATED_API, "CU_CTX_MAP_HOST = 8", "CU_CTX_MAP_HOST = 9", "HOST_ differs")
+
+report(
+    [
+        ("the back end's declarations are CUDA's", holds, back_end),
+        ("the simulated driver's declarations are CUDA's", holds, simulated_driver),
+        *((f"{name} is noticed", notices, back_end, *edit) for name, edit in MISTAKES.items()),
+        ("a wrong simulated constant is noticed", notices, simulated_driver, *SIMULATED_MISTAKE),
+    ]
+)

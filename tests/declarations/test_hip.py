@@ -1,0 +1,188 @@
+"""The HIP back end's declarations against HIP's headers.
+
+Usage: test_hip.py VERSION COMPILER...
+VERSION is the one that the headers must have in CI, such as 5.2. To try another HIP's headers, add
+-I options to the compiler.
+"""
+
+import functools
+import os
+import re
+import sys
+
+import ours
+from comparison import Comparison, expect_paired, holds, notices
+from support import Skip, attempt, expect, report
+
+VERSION, *COMPILER = sys.argv[1:]
+
+# Without its C++ templates, each of HIP's names is one function.
+FLAGS = ["-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]
+HIP_HEADER = "#include <hip/hip_runtime_api.h>"
+PREAMBLE = [
+    HIP_HEADER,
+    # From version 6 on the plain names are macros for a newer layout. The symbol keeps the old one.
+    "#if HIP_VERSION_MAJOR >= 6",
+    "#include <hip/hip_deprecated.h>",
+    "#define hipDeviceProp_t hipDeviceProp_tR0000",
+    "#define hipGetDeviceProperties hipGetDevicePropertiesR0000",
+    "#endif",
+    '#include "backend/contexts.hpp"',
+    '#include "hip/types.hpp"',
+    "using namespace gpuabi;",
+    "using namespace hip;",
+]
+
+CONSTANTS = {
+    "success": "hipSuccess",
+    "errorInvalidValue": "hipErrorInvalidValue",
+    "errorNoDevice": "hipErrorNoDevice",
+    "errorUnsupportedLimit": "hipErrorUnsupportedLimit",
+    "errorNotReady": "hipErrorNotReady",
+    "errorPeerAccessAlreadyEnabled": "hipErrorPeerAccessAlreadyEnabled",
+    "errorStreamCaptureImplicit": "hipErrorStreamCaptureImplicit",
+    "errorGraphExecUpdateFailure": "hipErrorGraphExecUpdateFailure",
+    "memoryTypeUnregistered": "hipMemoryTypeUnregistered",
+    "memoryTypeHost": "hipMemoryTypeHost",
+    "memoryTypeHostInVersion5": "hipMemoryTypeHost",
+    "pointerBufferId": "HIP_POINTER_ATTRIBUTE_BUFFER_ID",
+    "pointerRangeStart": "HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR",
+    "hostPortable": "hipHostMallocPortable hipHostRegisterPortable",
+    "hostMapped": "hipHostMallocMapped hipHostRegisterMapped",
+    "hostWriteCombined": "hipHostMallocWriteCombined",
+    "captureStatusNone": "hipStreamCaptureStatusNone",
+    "waitValueAtLeast": "hipStreamWaitValueGte",
+}
+ONLY_IN_VERSION_5 = {"memoryTypeHostInVersion5"}
+ONLY_AFTER_VERSION_5 = {"memoryTypeUnregistered", "memoryTypeHost"}
+
+# The prefixes of public constants that cross to or from HIP as they are.
+PASSED_THROUGH = """gpuComputeMode gpuCpuDeviceId gpuDeviceSchedule gpuEvent gpuHostRegister
+    gpuLimit gpuMemAdvise gpuMemAttach gpuMemcpy gpuStreamDefault gpuStreamNonBlocking""".split()
+NEVER_PASSED = {"gpuHostRegisterReadOnly"}
+
+# What some or all versions of HIP have no name for. Any other missing name is a failure.
+MAY_BE_ABSENT = set(
+    """hipDeviceSetLimit hipEventWaitDefault hipEventWaitExternal hipLimitStackSize
+    hipLimitDevRuntimeSyncDepth hipLimitDevRuntimePendingLaunchCount hipLimitMaxL2FetchGranularity
+    hipLimitPersistingL2CacheSize""".split()
+)
+
+
+def twin(name):
+    return re.sub("^gpu", "hip", name)
+
+
+def is_declared(comparison, name):
+    if name in MAY_BE_ABSENT and name not in comparison.names:
+        comparison.unchecked.append(name)
+        return False
+    return True
+
+
+def compare_functions(comparison):
+    for name, parameters in ours.entry_points(comparison.read("src/hip/entry_points.inc")).items():
+        if is_declared(comparison, name):
+            comparison.same_type(f"Result{parameters}", f"decltype({name})", name)
+    # The one that returns no status has a member of its own.
+    member = r"(const char \*)\(\*hipGetErrorName_\)(\(.*?\));"
+    signature = "".join(*ours.found(member, comparison.read("src/hip/api.hpp"), "error names"))
+    comparison.same_type(signature, "decltype(hipGetErrorName)", "hipGetErrorName")
+    comparison.pair("void", "ihipCtx_t")
+
+
+def compare_structs(comparison, types, major):
+    structs = ours.structs(types)
+    expect_paired(structs, {"PointerAttributes", "DeviceProperties"}, "test_hip.py")
+    fields = {name: name for name in ours.leaves(structs, "PointerAttributes")}
+    fields["type"] = "memoryType" if major == 5 else "type"
+    comparison.same_layout("PointerAttributes", "hipPointerAttribute_t", fields)
+    read = set(ours.leaves(structs, "DeviceProperties")) - {"before", "after"}
+    comparison.same_layout("DeviceProperties", "hipDeviceProp_t", {name: name for name in read})
+
+    comparison.same_layout("gpuUUID_t", "hipUUID", {"bytes": "bytes"})
+    comparison.pair("gpuArray", "std::remove_pointer_t<hipArray_t>")
+    for name in ["gpuExtent", "gpuPos", "gpuPitchedPtr", "gpuMemcpy3DParms"]:
+        fields = {field.name: field.name for field in ours.PUBLIC.types[name].fields}
+        comparison.same_layout(name, twin(name), fields)
+
+
+def compare_constants(comparison, types, major):
+    expect_paired(ours.constants(types), CONSTANTS, "test_hip.py")
+    for name, namesakes in CONSTANTS.items():
+        if name in (ONLY_AFTER_VERSION_5 if major == 5 else ONLY_IN_VERSION_5):
+            comparison.unchecked.append(name)
+            continue
+        for theirs in namesakes.split():
+            comparison.same_value(name, theirs)
+
+    attributes = comparison.read("src/hip/attributes.inc")
+    for row in ours.found(r"^ATTRIBUTE\((.*?)\)", attributes, "attributes"):
+        _, name, number = re.split(r",\s*", row)
+        comparison.claim(f"{name} == {number}", name)
+
+
+def compare_public_constants(comparison):
+    for prefix in PASSED_THROUGH:
+        for name in ours.public_constants(prefix):
+            if name not in NEVER_PASSED and is_declared(comparison, twin(name)):
+                comparison.same_value(name, twin(name))
+    for name in ours.public_constants("gpuDevP2PAttr"):
+        comparison.same_value(f"{name} - 1", twin(name).replace("Cuda", "Hip"))
+    per_thread = map(comparison.handle_value, ["gpuStreamPerThread", "hipStreamPerThread"])
+    comparison.same_value(*per_thread)
+    comparison.same_value("backend::SpareCaptures::relaxed", "hipStreamCaptureModeRelaxed")
+
+    last = int(re.search(r"errorGraphExecUpdateFailure = (\d+)", comparison.text)[1])
+    comparison.same_error_codes("hipError_t", lambda name: re.sub("^hip", "gpu", name), last)
+
+
+@functools.cache
+def header_version():
+    """The major and the minor number."""
+    probe = f"{HIP_HEADER}\nHIP_VERSION_MAJOR HIP_VERSION_MINOR"
+    result = attempt([*COMPILER, *FLAGS, "-E", "-P", "-xc++", "-"], input=probe)
+    if result.returncode != 0:
+        raise Skip("HIP's headers are not installed; Debian has them in libamdhip64-dev")
+    return tuple(map(int, result.stdout.split()[-2:]))
+
+
+def version_is_the_expected():
+    found = ".".join(map(str, header_version()))
+    mismatch = f"the headers are those of HIP {found}"
+    if found != VERSION and os.environ.get("CI") != "true":
+        raise Skip(mismatch)
+    expect(found == VERSION, mismatch)
+
+
+def back_end(root):
+    major, _ = header_version()
+    expect(major in [5, 6, 7], f"the library does not know HIP {major}")
+    comparison = Comparison(COMPILER, FLAGS, PREAMBLE, root)
+    types = comparison.read("src/hip/types.hpp")
+    compare_functions(comparison)
+    compare_structs(comparison, types, major)
+    compare_constants(comparison, types, major)
+    compare_public_constants(comparison)
+    return comparison
+
+
+# The file, the right text, the wrong text, and what the complaint must hold.
+MISTAKES = {
+    "a missing parameter": (
+        "src/hip/entry_points.inc",
+        "unsigned, std::uint64_t))",
+        "unsigned))",
+        "hipStreamWaitValue64 differs",
+    ),
+    "a wrong attribute": ("src/hip/attributes.inc", "Size, 87", "Size, 86", "WarpSize differs"),
+    "a wrong offset": ("src/hip/types.hpp", "before[396]", "before[392]", "gcnArchName) differs"),
+}
+
+report(
+    [
+        (f"the headers are those of HIP {VERSION}", version_is_the_expected),
+        ("the back end's declarations are HIP's", holds, back_end),
+        *((f"{name} is noticed", notices, back_end, *edit) for name, edit in MISTAKES.items()),
+    ]
+)
