@@ -166,6 +166,17 @@ void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern
     }
 }
 
+void load(int gpu, std::span<std::byte> value, Address address) {
+    if (const std::optional<Place> from = placeForGpu(gpu, address, value.size())) {
+        copyRows({value.data(), onHost}, {}, *from, {}, {value.size()},
+                 crossTo(*from, gpu, value.size()));
+    }
+}
+
+void store(int gpu, Address address, std::span<const std::byte> value) {
+    fill(gpu, {address}, {value.size()}, value);
+}
+
 void driverCopy(Region dst, Region src, Extent extent, std::optional<Link> link) {
     if (extent.isEmpty()) {
         return;

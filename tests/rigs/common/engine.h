@@ -43,6 +43,10 @@ std::byte *reach(int gpu, Address address, std::size_t bytes);
 void copy(int gpu, Region dst, Region src, Extent extent);
 void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern);
 
+// One access of a kernel: a copy between memory and its own registers.
+void load(int gpu, std::span<std::byte> value, Address address);
+void store(int gpu, Address address, std::span<const std::byte> value);
+
 // A copy that the driver arranges, which needs no access and takes pageable memory too. Between two
 // GPUs it goes over `link`; with none it is bounced through the host, unharmed but counted.
 void driverCopy(Region dst, Region src, Extent extent, std::optional<Link> link = std::nullopt);

@@ -11,6 +11,10 @@
  * A link is directed. The link from A to B carries the reads and writes that GPU A makes in the
  * memory of GPU B.
  *
+ * Both rigs run the kernel in kernels/, which a test launches through the vendor's API. If it
+ * touches memory without access it ends there, with a violation. On CUDA its GPU then has the fault
+ * 700.
+ *
  * The environment is read once, at the first call of the rig or of a control. A value that cannot
  * be understood ends the process.
  *
@@ -18,7 +22,7 @@
  *     GPUABI_RIG_LINKS        "all" (the default), "none", or a list such as "0>1,1>2"
  *     GPUABI_RIG_LINK_FAULTS  faults from the start, such as "0>1:drops,1>0:zeroes,1>2:corrupts"
  *     GPUABI_RIG_PEER_LIMIT   how many GPUs one GPU may enable access to (8); CUDA only
- *     GPUABI_RIG_DELAY_SEED   if not 0, the seed of random pauses before each copy and fill
+ *     GPUABI_RIG_DELAY_SEED   if not 0, the seed of random pauses before each piece of work
  */
 #ifndef GPUABI_RIG_CONTROL_H
 #define GPUABI_RIG_CONTROL_H
@@ -54,7 +58,7 @@ typedef struct RigControl {
     bool (*canAccess)(int from, int to);
     /* Whether `from` has been let into any memory of `to`, and not shut out again. */
     bool (*isAccessEnabled)(int from, int to);
-    /* Holds for the copies and fills that run from now on. */
+    /* Holds for the copies, fills and kernels that run from now on. */
     void (*setLinkFault)(int from, int to, RigLinkFault fault);
     /* Bytes read and written over the link so far. */
     uint64_t (*linkBytes)(int from, int to);
@@ -64,7 +68,7 @@ typedef struct RigControl {
      * `code`, which is the vendor's (700 on CUDA). Only a code of 0 mends the GPU. */
     void (*setDeviceFault)(int gpu, int code);
 
-    /* Time. The copies and fills of a held GPU do not start until it is released. */
+    /* Time. The copies, fills and kernels of a held GPU do not start until it is released. */
     void (*holdGpu)(int gpu);
     void (*releaseGpu)(int gpu);
     void (*setDelaySeed)(uint64_t seed); /* 0 ends the pauses */

@@ -17,10 +17,12 @@
     X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                                                           \
     X(CUDA_ERROR_NO_DEVICE, 100)                                                                   \
     X(CUDA_ERROR_INVALID_DEVICE, 101)                                                              \
+    X(CUDA_ERROR_INVALID_IMAGE, 200)                                                               \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
     X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
     X(CUDA_ERROR_UNSUPPORTED_LIMIT, 215)                                                           \
     X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)                                                     \
+    X(CUDA_ERROR_INVALID_PTX, 218)                                                                 \
     X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                        \
     X(CUDA_ERROR_OPERATING_SYSTEM, 304)                                                            \
     X(CUDA_ERROR_INVALID_HANDLE, 400)                                                              \
@@ -65,6 +67,8 @@ typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
 typedef void (*CUhostFn)(void *data);
 typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
 
@@ -269,6 +273,11 @@ typedef struct CUDA_MEMCPY3D {
     X(cuEventQuery, CUevent)                                                                       \
     X(cuEventSynchronize, CUevent)                                                                 \
     X(cuEventElapsedTime, float *, CUevent, CUevent)                                               \
+    X(cuModuleLoadData, CUmodule *, const void *)                                                  \
+    X(cuModuleUnload, CUmodule)                                                                    \
+    X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
+    X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
+      unsigned, CUstream, void **, void **)                                                        \
     X(cuStreamBeginCapture_v2, CUstream, int)                                                      \
     X(cuStreamEndCapture, CUstream, CUgraph *)                                                     \
     X(cuStreamIsCapturing, CUstream, int *)                                                        \

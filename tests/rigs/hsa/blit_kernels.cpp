@@ -142,7 +142,7 @@ void waitForValue(const Launch &launch) {
 struct Blit {
     std::string_view name;
     std::size_t parameters;
-    Twin twin;
+    BlitTwin twin;
 };
 
 constexpr std::array blits{
@@ -160,7 +160,7 @@ constexpr std::array blits{
 
 } // namespace
 
-Twin findBlitTwin(const Kernel &kernel) {
+BlitTwin findBlitTwin(const Kernel &kernel) {
     const auto *blit = std::ranges::find_if(blits, [&](const Blit &candidate) {
         return candidate.name == kernel.name && candidate.parameters == kernel.parameters.size();
     });

@@ -1,5 +1,6 @@
 #include "code_object.h"
 
+#include "arena.h"
 #include "message_pack.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // An AMDGPU code object: an ELF shared object whose metadata note describes its kernels.
 #pragma once
 
-#include "kernels.h"
+#include "launch.h"
 
 #include <cstddef>
 #include <optional>

@@ -6,17 +6,18 @@
 
 namespace rig::hsa {
 
-void run(const Kernel &kernel, int gpu, Address arguments) {
-    const Twin twin = findBlitTwin(kernel);
-    if (!twin) {
-        violation("HIP launches %s with %zu parameters, which has no twin for the CPU",
-                  kernel.name.c_str(), kernel.parameters.size());
+void run(const Kernel &kernel, int gpu, Grid grid, Address arguments) {
+    const Launch launch{kernel, gpu, grid, reach(gpu, arguments, kernel.argumentBytes)};
+    if (launch.arguments == nullptr) {
+        return;
+    }
+    const BlitTwin blit = findBlitTwin(kernel);
+    if (!blit) {
+        runTwin(launch);
         return;
     }
     try {
-        if (const std::byte *bytes = reach(gpu, arguments, kernel.argumentBytes)) {
-            twin(Launch(kernel, gpu, bytes));
-        }
+        blit(launch);
     } catch (const std::out_of_range &error) {
         violation("the twin of %s does not fit it: %s", kernel.name.c_str(), error.what());
     }

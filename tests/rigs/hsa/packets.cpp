@@ -31,12 +31,23 @@ Step decodeBarrierValue(const hsa_amd_barrier_value_packet_t &packet) {
                    {static_cast<hsa_signal_condition_t>(packet.cond), packet.value, packet.mask});
 }
 
+// A packet counts the grid in threads.
+Grid gridOf(const hsa_kernel_dispatch_packet_t &packet) {
+    const auto blocks = [](std::uint32_t threads, std::uint16_t perBlock) {
+        return static_cast<unsigned>(roundUp(threads, perBlock) / perBlock);
+    };
+    return {{blocks(packet.grid_size_x, packet.workgroup_size_x),
+             blocks(packet.grid_size_y, packet.workgroup_size_y),
+             blocks(packet.grid_size_z, packet.workgroup_size_z)},
+            {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z}};
+}
+
 Step decodeDispatch(int gpu, const hsa_kernel_dispatch_packet_t &packet) {
-    return [gpu, kernel = Handles<Kernel>::at(packet.kernel_object),
+    return [gpu, kernel = Handles<Kernel>::at(packet.kernel_object), grid = gridOf(packet),
             arguments = addressOf(packet.kernarg_address)] {
         awaitTurn(gpu);
         const Ticks start = now();
-        run(*kernel, gpu, arguments);
+        run(*kernel, gpu, grid, arguments);
         return start;
     };
 }

@@ -73,6 +73,8 @@ void closeContext(const ContextPtr &context) {
     driver().contexts.remove(context->handle);
     driver().streams.removeIf(isInside);
     driver().events.removeIf(isInside);
+    driver().modules.removeIf(isInside);
+    driver().functions.removeIf(isInside);
     for (const StreamPtr &stream : context->streams) {
         abandonCaptureOf(*stream);
     }

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "driver_api.h"
+#include "launch.h"
 #include "machine.h"
 #include "work_queue.h"
 
 #include <array>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -42,7 +45,7 @@ struct Context {
     std::vector<StreamPtr> streams{};
     // The contexts that may touch this one's memory.
     std::set<const Context *> guests{};
-    // What a free is waiting for. Other threads' copies and allocations wait with it.
+    // What a free or a module is waiting for. Other threads' work and allocations wait with it.
     Marks stall{};
     // A context runs one host function at a time, so one that blocks holds up the rest.
     std::mutex hostFunctionTurn{};
@@ -81,6 +84,19 @@ struct Event {
     std::shared_ptr<Time> time{};
     std::optional<CapturePoint> captured{};
     Counted<rigEvents> counted{};
+};
+
+struct Module {
+    const ContextPtr context;
+    const std::vector<Kernel> kernels;
+
+    // The handles given out so far, by the kernel's name.
+    std::map<std::string, CUfunction> functions{};
+};
+
+struct Function {
+    const ContextPtr context;
+    const Kernel kernel;
 };
 
 // Only the shape of the work is kept, since nothing launches a graph.

@@ -24,6 +24,8 @@ struct Driver {
     HandleTable<CUcontext, Context> contexts; // the open ones
     HandleTable<CUstream, Stream> streams;
     HandleTable<CUevent, Event> events;
+    HandleTable<CUmodule, Module> modules;
+    HandleTable<CUfunction, Function> functions;
     HandleTable<CUgraph, Graph> graphs;
     std::vector<CapturePtr> captures; // those that have not ended
 

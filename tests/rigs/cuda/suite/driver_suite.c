@@ -6,10 +6,10 @@
 #include "harness.h"
 
 extern const Cases deviceCases, contextCases, memoryCases, copyCases, streamCases, captureCases,
-    peerCases;
+    peerCases, launchCases;
 
 int main(int argc, char **argv) {
     const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases, &copyCases,
-                                   &streamCases, &captureCases, &peerCases};
+                                   &streamCases, &captureCases, &peerCases,   &launchCases};
     return runSuite(argc > 1 ? argv[1] : "libcuda.so.1", topics, COUNT_OF(topics));
 }

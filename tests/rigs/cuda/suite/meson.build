@@ -1,6 +1,6 @@
 suite_settings = {
   'include_directories': [sim_cuda_include, rig_control_include],
-  'dependencies': [cmocka_dep, threads_dep, dl_dep],
+  'dependencies': [cmocka_dep, scaled_add_dep, threads_dep, dl_dep],
   # The suites' pointers to the entry points bear the driver's own names.
   'gnu_symbol_visibility': 'hidden',
 }
@@ -13,6 +13,8 @@ cuda_driver_suite = executable(
   'devices.c',
   'driver_suite.c',
   'harness.c',
+  'kernel.c',
+  'launches.c',
   'memory.c',
   'peers.c',
   'streams.c',
@@ -39,8 +41,10 @@ cuda_rig_suite = executable(
   'controls.c',
   'editions.c',
   'harness.c',
+  'kernel.c',
   'rig_suite.c',
   'strictness.c',
+  'wild_kernels.c',
   c_args: [
     '-DCURRENT_EDITION="@0@"'.format(sim_cuda.full_path()),
     '-DOLD_EDITION="@0@"'.format(sim_cuda_old.full_path()),

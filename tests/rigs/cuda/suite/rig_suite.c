@@ -4,10 +4,11 @@
 
 #include <stdlib.h>
 
-extern const Cases strictnessCases, controlCases, editionCases;
+extern const Cases strictnessCases, wildKernelCases, controlCases, editionCases;
 
 int main(void) {
-    const Cases *const topics[] = {&strictnessCases, &controlCases, &editionCases};
+    const Cases *const topics[] = {&strictnessCases, &wildKernelCases, &controlCases,
+                                   &editionCases};
     unsetenv("CUDA_VISIBLE_DEVICES");
     setenv("GPUABI_RIG_GPUS", "4", true);
     setenv("GPUABI_RIG_LINKS", "0>1,0>2,0>3", true);

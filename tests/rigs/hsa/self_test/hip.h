@@ -7,6 +7,7 @@
 
 typedef struct HipStream *HipStream;
 typedef struct HipEvent *HipEvent;
+typedef struct HipModule *HipModule;
 typedef void (*HipCallback)(HipStream stream, int status, void *data);
 
 enum { hipSuccess = 0, hipErrorOutOfMemory = 2 };
@@ -62,7 +63,12 @@ typedef struct HipCopy3D {
     X(EventDestroy, HipEvent)                                                                      \
     X(EventRecord, HipEvent, HipStream)                                                            \
     X(EventSynchronize, HipEvent)                                                                  \
-    X(EventElapsedTime, float *, HipEvent, HipEvent)
+    X(EventElapsedTime, float *, HipEvent, HipEvent)                                               \
+    X(ModuleLoadData, HipModule *, const void *)                                                   \
+    X(ModuleUnload, HipModule)                                                                     \
+    X(ModuleGetFunction, void **, HipModule, const char *)                                         \
+    X(ModuleLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
+      unsigned, void *, void **, void **)
 
 typedef struct Hip {
 #define HIP_MEMBER(name, ...) int (*name)(__VA_ARGS__);

@@ -35,6 +35,9 @@ int main(int argc, char **argv) {
         RIG_TEST(eventsMeasureTheTimeBetweenThem),
         RIG_TEST(aCpuStoreEndsAWaitForAValue),
         RIG_TEST(anotherGpuEndsAWaitForAValue),
+        RIG_TEST(aKernelGetsItsArguments),
+        RIG_TEST(eachThreadOfTheGridRunsOnce),
+        RIG_TEST(aKernelWithoutAccessIsAViolation),
     };
     cmocka_set_message_output(CM_OUTPUT_TAP);
     return cmocka_run_group_tests_name("hsa", tests, openHip, closeHip);

@@ -2,11 +2,12 @@ hsa_self_test = executable(
   'hsa_self_test',
   'copy_tests.c',
   'fixture.c',
+  'kernel_tests.c',
   'machine_tests.c',
   'main.c',
   'stream_tests.c',
   include_directories: rig_control_include,
-  dependencies: [cmocka_dep, dl_dep],
+  dependencies: [cmocka_dep, scaled_add_dep, dl_dep],
 )
 
 foreach hip_rig : hip_rigs

@@ -26,4 +26,9 @@ void eventsMeasureTheTimeBetweenThem(void **state);
 void aCpuStoreEndsAWaitForAValue(void **state);
 void anotherGpuEndsAWaitForAValue(void **state);
 
+/* kernel_tests.c */
+void aKernelGetsItsArguments(void **state);
+void eachThreadOfTheGridRunsOnce(void **state);
+void aKernelWithoutAccessIsAViolation(void **state);
+
 #endif

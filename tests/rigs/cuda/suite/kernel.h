@@ -1,0 +1,19 @@
+/* The rigs' kernel, for the cases of both suites. */
+#ifndef GPUABI_RIG_SUITE_KERNEL_H
+#define GPUABI_RIG_SUITE_KERNEL_H
+
+#include "harness.h"
+#include "scaled_add.h"
+
+/* Into the current context. Skips the case if the build has no PTX. */
+CUmodule loadModule(void);
+CUfunction scaledAddOf(CUmodule module);
+
+CUresult launch(CUfunction kernel, Shape shape, CUstream stream, CUdeviceptr y, CUdeviceptr x,
+                unsigned count);
+
+/* Whether a buffer of zeroes had its first words, and no others, added to by one launch whose x
+ * held this byte throughout. */
+bool holdsOneSum(CUdeviceptr y, unsigned char byteOfX, unsigned count);
+
+#endif

@@ -1,0 +1,34 @@
+/* The rigs' kernel, as a test loads and launches it. CUDA and HIP take the same arguments. */
+#ifndef GPUABI_RIG_SCALED_ADD_H
+#define GPUABI_RIG_SCALED_ADD_H
+
+#include <stdint.h>
+
+/* For ModuleLoadData. Each is NULL if the build lacked a tool: clang, and for AMD also lld. */
+extern const void *const scaledAddPtx;
+extern const void *const scaledAddCodeObject;
+
+typedef struct Shape {
+    unsigned blocks[3];
+    unsigned threads[3];
+} Shape;
+
+/* No two sizes are the same, so that none can stand in for another. */
+extern const Shape usualShape;
+enum { usualThreads = 720 };
+
+/* cuLaunchKernel or hipModuleLaunchKernel */
+typedef int (*LaunchCall)(void *function, unsigned blocksX, unsigned blocksY, unsigned blocksZ,
+                          unsigned threadsX, unsigned threadsY, unsigned threadsZ,
+                          unsigned sharedBytes, void *stream, void **arguments, void **extra);
+
+/* Queues y[i] += scaledAddend(x[i]) for each thread i below `count`. Gives the vendor's code. */
+int launchScaledAdd(LaunchCall launch, void *function, Shape shape, void *stream, uintptr_t y,
+                    uintptr_t x, unsigned count);
+
+unsigned scaledAddend(unsigned x);
+
+/* What such a launch should do with `count` threads, to words on the host. */
+void modelScaledAdd(void *y, const void *x, unsigned count);
+
+#endif
