@@ -20,9 +20,11 @@ scenarios = executable(
   'adoption.c',
   'cuda_loader.c',
   'faults.c',
+  'hip7.c',
   'hip_loader.c',
   'hip_queues.c',
   'host_devices.c',
+  'kernels.c',
   'large.c',
   'lifetime.c',
   'links.c',
@@ -33,7 +35,8 @@ scenarios = executable(
   'shared_peers.c',
   'start_up.c',
   'waits.c',
-  dependencies: scenario_dep,
+  include_directories: internal_include,
+  dependencies: [scenario_dep, scaled_add_dep],
 )
 
 # These cases use no control of a rig, so they run on a real GPU too. Devices 0 and 1 must be the
@@ -62,11 +65,18 @@ scenario_env = default_settings + {
   'SIM_CUDA_OLD': sim_cuda_old.full_path(),
   'SIM_CUDA_STUB': sim_cuda_stub.full_path(),
 }
-scenario_depends = [contract_rigs, reopen, sim_cuda_incomplete, sim_cuda_old, sim_cuda_stub]
+scenario_depends = [
+  contract_rigs,
+  hip7_stand_in,
+  reopen,
+  sim_cuda_incomplete,
+  sim_cuda_old,
+  sim_cuda_stub,
+]
 
 # A topic is a source file, and each machine names the topics that it can run.
 topics_anywhere = ['large', 'lifetime', 'waits']
-topics_on_rigs = topics_anywhere + ['adoption', 'links', 'shared_peers']
+topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'shared_peers']
 neighbour_topics = ['capture', 'foreign', 'guest']
 
 scenario_machines = [
@@ -93,17 +103,27 @@ scenario_machines = [
   },
 ]
 foreach hip : hip_rigs
+  is_hip6 = hip['major'] == 6
   scenario_machines += {
     'name': hip['name'],
     'backend': 'hip',
-    'env': hip['env'],
-    'topics': topics_on_rigs + ['hip_loader', 'hip_queues'] + (hip['major'] == 6 ? ['rocm_path'] : []),
+    'env': hip['env'] + (is_hip6 ? {'HIP7_STAND_IN': hip7_stand_in.full_path()} : {}),
+    'topics': topics_on_rigs + ['hip_loader', 'hip_queues'] + (is_hip6 ? ['hip7', 'rocm_path'] : []),
     'neighbour_topics': neighbour_topics,
   }
 endforeach
 
 foreach machine : scenario_machines
   foreach topic : machine['topics'] + machine['neighbour_topics']
+    if topic == 'kernels' and machine['backend'] not in backends_with_kernels
+      test(
+        'kernels on @0@ (to run them, install clang and lld)'.format(machine['name']),
+        python,
+        args: ['-c', 'raise SystemExit(77)'],
+        suite: ['scenarios', machine['backend']],
+      )
+      continue
+    endif
     is_neighbour = topic in machine['neighbour_topics']
     backends = machine['backend'] + (is_neighbour ? ',host' : '')
     test(

@@ -20,6 +20,11 @@ static void mirrorFolderOf(const char *hip) {
     globfree(&files);
 }
 
+/* It would be found first. Without this library of its own it cannot load. */
+static void spoilSystemsHip(void) {
+    placeFile("first/libnuma.so.1", "", 0);
+}
+
 static const struct {
     const char *label;
     const char *variable;
@@ -29,9 +34,7 @@ static const struct {
 
 TABLE_TEST(hip_is_found_as, layouts) {
     useOwnSearchPath();
-    /* A HIP of the system's would be found first. Without this library of its own it cannot load.
-     */
-    placeFile("first/libnuma.so.1", "", 0);
+    spoilSystemsHip();
     const char *hip = given("GPUABI_HIP_LIBRARY");
     mirrorFolderOf(hip);
     const char *link = placeLink(scopedText("rocm/lib/%s", row->label), hip);
@@ -41,4 +44,17 @@ TABLE_TEST(hip_is_found_as, layouts) {
 
     checkLibraryInUse(gpuBackendHip, link);
     CHECK_EQ(infoOf(gpuBackendHip).version / 10000000, 6); /* whatever the file's name says */
+}
+
+TEST(the_stand_in_for_hip_7_is_found_beside_hip_6) {
+    useOwnSearchPath();
+    spoilSystemsHip();
+    mirrorFolderOf(given("GPUABI_HIP_LIBRARY"));
+    placeLink("rocm/lib/libamdhip64.so.6", given("GPUABI_HIP_LIBRARY"));
+    const char *newest = placeLink("rocm/lib/libamdhip64.so.7", given("HIP7_STAND_IN"));
+    set("GPUABI_HIP_LIBRARY", NULL);
+    set("ROCM_PATH", scratchPath("rocm"));
+
+    checkLibraryInUse(gpuBackendHip, newest);
+    CHECK_EQ(infoOf(gpuBackendHip).version / 10000000, 7);
 }

@@ -3,6 +3,7 @@ kernel_source = files('scaled_add.cu')
 kernel_compiler = find_program('clang', 'clang-19', version: '>=14', required: false)
 kernel_images = {'scaledAddPtx': [], 'scaledAddCodeObject': []}
 kernel_twins = []
+backends_with_kernels = []
 
 if kernel_compiler.found()
   kernel_twins = custom_target(
@@ -20,6 +21,7 @@ if kernel_compiler.found()
   )
 
   for_gpu = [kernel_compiler, '-O1', '--cuda-device-only', '-nogpuinc', '-nogpulib']
+  backends_with_kernels += 'cuda'
   kernel_images += {
     'scaledAddPtx': custom_target(
       input: kernel_source,
@@ -38,6 +40,7 @@ if kernel_compiler.found()
   # The compiler answers with the bare name if it finds no such program.
   kernel_linker = run_command(kernel_compiler, '-print-prog-name=lld', check: true).stdout().strip()
   if kernel_linker != 'lld'
+    backends_with_kernels += 'hip'
     kernel_images += {
       'scaledAddCodeObject': custom_target(
         input: kernel_source,
