@@ -12,6 +12,9 @@
 namespace rig {
 namespace {
 
+// A runaway kernel would otherwise fill the disk, or the memory of the test runner.
+constexpr std::size_t mostUntaken = 1000;
+
 std::atomic<std::size_t> untaken;
 
 [[gnu::constructor]] void startChildrenClean() {
@@ -36,7 +39,9 @@ void violation(const char *format, ...) {
     std::vsnprintf(text.data(), text.size(), format, arguments);
     va_end(arguments);
     std::fprintf(stderr, "rig: violation: %s\n", text.data());
-    ++untaken;
+    if (++untaken == mostUntaken) {
+        failIfAnyRemain();
+    }
 }
 
 std::size_t takeViolations() {
