@@ -19,7 +19,8 @@ int startAndCount(const Api &api) {
         api.cuDeviceGetCount(&count);
     }
     if (count == 0) {
-        fail(gpuErrorNoDevice, "the driver sees no device");
+        fail(gpuErrorNoDevice, "the driver sees no device (cuInit returned ", api.nameOf(started),
+             ")");
     }
     return count;
 }

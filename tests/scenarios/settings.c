@@ -18,6 +18,7 @@ static const struct {
     {"a number in spaces", "host", "GPUABI_HOST_DEVICES", " 3\t", "host,host,host"},
     {"a name in capitals", " HOST ", "GPUABI_HOST_DEVICES", "1", "host"},
     {"a list with spaces", "Cuda , host", "GPUABI_HOST_DEVICES", "1", "cuda,cuda,host"},
+    {"a list with no commas", "cuda host", "GPUABI_HOST_DEVICES", "1", "cuda,cuda,host"},
     {"a list in another order", "host,cuda", "GPUABI_HOST_DEVICES", "1", "host,cuda,cuda"},
     {"host is never chosen silently", "", "GPUABI_HOST_DEVICES", "4", "cuda,cuda"},
     {"a split of two", "cuda", "GPUABI_SPLIT", "2", "cuda,cuda,cuda,cuda"},
@@ -79,7 +80,7 @@ static const struct {
     const char *label;
 } mistakes[] = {
     {"GPUABI_BACKENDS=rocm"},      {"GPUABI_BACKENDS=host,opencl"},
-    {"GPUABI_BACKENDS=cuda host"}, {"GPUABI_BACKENDS=,"},
+    {"GPUABI_BACKENDS=cuda+host"}, {"GPUABI_BACKENDS=,"},
     {"GPUABI_HOST_DEVICES=0"},     {"GPUABI_HOST_DEVICES=65"},
     {"GPUABI_HOST_DEVICES=-1"},    {"GPUABI_HOST_DEVICES=two"},
     {"GPUABI_HOST_DEVICES=2x"},    {"GPUABI_HOST_DEVICES=4294967298"},

@@ -23,7 +23,7 @@ std::vector<gpuBackendInfo> backends() {
             .library = hasLibrary ? outcome.candidates.back().path.c_str() : "",
             .reason = outcome.reason.c_str(),
             .version = driver ? driver->version : 0,
-            .deviceCount = driver ? driver->devices->count() : 0,
+            .deviceCount = driver ? DeviceList::countOn(*driver, startup().partsPerGpu) : 0,
         });
     }
     return infos;

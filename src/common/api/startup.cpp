@@ -42,6 +42,7 @@ Startup::Startup() {
 
     Settings values;
     settings = readSettings(values);
+    partsPerGpu = values.split;
     log::enable(values.logTopics);
     const std::string problems = problemsOf(settings);
     for (backend::Outcome &outcome : backends) {

@@ -11,6 +11,7 @@ struct Startup {
     Startup();
 
     std::vector<SettingReading> settings;
+    int partsPerGpu = 1;
     std::array<backend::Outcome, backend::kindCount> backends;
     // One of these two is set.
     std::unique_ptr<Runtime> runtime;

@@ -2,10 +2,22 @@
 
 namespace gpuabi {
 
+namespace {
+
+int partsOfEach(const backend::Driver &driver, int partsPerGpu) {
+    return driver.traits.onHost ? 1 : partsPerGpu;
+}
+
+} // namespace
+
+int DeviceList::countOn(const backend::Driver &driver, int partsPerGpu) {
+    return driver.devices->count() * partsOfEach(driver, partsPerGpu);
+}
+
 DeviceList::DeviceList(std::vector<backend::Driver *> drivers, int partsPerGpu)
     : drivers_(std::move(drivers)) {
     for (backend::Driver *driver : drivers_) {
-        const int parts = driver->traits.onHost ? 1 : partsPerGpu;
+        const int parts = partsOfEach(*driver, partsPerGpu);
         for (int ordinal = 0; ordinal < driver->devices->count(); ++ordinal) {
             for (int part = 0; part < parts; ++part) {
                 byId_.push_back(&devices_.emplace_back(count(), *driver, ordinal, part));

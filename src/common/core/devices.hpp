@@ -45,6 +45,9 @@ class DeviceList {
 public:
     DeviceList(std::vector<backend::Driver *> drivers, int partsPerGpu);
 
+    // How many entries a back end adds.
+    static int countOn(const backend::Driver &driver, int partsPerGpu);
+
     int count() const { return static_cast<int>(byId_.size()); }
     const std::vector<backend::Driver *> &drivers() const { return drivers_; }
 
