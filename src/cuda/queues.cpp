@@ -55,10 +55,24 @@ public:
 
     void synchronize(Stream stream) override { api_.cuStreamSynchronize(stream); }
 
+    void copyBytes(Stream stream, void *target, const void *source, std::size_t bytes,
+                   gpuMemcpyKind kind) override {
+        switch (kind) {
+        case gpuMemcpyHostToDevice:
+            return api_.cuMemcpyHtoDAsync_v2(addressOf(target), source, bytes, stream);
+        case gpuMemcpyDeviceToHost:
+            return api_.cuMemcpyDtoHAsync_v2(target, addressOf(source), bytes, stream);
+        case gpuMemcpyDeviceToDevice:
+            return api_.cuMemcpyDtoDAsync_v2(addressOf(target), addressOf(source), bytes, stream);
+        default:
+            return api_.cuMemcpyAsync(addressOf(target), addressOf(source), bytes, stream);
+        }
+    }
+
     void copy(Stream stream, const Box &box) override {
         const auto [width, rows, layers] = box.extent;
         if (box.isLinear()) [[likely]] {
-            // As fast as the typed calls and cuMemcpyPeerAsync, and unlike that it can be captured.
+            // As fast as cuMemcpyPeerAsync, and unlike that it can be captured.
             api_.cuMemcpyAsync(addressOf(box.target.address), addressOf(box.source.address), width,
                                stream);
         } else if (layers == 1) {

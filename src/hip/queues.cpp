@@ -48,6 +48,12 @@ public:
 
     void synchronize(Stream stream) override { api_.hipStreamSynchronize(stream); }
 
+    void copyBytes(Stream stream, void *target, const void *source, std::size_t bytes,
+                   gpuMemcpyKind) override {
+        // HIP looks both pointers up whatever the kind.
+        api_.hipMemcpyAsync(target, source, bytes, gpuMemcpyDefault, stream);
+    }
+
     void copy(Stream stream, const Box &box) override {
         if (box.isLinear()) [[likely]] {
             // Also between devices: hipMemcpyPeerAsync runs at once during a capture.

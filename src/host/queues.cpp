@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <thread>
 
 namespace gpuabi::host {
@@ -73,6 +74,11 @@ public:
     bool isCapturing(gpuStream_t) const override { return false; }
     void synchronize(gpuStream_t stream) override {
         awaitAll(Context::entered->pending(*find(stream)));
+    }
+
+    void copyBytes(gpuStream_t stream, void *target, const void *source, std::size_t bytes,
+                   gpuMemcpyKind) override {
+        submit(stream, [=] { std::memmove(target, source, bytes); });
     }
 
     void copy(gpuStream_t stream, const Box &box) override {

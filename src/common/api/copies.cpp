@@ -49,8 +49,8 @@ Box::Side cornerOf(const gpuPitchedPtr &array, const gpuPos &position, const gpu
 }
 
 // The pointers decide the direction. The kind only catches one that would crash the CPU.
-inline Location locate(Runtime &runtime, const void *address, bool calledDevice, const Queue &queue,
-                       const char *role) {
+Location locate(Runtime &runtime, const void *address, bool calledDevice, const Queue &queue,
+                const char *role) {
     checkNotNull(address, role);
     const Location location = runtime.locator.locate(address, &queue.context());
     if (calledDevice && location.isPageable()) {
@@ -60,28 +60,42 @@ inline Location locate(Runtime &runtime, const void *address, bool calledDevice,
     return location;
 }
 
-void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, OptionalStream stream) {
+bool isEmpty(size_t bytes) {
+    return bytes == 0;
+}
+
+bool isEmpty(const Box &box) {
+    return box.isEmpty();
+}
+
+// The shape is a count of bytes, or a box.
+template <class Shape>
+void copy(Runtime &runtime, void *dst, const void *src, const Shape &shape, gpuMemcpyKind kind,
+          OptionalStream stream) {
     checkEnumerator(kind, gpuMemcpyHostToHost, gpuMemcpyDefault, "gpuMemcpyKind",
                     gpuErrorInvalidMemcpyDirection);
     const Queue queue(runtime.streams.resolve(stream.value_or(nullptr)));
-    if (box.isEmpty()) {
+    if (isEmpty(shape)) {
         return;
     }
     const bool toDevice = kind == gpuMemcpyHostToDevice || kind == gpuMemcpyDeviceToDevice;
     const bool fromDevice = kind == gpuMemcpyDeviceToHost || kind == gpuMemcpyDeviceToDevice;
-    const Location target = locate(runtime, box.target.address, toDevice, queue, "the destination");
-    const Location source = locate(runtime, box.source.address, fromDevice, queue, "the source");
-    runtime.planner.copy(box, target, source, queue);
+    const Location target = locate(runtime, dst, toDevice, queue, "the destination");
+    const Location source = locate(runtime, src, fromDevice, queue, "the source");
+    runtime.planner.copy(shape, target, source, queue);
     if (!stream) {
         queue.synchronize();
     }
 }
 
-gpuError_t copy1D(const char *name, void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
-                  OptionalStream stream) {
-    return call(name, [&](Runtime &runtime) {
-        copy(runtime, {sideAt(dst), sideAt(src), {bytes, 1, 1}}, kind, stream);
-    });
+void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, OptionalStream stream) {
+    copy(runtime, box.target.address, box.source.address, box, kind, stream);
+}
+
+// Flattened, so that the short way is one run of code.
+[[gnu::flatten]] gpuError_t copy1D(const char *name, void *dst, const void *src, size_t bytes,
+                                   gpuMemcpyKind kind, OptionalStream stream) {
+    return call(name, [&](Runtime &runtime) { copy(runtime, dst, src, bytes, kind, stream); });
 }
 
 gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *pointer, OptionalStream stream) {

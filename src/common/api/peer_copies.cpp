@@ -24,10 +24,6 @@ Location locateOn(Runtime &runtime, const void *address, const Device &device, C
     return location;
 }
 
-backend::Box lineOf(size_t bytes) {
-    return {{}, {}, {bytes, 1, 1}};
-}
-
 template <class Peer>
 gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src, Peer srcPeer,
                      size_t bytes, gpuStream_t stream) {
@@ -38,7 +34,7 @@ gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src,
         if (bytes > 0) {
             const Location target = locateOn(runtime, dst, to, &queue.context(), "the destination");
             const Location source = locateOn(runtime, src, from, &queue.context(), "the source");
-            runtime.planner.copy(lineOf(bytes), target, source, queue);
+            runtime.planner.copy(bytes, target, source, queue);
         }
     });
 }
@@ -61,7 +57,7 @@ gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer
                 Queue(Streams::legacyOf(*other)).synchronize();
             }
         }
-        runtime.planner.copy(lineOf(bytes), target, source, queue);
+        runtime.planner.copy(bytes, target, source, queue);
         queue.synchronize();
     });
 }

@@ -40,6 +40,9 @@ public:
     // Blocks.
     virtual void synchronize(gpuStream_t stream) = 0;
 
+    // Neither side is pageable. The kind is true or gpuMemcpyDefault, and may save a look-up.
+    virtual void copyBytes(gpuStream_t stream, void *target, const void *source, std::size_t bytes,
+                           gpuMemcpyKind kind) = 0;
     // The box is within Traits::largestPitch. May block if a side is pageable.
     virtual void copy(gpuStream_t stream, const Box &box) = 0;
     // The box has one layer, in device or managed memory.

@@ -28,7 +28,8 @@ void submitWithin(const Box &box, std::size_t limit, const Submit &submit) {
 
 } // namespace
 
-void Queue::copyPitched(const Box &box) const {
+void Queue::copy(const Box &box) const {
+    const auto entered = context().enter();
     submitWithin(box, context().driver->traits.largestPitch,
                  [this](const Box &part) { vendor().copy(stream_.native, part); });
 }

@@ -20,15 +20,12 @@ public:
         return stream_.context == other.stream_.context && stream_.native == other.stream_.native;
     }
 
-    // The context must reach both sides.
-    void copy(const backend::Box &box) const {
+    // For both, the context must reach both sides. The first takes no pageable memory.
+    void copyBytes(void *target, const void *source, std::size_t bytes, gpuMemcpyKind kind) const {
         const auto entered = context().enter();
-        if (box.isLinear()) [[likely]] {
-            vendor().copy(stream_.native, box);
-        } else {
-            copyPitched(box);
-        }
+        vendor().copyBytes(stream_.native, target, source, bytes, kind);
     }
+    void copy(const backend::Box &box) const;
 
     void record(gpuEvent_t event) const {
         const auto entered = context().enter();
@@ -60,8 +57,6 @@ public:
 
 private:
     backend::Queues &vendor() const { return *context().driver->queues; }
-    void copyPitched(const backend::Box &box) const;
-
     StreamRef stream_;
 };
 

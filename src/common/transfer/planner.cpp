@@ -26,18 +26,9 @@ void checkHostRange(const Location &location, std::size_t span, const char *role
     }
 }
 
-inline void checkRange(const Location &location, std::size_t span, const char *role) {
+void checkRange(const Location &location, std::size_t span, const char *role) {
     if (span > location.room()) [[unlikely]] {
         checkHostRange(location, span, role);
-    }
-}
-
-// Tells a later free which other contexts to wait for.
-inline void noteUse(const Location &location, const Queue &user) {
-    if (location.context != &user.context() && location.allocation != nullptr) {
-        Allocation &allocation = *location.allocation;
-        (user.stream().ours ? allocation.visitors : allocation.hiddenVisitors)
-            .add(*user.context().device);
     }
 }
 
@@ -63,6 +54,11 @@ void Planner::copy(Box box, const Location &target, const Location &source, cons
         box = merged(box);
     }
     copyChecked(box, target, source, user);
+}
+
+void Planner::copyLine(std::size_t bytes, const Location &target, const Location &source,
+                       const Queue &user) {
+    copy({{}, {}, {bytes, 1, 1}}, target, source, user);
 }
 
 void Planner::copyChecked(const Box &box, const Location &target, const Location &source,
