@@ -148,22 +148,22 @@ PAIR_TEST(wrong_memory_is_refused_with_nothing_written) {
     const struct {
         const char *label;
         void *target;
-        int to;
         const void *source;
+        int to;
         int from;
         size_t bytes;
     } mistakes[] = {
-        {"a freed source", target.at, to, freed, from, bytes},
-        {"swapped devices", target.at, from, source.at, to, bytes},
-        {"the wrong source device", target.at, to, source.at, to, bytes},
-        {"the wrong target device", target.at, from, source.at, from, bytes},
-        {"a pageable source", target.at, to, pageable.at, from, bytes},
-        {"a pageable target", pageable.at, to, source.at, from, bytes},
-        {"a null source", target.at, to, NULL, from, bytes},
-        {"a null target", NULL, to, source.at, from, bytes},
-        {"a source overrun", target.at, to, source.at + 1, from, bytes},
-        {"a target overrun", target.at + 1, to, source.at, from, bytes},
-        {"a size that wraps around", target.at + 1, to, source.at + 1, from, SIZE_MAX},
+        {"a freed source", target.at, freed, to, from, bytes},
+        {"swapped devices", target.at, source.at, from, to, bytes},
+        {"the wrong source device", target.at, source.at, to, to, bytes},
+        {"the wrong target device", target.at, source.at, from, from, bytes},
+        {"a pageable source", target.at, pageable.at, to, from, bytes},
+        {"a pageable target", pageable.at, source.at, to, from, bytes},
+        {"a null source", target.at, NULL, to, from, bytes},
+        {"a null target", NULL, source.at, to, from, bytes},
+        {"a source overrun", target.at, source.at + 1, to, from, bytes},
+        {"a target overrun", target.at + 1, source.at, to, from, bytes},
+        {"a size that wraps around", target.at + 1, source.at + 1, to, from, SIZE_MAX},
     };
     FOR_EACH (mistake, mistakes) {
         noteStep("%s", mistake->label);

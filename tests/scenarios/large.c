@@ -49,29 +49,36 @@ TABLE_TEST(rows_further_apart_than_32_bits_are_copied, routes) {
     CHECK_BUFFER(decoy);
 }
 
-static const struct {
-    const char *label;
-} policies[] = {{"auto"}, {"staged"}};
-
-TABLE_TEST(more_bytes_than_32_bits_count_are_filled_and_copied_under, policies) {
-    enum { MarkBytes = 64 };
-    static const size_t marks[] = {0, 2 * GiB - 32, 4 * GiB - 32};
-    set("GPUABI_PEER", row->label);
-    unsigned char *source = allocate(0, past32Bits);
-    unsigned char *target = allocate(1, past32Bits + MarkBytes);
-    const Buffer end = bufferOver(target + past32Bits - MarkBytes, DeviceMemory, 1, 2 * MarkBytes);
-
-    OK(gpuMemset(source, 7, past32Bits));
-    Buffer planted[COUNT_OF(marks)];
+/* Copies the whole source, in which new marks straddle the 31-bit and 32-bit boundaries. */
+static void checkWholeCopy(unsigned char *target, int to, unsigned char *source, int from) {
+    const size_t markBytes = 64;
+    const size_t marks[] = {0, 2 * GiB - 32, 4 * GiB - 32, past32Bits - markBytes};
+    Buffer arrivals[COUNT_OF(marks)];
     for (size_t i = 0; i < COUNT_OF(marks); ++i) {
-        planted[i] = bufferOver(source + marks[i], DeviceMemory, 0, MarkBytes);
+        const Buffer planted = bufferOver(source + marks[i], DeviceMemory, from, markBytes);
+        arrivals[i] = (Buffer){target + marks[i], planted.model, markBytes, DeviceMemory, to};
     }
-    OK(gpuMemcpyPeer(target, 1, source, 0, past32Bits));
+    const Buffer beyond = bufferOver(target + past32Bits, DeviceMemory, to, markBytes);
+    OK(gpuMemcpyPeer(target, to, source, from, past32Bits));
+    FOR_EACH (arrival, arrivals) {
+        CHECK_BUFFER(*arrival);
+    }
+    CHECK_BUFFER(beyond);
+}
 
-    for (size_t i = 0; i < COUNT_OF(marks); ++i) {
-        const Buffer arrived = {target + marks[i], planted[i].model, MarkBytes, DeviceMemory, 1};
-        CHECK_BUFFER(arrived);
-    }
-    modelFill(end, 0, 7, MarkBytes);
+/* One case, since touching this much memory for the first time is what takes long. */
+TEST(more_bytes_than_32_bits_count_are_filled_staged_and_copied_directly) {
+    set("GPUABI_PEER", "manual");
+    unsigned char *second = allocate(1, past32Bits + KiB);
+    unsigned char *first = allocate(0, past32Bits + KiB);
+    const Buffer end = bufferOver(first + past32Bits - KiB, DeviceMemory, 0, 2 * KiB);
+    OK(gpuMemset(first, 7, past32Bits));
+    modelFill(end, 0, 7, KiB);
     CHECK_BUFFER(end);
+
+    CHECK_EQ(routeOf(0, 1), gpuRouteStaged);
+    checkWholeCopy(second, 1, first, 0);
+    OK(gpuDeviceEnablePeerAccess(1, 0));
+    CHECK_EQ(routeOf(1, 0), gpuRouteDirect);
+    checkWholeCopy(first, 0, second, 1);
 }
