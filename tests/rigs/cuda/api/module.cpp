@@ -42,10 +42,10 @@ std::shared_ptr<Module> namedModule(CUmodule handle) {
 }
 
 std::vector<std::byte> packArguments(const Kernel &kernel, void *const *values) {
-    misuseUnless(values != nullptr || kernel.parameters.empty(), CUDA_ERROR_INVALID_VALUE,
-                 "the kernel has parameters, and the launch has no arguments");
     std::vector<std::byte> bytes(kernel.argumentBytes);
     for (const Parameter parameter : kernel.parameters) {
+        misuseUnless(values != nullptr, CUDA_ERROR_INVALID_VALUE,
+                     "the kernel has parameters, and the launch has no arguments");
         std::memcpy(&bytes[parameter.offset], *values++, parameter.size);
     }
     return bytes;
