@@ -90,9 +90,9 @@ std::string settingsSection(const Survey &survey) {
         if (const auto problem = present(setting.problem)) {
             text += formatParagraph("NOT UNDERSTOOD: " + *problem, detailIndent);
         }
-        text += formatParagraph(std::string(setting.help) + " Accepts " + setting.accepts +
-                                    ". Default: " + present(setting.defaultValue).value_or("none") +
-                                    '.',
+        text += formatParagraph(setting.help, detailIndent);
+        text += formatParagraph(std::string("Accepts ") + setting.accepts +
+                                    ". Default: " + present(setting.defaultValue).value_or("none"),
                                 detailIndent);
     }
     return text;

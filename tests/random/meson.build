@@ -1,1 +1,71 @@
-# Seeded random programs, checked against a model.
+# Seeded random programs, checked against a model. `random-programs --help` tells of long runs.
+
+random_programs = executable(
+  'random-programs',
+  'generator.cpp',
+  'machine.cpp',
+  'main.cpp',
+  'model.cpp',
+  'program.cpp',
+  'runner.cpp',
+  'scheduler.cpp',
+  'verdict.cpp',
+  include_directories: rig_control_include,
+  # The system's libstdc++ would keep HIP 6 from loading.
+  link_args: ['-static-libstdc++', '-static-libgcc'],
+  dependencies: [gpuabi_dep, threads_dep, dl_dep],
+)
+
+# name: [suite, environment, the machine that it must find, programs]
+random_runs = {
+  'host': ['host', on_host, 'host,host,host:6', 20],
+  'host, staged': ['host', on_host + {'GPUABI_PEER': 'staged'}, 'host,host,host:6', 20],
+  'cuda, links': ['cuda', on_sim_cuda, 'cuda,cuda,cuda:6', 20],
+  'cuda, no links': ['cuda', on_sim_cuda + no_links, 'cuda,cuda,cuda:0', 20],
+  'cuda, one-way links, manual': [
+    'cuda',
+    on_sim_cuda + {'GPUABI_RIG_LINKS': '0>1,1>0,2>1', 'GPUABI_PEER': 'manual'},
+    'cuda,cuda,cuda:3',
+    20,
+  ],
+}
+foreach hip : hip_rigs
+  # Devices 0 and 1 copy directly, and all other pairs are staged.
+  some_links = {'GPUABI_RIG_LINKS': '0>1,1>0'}
+  random_runs += {
+    hip['name']: [
+      'hip',
+      hip['env'] + some_links + {'GPUABI_BACKENDS': 'hip', 'GPUABI_RIG_GPUS': '3'},
+      'hip,hip,hip:2',
+      10,
+    ],
+    'cuda, @0@ and host'.format(hip['name']): [
+      'mixed',
+      contract_runs['cuda, @0@ and host'.format(hip['name'])][1],
+      'cuda,cuda,hip,hip,host:4',
+      10,
+    ],
+  }
+endforeach
+
+foreach name, run : random_runs
+  test(
+    'random programs on ' + name,
+    random_programs,
+    args: ['--machine=' + run[2], '--programs=@0@'.format(run[3])],
+    env: default_settings + run[1],
+    depends: contract_rigs,
+    suite: ['random', run[0]],
+    timeout: 600,
+  )
+endforeach
+
+test(
+  'random programs on an NVIDIA GPU',
+  random_programs,
+  args: ['--needs-gpu', '--programs=200'],
+  env: default_settings + one_gpu_split,
+  is_parallel: false,
+  suite: 'hardware',
+  timeout: 1800,
+)

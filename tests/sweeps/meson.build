@@ -1,1 +1,87 @@
 # Failure sweeps: each call that the library depends on fails in turn.
+
+hip_forwarder = shared_module(
+  'hip_forwarder',
+  'hip_forwarder.cpp',
+  include_directories: [public_include, internal_include, rig_control_include],
+  gnu_symbol_visibility: 'hidden',
+  link_with: rig_common,
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL'],
+  dependencies: [threads_dep, dl_dep],
+)
+
+# fault: why this build cannot tell the library's calls from others
+sweep_obstacles = {}
+if not get_option('static_cxx_runtime')
+  shared_runtime = 'a shared C++ runtime makes these calls for the library'
+  sweep_obstacles += {'heap allocations': shared_runtime, 'thread starts': shared_runtime}
+elif get_option('b_sanitize') not in ['none', 'undefined']
+  sweep_obstacles += {'heap allocations': 'the sanitizer replaces operator new'}
+endif
+
+sweeps = executable(
+  'sweeps',
+  'contexts.c',
+  'copies.c',
+  'memory.c',
+  'peers.c',
+  'start_up.c',
+  'streams.c',
+  'sweep.c',
+  'system_faults.c',
+  'vendor_faults.c',
+  c_args: 'heap allocations' in sweep_obstacles ? [] : '-DCAN_FAIL_HEAP',
+  dependencies: scenario_dep,
+)
+
+sweep_env = default_settings + on_sim_cuda + {
+  'GPUABI_HOST_DEVICES': '3',
+  'HIP_FORWARDER': hip_forwarder.full_path(),
+}
+
+# The first back end is the one under test. Trials on HIP share a process, which starts only once.
+sweep_machines = [
+  {
+    'name': 'host',
+    'env': {'GPUABI_BACKENDS': 'host,cuda'},
+    'faults': ['heap allocations', 'mappings', 'thread starts'],
+  },
+  {
+    'name': 'cuda',
+    'env': {'GPUABI_BACKENDS': 'cuda,host'},
+    'faults': ['vendor calls', 'heap allocations'],
+  },
+]
+foreach hip : hip_rigs
+  sweep_machines += {
+    'name': hip['name'],
+    'env': hip['env'] + {'GPUABI_BACKENDS': 'hip,host'},
+    'faults': ['vendor calls'],
+  }
+endforeach
+
+foreach machine : sweep_machines
+  foreach fault : machine['faults']
+    sweep_name = 'failing @0@ on @1@'.format(fault, machine['name'])
+    sweep_suites = ['sweeps', machine['env']['GPUABI_BACKENDS'].split(',')[0]]
+    if fault in sweep_obstacles
+      test(
+        '@0@ (@1@)'.format(sweep_name, sweep_obstacles[fault]),
+        python,
+        args: ['-c', 'raise SystemExit(77)'],
+        suite: sweep_suites,
+      )
+    else
+      test(
+        sweep_name,
+        sweeps,
+        args: '*: ' + fault,
+        env: sweep_env + machine['env'],
+        depends: [contract_rigs, hip_forwarder],
+        protocol: 'tap',
+        suite: sweep_suites,
+        timeout: 900,
+      )
+    endif
+  endforeach
+endforeach

@@ -1,0 +1,29 @@
+late_fault = shared_module(
+  'late_fault',
+  'late_fault.c',
+  c_args: '-D_GNU_SOURCE',
+  include_directories: [public_include, rig_control_include],
+  dependencies: dl_dep,
+)
+
+cli_test_environment = {
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'TEST_BUILD_DIR': meson.project_build_root(),
+  'TEST_SIMULATED_DRIVER': sim_cuda.full_path(),
+  'TEST_STATIC_CXX_RUNTIME': get_option('static_cxx_runtime').to_string(),
+}
+
+foreach name : ['formats', 'info', 'install', 'peers', 'scripts', 'simulated', 'usage']
+  test(
+    'cli-' + name,
+    python,
+    args: files('test_@0@.py'.format(name)),
+    depends: [gpuabi_command, gpuabi_bench, peer_copy_example, late_fault, sim_cuda],
+    env: cli_test_environment,
+    # Two installations at once would write the same log.
+    is_parallel: name != 'install',
+    protocol: 'tap',
+    suite: 'cli',
+    timeout: 180,
+  )
+endforeach

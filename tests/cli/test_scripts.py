@@ -1,0 +1,93 @@
+"""The example, the choices that scripts/demo makes, and the count that scripts/test ends with."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import BUILD, HOST, NO_GPU, SIMULATED_DRIVER, SOURCE, CommandTest, main
+
+EXAMPLE = BUILD / "examples/peer_copy"
+GPUS = {"CUDA_LIBRARY": SIMULATED_DRIVER}
+
+
+class InFolder(CommandTest):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(" with space")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def provide(self, name, program):
+        (self.folder / name).symlink_to(shutil.which(program))
+
+
+class Example(CommandTest):
+    def test_it_names_its_devices_and_route(self):
+        for peer, route in [("auto", "direct"), ("staged", "staged")]:
+            text = self.expect(0, [EXAMPLE], {**HOST, "PEER": peer}).stdout
+            self.assertRegex(text, rf"(?s)device 0,.*device 1,.*Route: +{route} .*arrived intact")
+
+    def test_it_says_why_there_is_no_device(self):
+        self.assertIn(NO_GPU["CUDA_LIBRARY"], self.expect(1, [EXAMPLE], NO_GPU).stderr)
+
+
+class Demo(InFolder):
+    def demo(self, status, settings):
+        # The programs are built already, and the build folder must not be configured again.
+        for tool in ["meson", "ninja"]:
+            (self.folder / tool).write_text("#!/bin/sh\n")
+            (self.folder / tool).chmod(0o755)
+        return self.expect(status, [SOURCE / "scripts/demo"], {**settings, "BUILD_DIR": BUILD},
+                           environment={"PATH": f"{self.folder}:{os.environ['PATH']}"},
+                           cwd=self.folder)
+
+    def test_no_gpu_means_host_devices(self):
+        text = self.demo(0, NO_GPU).stdout
+        self.assertRegex(text, r"(?s)running on host devices.*arrived intact.*All is well")
+
+    def test_one_gpu_is_split(self):
+        text = self.demo(0, {**GPUS, "RIG_GPUS": 1}).stdout
+        self.assertRegex(text, r"(?s)Found one GPU.*Target: device 1.*All is well")
+
+    def test_the_users_own_split_is_kept(self):
+        text = self.demo(0, {**GPUS, "RIG_GPUS": 1, "SPLIT": "off"}).stdout
+        self.assertRegex(text, r"(?s)Running on GPUs.*Target: device 0")
+
+    def test_a_named_back_end_is_not_replaced(self):
+        result = self.demo(1, {**NO_GPU, "BACKENDS": "cuda"})
+        self.assertIn(NO_GPU["CUDA_LIBRARY"], result.stderr)
+
+    def test_without_apt_it_lists_what_is_missing(self):
+        for program in ["bash", "dirname", "readlink", "realpath"]:
+            self.provide(program, program)
+        for tool in ["cc", "c++", "python3"]:
+            self.provide(tool, "true")
+        result = self.expect(1, [SOURCE / "scripts/demo"], {},
+                             environment={"PATH": str(self.folder), "CC": "", "CXX": ""})
+        self.assertTrue(result.stderr.endswith(": meson ninja-build\n"), result.stderr)
+
+
+class Count(InFolder):
+    def test_each_kind_of_result(self):
+        for result, output, expected in [
+            ("OK", "", (1, 0, 0)),
+            ("OK", "ok so far\nok again\n", (1, 0, 0)),
+            ("SKIP", "1..0 # SKIP no GPU\n", (0, 0, 1)),
+            ("FAIL", "", (0, 1, 0)),
+            ("OK", "1..3\nok 1\n# ok - a remark\nok 2 - b\nok 3 # SKIP why\n", (2, 0, 1)),
+            ("FAIL", "1..3\nok 1\nnot ok 2\nnot ok 3\n", (1, 2, 0)),
+            ("ERROR", "1..3\nok 1\n", (1, 1, 0)),
+            ("TIMEOUT", "1..2\nok 1\nok 2\n", (2, 1, 0)),
+        ]:
+            with self.subTest(result=result, output=output):
+                log = self.folder / "testlog.json"
+                log.write_text(json.dumps({"result": result, "stdout": output}) + "\n")
+                command = [sys.executable, SOURCE / "scripts/count_tests.py", log]
+                self.assertEqual(self.expect(1 if expected[1] else 0, command, {}).stdout,
+                                 "%d passed, %d failed, %d skipped\n" % expected)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The command and the benchmark on the simulated NVIDIA driver."""
+
+import os
+
+from harness import BUILD, NO_GPU, SIMULATED, CommandTest, main, matrix, prose, run
+
+SMALL = ("peers", "--size=64k")
+BENCH = BUILD / "bench/gpuabi-bench"
+
+
+def fault_after_proof(kind):
+    """The environment in which late_fault.c breaks the copies from GPU 0 to GPU 1."""
+    folders = [str(BUILD / "tests/cli"), os.environ.get("LD_LIBRARY_PATH")]
+    return {
+        # LD_PRELOAD cannot hold a path with a space in it.
+        "LD_PRELOAD": "liblate_fault.so",
+        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "TEST_LATE_FAULT": kind,
+    }
+
+
+def pairs_where(report, field, value):
+    return [(pair["source"], pair["target"]) for pair in report["pairs"] if pair[field] == value]
+
+
+class Command(CommandTest):
+    def test_info_describes_the_driver_and_its_gpus(self):
+        report = self.report(0, {**SIMULATED, "RIG_GPUS": 3}, "info")
+        self.assertEqual(report["libraries"],
+                         [{"backend": "cuda", "path": SIMULATED["CUDA_LIBRARY"], "refusal": None}])
+        self.assertRegex(report["backends"][0]["version"], r"^1\d\.\d$")
+        self.assertEqual(report["remarks"], [])
+        self.assertEqual(len({device["pci_bus_id"] for device in report["devices"]}), 3)
+        for device in report["devices"]:
+            self.assertRegex(device["architecture"], r"^sm_\d+$")
+            self.assertRegex(device["uuid"], r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+
+    def test_a_broken_back_end_is_a_problem_beside_one_that_works(self):
+        settings = {"CUDA_LIBRARY": SIMULATED["CUDA_LIBRARY"], "HIP_LIBRARY": __file__}
+        for arguments in [["info"], SMALL]:
+            report = self.report(1, settings, *arguments)
+            self.assertEqual(len(report["devices"]), 2)
+            self.assertIn("The hip back end is broken", report["problems"][0])
+
+    def test_routes_follow_the_links(self):
+        settings = {**SIMULATED, "RIG_GPUS": 3, "RIG_LINKS": "0>1,1>0"}
+        report = self.report(0, settings, *SMALL)
+        self.assertEqual(pairs_where(report, "route", "direct"), [(0, 1), (1, 0)])
+        self.assertEqual(pairs_where(report, "route", "staged"), [(0, 2), (1, 2), (2, 0), (2, 1)])
+        self.report(1, settings, *SMALL, "--require-direct")
+
+    def test_a_link_that_fails_its_proof_is_staged(self):
+        report = self.report(0, {**SIMULATED, "RIG_LINK_FAULTS": "0>1:drops,1>0:drops"}, *SMALL)
+        self.assertEqual(pairs_where(report, "route", "staged"), [(0, 1), (1, 0)])
+
+    def test_a_link_that_breaks_after_its_proof_is_caught(self):
+        for kind, offset in [("drops", 0), ("corrupts", 4096)]:
+            with self.subTest(kind):
+                report = self.report(1, SIMULATED, *SMALL, environment=fault_after_proof(kind))
+                self.assertEqual(pairs_where(report, "data", "wrong"), [(0, 1)])
+                self.assertEqual(pairs_where(report, "bytes_per_second", None), [(0, 1)])
+                self.assertIn(f"byte {offset} of 65536 is wrong", report["problems"][0])
+
+    def test_a_failed_copy_is_shown_in_its_row_and_column(self):
+        text = self.text(1, SIMULATED, *SMALL, environment=fault_after_proof("fails"))
+        self.assertEqual(matrix(text, "Data"),
+                         {(0, 0): "ok", (0, 1): "failed", (1, 0): "ok", (1, 1): "ok"})
+        self.assertIn("From 0 to 1: gpuMemcpyPeerAsync", prose(text))
+
+    def test_a_split_gpu_is_not_passed_off_as_two(self):
+        settings = {**SIMULATED, "RIG_GPUS": 1, "SPLIT": 2}
+        devices = self.report(0, settings, *SMALL)["devices"]
+        self.assertEqual([device["split"] for device in devices], [True, True])
+        self.assertIn("parts of one split GPU", prose(self.text(0, settings, *SMALL)))
+
+    def test_one_gpu_suggests_splitting(self):
+        self.assertIn("GPUABI_SPLIT=2", self.text(0, {**SIMULATED, "RIG_GPUS": 1}, *SMALL))
+
+
+class Benchmark(CommandTest):
+    """That it runs, with right data and no misuse of the driver. Its timings are not judged."""
+
+    def verdicts(self, settings, *groups):
+        result = run([BENCH, "--smoke", *groups], {**SIMULATED, **settings})
+        self.assertEqual(result.stderr, "")
+        self.assertEqual(result.returncode, 3 if "missed" in result.stdout else 0)
+        rows = [line.strip("| ").split(" | ") for line in result.stdout.splitlines() if "|" in line]
+        return {row[0]: row[-1] for row in rows[2:]}
+
+    def test_every_row_is_measured(self):
+        for gpus in [1, 2]:
+            with self.subTest(gpus=gpus):
+                verdicts = self.verdicts({"RIG_GPUS": gpus})
+                # NVIDIA's own runtime does not start on the simulated driver.
+                self.assertIn("not measured", verdicts.pop("`gpuGetDevice`"))
+                self.assertEqual(len(verdicts), 27)
+                self.assertLessEqual(set(verdicts.values()), {"met", "**missed**"})
+
+    def test_staging_keeps_to_its_memory(self):
+        self.assertEqual(list(self.verdicts({}, "pinned").values()), ["met", "met"])
+
+    def test_a_staged_pair_is_not_timed_as_direct(self):
+        (verdict,) = self.verdicts({"RIG_LINKS": "none"}, "direct").values()
+        self.assertIn("not measured", verdict)
+
+    def test_wrong_data_is_an_error(self):
+        result = self.expect(1, [BENCH, "--smoke", "direct"], SIMULATED,
+                             environment=fault_after_proof("drops"))
+        self.assertIn("wrong data", result.stderr)
+
+    def test_it_says_when_there_is_no_gpu(self):
+        self.assertIn("needs an NVIDIA GPU", self.expect(1, [BENCH], NO_GPU).stderr)
+
+
+if __name__ == "__main__":
+    main()

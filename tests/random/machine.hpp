@@ -1,0 +1,31 @@
+// The devices that the environment gives, and the rigs behind them.
+#pragma once
+
+#include "model.hpp"
+
+#include <rig_control.h>
+
+#include <string>
+
+namespace programs {
+
+class Machine {
+public:
+    // Starts the library.
+    Machine();
+
+    [[nodiscard]] const Links &links() const { return links_; }
+    // Each device's back end and the number of links, as "cuda,cuda,host:2".
+    [[nodiscard]] const std::string &summary() const { return summary_; }
+
+    void setDelaySeed(std::uint64_t seed) const;
+    // Waits for all work, and fails if a rig has seen misuse.
+    void settle() const;
+
+private:
+    Links links_;
+    std::string summary_;
+    std::vector<const RigControl *> rigs_;
+};
+
+} // namespace programs

@@ -1,0 +1,35 @@
+// What the library should do, in plain sequential code.
+#pragma once
+
+#include "program.hpp"
+
+namespace programs {
+
+// links[a][b]: whether device a has a link to the memory of device b.
+using Links = std::vector<std::vector<bool>>;
+
+class Model {
+public:
+    explicit Model(const Links &links) : links_(links), peers_(links.size()) {}
+
+    // Buffers are numbered in the order of these calls.
+    void allocate(std::size_t bytes) { buffers_.emplace_back(bytes); }
+    void apply(const Store &store);
+    void apply(const Copy &copy);
+    void apply(const Fill &fill);
+    [[nodiscard]] Bytes contentsOf(const Region &row) const;
+
+    // Each returns the answer that the library should give.
+    gpuError_t enable(int accessor, int owner);
+    gpuError_t disable(int accessor, int owner);
+    [[nodiscard]] const std::vector<int> &peersOf(int owner) const { return peers_[owner]; }
+
+private:
+    std::uint8_t *rowOf(const Region &region, std::size_t row);
+
+    Links links_;
+    std::vector<std::vector<int>> peers_;
+    std::vector<Bytes> buffers_;
+};
+
+} // namespace programs

@@ -1,0 +1,16 @@
+// A failure ends the process at once: other threads may be waiting for the one that has failed.
+#pragma once
+
+#include "program.hpp"
+
+#include <string_view>
+
+namespace programs {
+
+// Names the step that this thread's failures are reported with.
+void noteStep(const Program &program, std::size_t index);
+
+[[noreturn]] void fail(std::string_view reason);
+void expect(gpuError_t result, gpuError_t expected = gpuSuccess);
+
+} // namespace programs

@@ -1,0 +1,32 @@
+/* The kinds of call that the library depends on, and that a sweep can fail. */
+#pragma once
+
+#include "scenario.h"
+
+typedef struct Fault {
+    const char *label;
+    gpuError_t code; /* what the library should make of it */
+    bool isNamed;    /* whether its message should name the call that failed */
+
+    /* Plans that the nth such call from now fails. */
+    void (*plan)(uint64_t nth, bool endsContext);
+    /* Ends the plan. Returns the name of the call that it failed, or NULL if it failed none. */
+    const char *(*stop)(void);
+} Fault;
+
+/* Those of the one vendor in GPUABI_BACKENDS. */
+extern const Fault vendorCalls;
+
+/* Only those that libgpuabi.so itself makes. */
+extern const Fault heapAllocations;
+extern const Fault mappings;
+extern const Fault threadStarts;
+
+/* Call this once, before the library starts. */
+void openVendorRig(void);
+
+/* The library has given back all that it took from the vendor. */
+void checkVendorIsRepaid(void);
+
+/* How many of the library's mappings are left. */
+long liveMappings(void);

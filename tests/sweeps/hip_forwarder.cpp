@@ -1,0 +1,93 @@
+// Stands between libgpuabi.so and the HIP that GPUABI_RIG_REAL_HIP names, to count calls and fail
+// them. A failure further down, in the HSA layer, mostly aborts inside AMD's code.
+//
+// Of the controls in rig_control.h, it offers those for calls.
+#include "calls.h"
+#include "hip/types.hpp"
+#include "rig_control.h"
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+using namespace gpuabi::hip;
+
+namespace {
+
+rig::Calls &calls() {
+    static rig::Calls &instance = *new rig::Calls; // Exit handlers may still call.
+    return instance;
+}
+
+void *openRealHip() noexcept {
+    const char *path = std::getenv("GPUABI_RIG_REAL_HIP");
+    void *library = path ? dlopen(path, RTLD_NOW) : nullptr;
+    if (library == nullptr) {
+        std::fprintf(stderr, "GPUABI_RIG_REAL_HIP: %s\n", path ? dlerror() : "not set");
+        std::_Exit(EXIT_FAILURE);
+    }
+    return library;
+}
+
+void *const realHip = openRealHip();
+
+template <const char *name, class Signature>
+class Forwarder;
+
+template <const char *name, class... Parameters>
+class Forwarder<name, Result(Parameters...)> {
+public:
+    using Function = Result (*)(Parameters...);
+
+    // Null where this HIP lacks the call, so that the library does without it as usual.
+    static Function resolve() {
+        real_ = reinterpret_cast<Function>(dlsym(realHip, name));
+        return real_ ? forward : nullptr;
+    }
+
+private:
+    static Result forward(Parameters... arguments) {
+        const Result injected = calls().enter(name);
+        return injected != success ? injected : real_(arguments...);
+    }
+
+    static inline Function real_;
+};
+
+constexpr RigControl controls() {
+    RigControl table{};
+    table.callCount = [](const char *pattern) { return calls().count(pattern); };
+    table.failCall = [](const char *pattern, std::uint64_t nth, int code) {
+        calls().failNth(pattern, nth, code);
+    };
+    table.spareCalls = [](const char *pattern) { calls().spare(pattern); };
+    table.stopFailing = [] { return calls().stopFailing(); };
+    return table;
+}
+
+} // namespace
+
+#define EXPORTED [[gnu::visibility("default")]]
+
+extern "C" {
+
+EXPORTED extern constinit const RigControl rigControl = controls();
+
+EXPORTED const char *hipGetErrorName(Result result) {
+    return reinterpret_cast<decltype(&hipGetErrorName)>(dlsym(realHip, __func__))(result);
+}
+
+// The list does not name parameters, so it cannot define functions. Each is an indirect function
+// instead, which dlsym resolves to a template's.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a parameter list.
+#define REQUIRED(name, parameters)                                                                 \
+    static constexpr char name##Name[] = #name;                                                    \
+    Result(*name##Resolver()) parameters {                                                         \
+        return Forwarder<name##Name, Result parameters>::resolve();                                \
+    }                                                                                              \
+    EXPORTED [[gnu::ifunc(#name "Resolver")]] Result name parameters;
+// NOLINTEND(bugprone-macro-parentheses)
+#define OPTIONAL REQUIRED
+#include "hip/entry_points.inc"
+
+} // extern "C"

@@ -1,0 +1,108 @@
+/* Failing the C library's calls. The program's definitions come before all others, and pass on
+ * every call that is not to fail. */
+#include "fault.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static uintptr_t libraryStart;
+static size_t libraryBytes;
+
+static int noteLibraryCode(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size;
+    (void)unused;
+    for (int i = 0; i < object->dlpi_phnum && strstr(object->dlpi_name, "libgpuabi.so"); ++i) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) != 0) {
+            libraryStart = object->dlpi_addr + segment->p_vaddr;
+            libraryBytes = segment->p_memsz;
+        }
+    }
+    return 0;
+}
+
+__attribute__((constructor)) static void findLibrary(void) {
+    dl_iterate_phdr(noteLibraryCode, NULL);
+}
+
+#define LIBRARY_IS_CALLER() ((uintptr_t)__builtin_return_address(0) - libraryStart < libraryBytes)
+#define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+static const Fault *_Atomic planned;
+static atomic_uint_fast64_t callsToGo;
+static const char *_Atomic victim;
+
+static void plan(const Fault *fault, uint64_t nth) {
+    callsToGo = nth;
+    victim = NULL;
+    planned = fault;
+}
+
+static const char *stop(void) {
+    planned = NULL;
+    return victim;
+}
+
+static bool isDue(const Fault *fault, const char *call) {
+    if (planned != fault || --callsToGo != 0) {
+        return false;
+    }
+    victim = call;
+    errno = ENOMEM;
+    return true;
+}
+
+#define DEFINE_FAULT(name, label, code)                                                            \
+    static void name##Plan(uint64_t nth, bool endsContext) {                                       \
+        (void)endsContext;                                                                         \
+        plan(&(name), nth);                                                                        \
+    }                                                                                              \
+    const Fault name = {label, code, false, name##Plan, stop}
+
+DEFINE_FAULT(heapAllocations, "heap allocations", gpuErrorMemoryAllocation);
+DEFINE_FAULT(mappings, "mappings", gpuErrorMemoryAllocation);
+DEFINE_FAULT(threadStarts, "thread starts", gpuErrorOperatingSystem);
+
+#ifdef CAN_FAIL_HEAP
+/* glibc's own name, since dlsym may itself allocate. */
+void *__libc_malloc(size_t bytes); /* NOLINT(bugprone-reserved-identifier) */
+
+/* The library allocates with operator new alone, which ends here. */
+void *malloc(size_t bytes) {
+    return LIBRARY_IS_CALLER() && isDue(&heapAllocations, __func__) ? NULL : __libc_malloc(bytes);
+}
+#endif
+
+static atomic_long mappingCount;
+
+long liveMappings(void) {
+    return mappingCount;
+}
+
+/* The build asks for 64-bit offsets, which gives this function the same name as in the library. */
+void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset) {
+    const bool isLibrary = LIBRARY_IS_CALLER();
+    if (isLibrary && isDue(&mappings, __func__)) {
+        return MAP_FAILED;
+    }
+    void *mapped = NEXT(mmap64)(address, bytes, protection, flags, file, offset);
+    mappingCount += isLibrary && mapped != MAP_FAILED;
+    return mapped;
+}
+
+int munmap(void *address, size_t bytes) {
+    mappingCount -= LIBRARY_IS_CALLER();
+    return NEXT(munmap)(address, bytes);
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
+                   void *argument) {
+    return LIBRARY_IS_CALLER() && isDue(&threadStarts, __func__)
+               ? EAGAIN
+               : NEXT(pthread_create)(thread, attributes, body, argument);
+}
