@@ -35,9 +35,9 @@ public:
 
     backend::AllocationId identify(const void *address) const override {
         backend::AllocationId id = 0; // HIP writes only its low half.
-        const bool known =
-            api_.hipPointerGetAttribute &&
-            api_.hipPointerGetAttribute.attempt(&id, pointerBufferId, bytesAt(address)) == success;
+        const bool known = api_.hipPointerGetAttribute &&
+                           api_.hipPointerGetAttribute.unless(errorInvalidValue, &id,
+                                                              pointerBufferId, bytesAt(address));
         return known ? id + 1 : 0;
     }
 

@@ -166,6 +166,5 @@ void sweep(void (*scenario)(void), const Fault *fault) {
         inScope(run, NULL);
         failedCalls += cursor->hasFired;
     } while (cursor->hasFired);
-    if (getenv("SWEEP_COUNT")) fprintf(stderr, "%d trials\n", failedCalls);
     CHECK(failedCalls > 0);
 }

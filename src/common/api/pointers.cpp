@@ -67,7 +67,8 @@ gpuError_t gpuHostGetDevicePointer(void **devicePtr, void *hostPtr, unsigned fla
         checkFlags(flags, 0);
         Context &context = runtime.current.implicit();
         const Location location = runtime.locator.locateExactly(hostPtr);
-        if (location.type != gpuMemoryTypeHost || !runtime.locator.isPinnedFor(location, context)) {
+        if (location.type != gpuMemoryTypeHost ||
+            !runtime.locator.ensurePinnedFor(location, context)) {
             fail(gpuErrorInvalidValue, hostPtr, " is not pinned for device ", context.device->id,
                  ". Get it from gpuMallocHost, or use gpuHostRegister.");
         }

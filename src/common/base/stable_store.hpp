@@ -27,6 +27,10 @@ public:
         newest_ = &slot;
     }
 
+    // Every record, in use or resting. An index keeps its record.
+    std::size_t size() const { return slots_.size(); }
+    T &operator[](std::size_t index) { return slots_[index]; }
+
 private:
     static constexpr std::size_t restLength = 64;
 

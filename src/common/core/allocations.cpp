@@ -2,6 +2,8 @@
 
 #include "base/scope_exit.hpp"
 
+#include <algorithm>
+
 namespace gpuabi {
 namespace {
 
@@ -19,11 +21,11 @@ bool Allocation::isStale() const {
 
 Allocation *Allocations::findUnindexed(const void *address) const {
     const std::shared_lock lock(mutex_);
-    const auto found = firstWithin(static_cast<std::byte *>(const_cast<void *>(address)), 1);
+    const auto found = firstWithin(static_cast<const std::byte *>(address), 1);
     return found == ranges_.end() ? nullptr : found->second;
 }
 
-Allocations::Ranges::const_iterator Allocations::firstWithin(std::byte *base,
+Allocations::Ranges::const_iterator Allocations::firstWithin(const std::byte *base,
                                                              std::size_t size) const {
     const auto after = ranges_.upper_bound(base);
     if (after != ranges_.begin()) {
@@ -117,44 +119,48 @@ void Allocations::drop(Allocation &allocation) {
     }
 }
 
-bool Allocations::pinFor(Allocation &allocation, Context &context) {
+void Allocations::pinFor(Allocation &allocation, Context &context) {
     Allocation::GuestPin &guest = allocation.guestPins[context.driver->kind];
-    const auto isPinned = [&guest] {
-        const Context *host = guest.context;
-        return host != nullptr && !host->isLost();
-    };
-    if (isPinned()) {
-        return true;
+    if (guest.isLive()) {
+        return;
     }
     const std::lock_guard lock(pinning_);
-    // One vendor may refuse memory that the other has mapped. The copy then takes it as pageable.
-    return isPinned() || attempt([&] {
-               const Allocation::Shape &shape = allocation.shape;
-               guest.pin = pin(context, shape.base, shape.size, shape.pinFlags);
-               guest.context = &context;
-           });
+    if (!guest.isLive()) {
+        const Allocation::Shape &shape = allocation.shape;
+        guest.pin = {};
+        guest.pin = pin(context, shape.base, shape.size, shape.pinFlags);
+        guest.context = &context;
+    }
+}
+
+template <class Predicate>
+Allocation *Allocations::firstAfter(const std::byte *address, Predicate matches) const {
+    const auto found = std::find_if(ranges_.upper_bound(address), ranges_.end(),
+                                    [&](const auto &range) { return matches(*range.second); });
+    return found == ranges_.end() ? nullptr : found->second;
 }
 
 void Allocations::unpinAllIn(const Context &context) {
-    std::vector<OwnedMemory> pins; // Released after the locks are dropped.
-    const std::scoped_lock lock(pinning_, mutex_);
-    for (const auto &[base, allocation] : ranges_) {
-        if (auto &guest = allocation->guestPins[context.driver->kind]; guest.context == &context) {
-            guest.context = nullptr;
-            pins.push_back(std::move(guest.pin));
+    const auto kind = context.driver->kind;
+    for (const std::byte *after = nullptr;;) {
+        OwnedMemory pin; // Released after the locks are dropped.
+        const std::scoped_lock lock(pinning_, mutex_);
+        Allocation *pinned = firstAfter(after, [&](const Allocation &allocation) {
+            return allocation.guestPins[kind].context == &context;
+        });
+        if (pinned == nullptr) {
+            return;
         }
+        after = pinned->shape.base;
+        pinned->guestPins[kind].context = nullptr;
+        pin = std::move(pinned->guestPins[kind].pin);
     }
 }
 
-std::vector<Allocation *> Allocations::ownedBy(const Context &context) const {
-    std::vector<Allocation *> owned;
+Allocation *Allocations::nextOwnedBy(const Context &context, const std::byte *after) const {
     const std::shared_lock lock(mutex_);
-    for (const auto &[base, allocation] : ranges_) {
-        if (allocation->shape.context == &context) {
-            owned.push_back(allocation);
-        }
-    }
-    return owned;
+    return firstAfter(
+        after, [&](const Allocation &allocation) { return allocation.shape.context == &context; });
 }
 
 } // namespace gpuabi

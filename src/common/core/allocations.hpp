@@ -48,6 +48,19 @@ struct Allocation {
     struct GuestPin {
         std::atomic<Context *> context{nullptr};
         OwnedMemory pin;
+
+        bool isLive() const {
+            const Context *host = context;
+            return host != nullptr && !host->isLost();
+        }
+
+        // Still pinned if this fails.
+        void release() {
+            if (isLive()) {
+                pin.reset();
+            }
+            context = nullptr;
+        }
     };
 
     Shape shape;
@@ -92,17 +105,20 @@ public:
     // For a stale record: no vendor is asked to free it.
     void drop(Allocation &allocation);
 
-    // Pins host memory for a back end other than its own. False if the vendor refuses.
-    bool pinFor(Allocation &allocation, Context &context);
-    void unpinAllIn(const Context &context);
+    // Pins host memory for a back end other than its own.
+    void pinFor(Allocation &allocation, Context &context);
 
-    std::vector<Allocation *> ownedBy(const Context &context) const;
+    // These two serve a context's teardown, which cannot fail, and so allocate nothing.
+    void unpinAllIn(const Context &context);
+    Allocation *nextOwnedBy(const Context &context, const std::byte *after) const;
 
 private:
-    using Ranges = std::map<std::byte *, Allocation *>;
+    using Ranges = std::map<const std::byte *, Allocation *>;
 
     Allocation *findUnindexed(const void *address) const;
-    Ranges::const_iterator firstWithin(std::byte *base, std::size_t size) const;
+    Ranges::const_iterator firstWithin(const std::byte *base, std::size_t size) const;
+    template <class Predicate>
+    Allocation *firstAfter(const std::byte *address, Predicate matches) const;
     void link(Allocation &allocation);
     void unlink(Allocation &allocation);
 

@@ -14,6 +14,8 @@ struct Selection {
     const backend::Driver *adoptedFrom = nullptr;
 };
 
+using VendorIds = std::array<backend::ContextId, backend::kindCount>;
+
 struct Frame {
     Selection selection;
     std::array<backend::NativeContext, backend::kindCount> vendorContexts;
@@ -27,11 +29,19 @@ Frame snapshot(const Selection &selection, const std::vector<backend::Driver *> 
     return frame;
 }
 
+VendorIds currentIds(const std::vector<backend::Driver *> &drivers) {
+    VendorIds ids{};
+    for (const backend::Driver *driver : drivers) {
+        ids[driver->kind] = driver->contexts->currentId();
+    }
+    return ids;
+}
+
 } // namespace
 
 struct CurrentContext::Thread {
     Selection selection;
-    std::array<backend::ContextId, backend::kindCount> seen{};
+    VendorIds seen{};
     std::vector<Frame> stack;
 };
 
@@ -79,10 +89,17 @@ void CurrentContext::adoptChanges(Thread &thread) {
     }
 }
 
-void CurrentContext::takeAsSeen(Thread &thread) const {
-    for (const backend::Driver *driver : drivers_) {
-        thread.seen[driver->kind] = driver->contexts->currentId();
-    }
+// The switch comes last, so that a failure leaves the thread where it was.
+void CurrentContext::switchVendor(Thread &thread, const Context &context) const {
+    VendorIds seen = currentIds(drivers_);
+    context.driver->contexts->makeCurrent(context.native);
+    seen[context.driver->kind] = context.native.id;
+    thread.seen = seen;
+}
+
+// A context has ended, whatever happens here. If this fails, the next look finds the change.
+void CurrentContext::noteEnding(Thread &thread) const {
+    attempt([&] { thread.seen = currentIds(drivers_); });
 }
 
 Device &CurrentContext::deviceOf(Thread &thread, gpuCtx_t &handle) {
@@ -130,16 +147,14 @@ Context &CurrentContext::implicit() {
     Device &device = deviceOf(thread, handle);
     Context &context =
         contexts_.deviceOfPrimary(handle) ? contexts_.primary(device) : contexts_.open(handle);
-    context.driver->contexts->makeCurrent(context.native);
-    takeAsSeen(thread);
+    switchVendor(thread, context);
     return context;
 }
 
 void CurrentContext::set(Context &context) {
     Thread &thread = PerThread<Thread>::get();
-    context.driver->contexts->makeCurrent(context.native);
+    switchVendor(thread, context);
     thread.selection = {context.handle};
-    takeAsSeen(thread);
 }
 
 void CurrentContext::push(Context &context) {
@@ -165,19 +180,21 @@ bool CurrentContext::pop() {
     } else {
         return false;
     }
+    VendorIds seen = currentIds(drivers_);
     for (const backend::Driver *driver : drivers_) {
-        backend::Contexts &vendor = *driver->contexts;
         const backend::NativeContext &saved = below.vendorContexts[driver->kind];
-        if (vendor.currentId() != saved.id) {
-            vendor.makeCurrent(saved.handle && vendor.isAlive(saved) ? saved
-                                                                     : backend::NativeContext{});
+        if (seen[driver->kind] != saved.id) {
+            backend::Contexts &vendor = *driver->contexts;
+            const bool alive = saved.handle && vendor.isAlive(saved);
+            vendor.makeCurrent(alive ? saved : backend::NativeContext{});
+            seen[driver->kind] = alive ? saved.id : vendor.initialId();
         }
     }
     if (!thread.stack.empty()) {
         thread.stack.pop_back();
     }
     thread.selection = below.selection;
-    takeAsSeen(thread);
+    thread.seen = seen;
     return true;
 }
 
@@ -208,12 +225,12 @@ void CurrentContext::destroy(gpuCtx_t handle) {
         pop();
     }
     contexts_.destroy(context);
-    takeAsSeen(thread);
+    noteEnding(thread);
 }
 
 void CurrentContext::resetDevice() {
     contexts_.resetPrimary(device());
-    takeAsSeen(PerThread<Thread>::get());
+    noteEnding(PerThread<Thread>::get());
 }
 
 } // namespace gpuabi

@@ -32,7 +32,8 @@ private:
 
     gpuCtx_t look(Thread &thread);
     void adoptChanges(Thread &thread);
-    void takeAsSeen(Thread &thread) const;
+    void switchVendor(Thread &thread, const Context &context) const;
+    void noteEnding(Thread &thread) const;
     Device &deviceOf(Thread &thread, gpuCtx_t &handle);
 
     const std::vector<backend::Driver *> &drivers_;

@@ -28,6 +28,19 @@ Location Locator::locateExactly(const void *address) const {
     return location.room() > 0 ? location : Location{location.address};
 }
 
+bool Locator::ensurePinnedFor(const Location &host, Context &context) const {
+    if (host.isPageable()) {
+        return false;
+    }
+    if (host.context->driver == context.driver || context.driver->traits.onHost) {
+        return true;
+    }
+    if (host.allocation != nullptr) {
+        allocations_.pinFor(*host.allocation, context);
+    }
+    return host.allocation != nullptr;
+}
+
 Location Locator::askVendors(std::byte *address, Context *near, bool freed) const {
     for (auto &[driver, facts] : recent.entries) {
         if (wordOf(address) - wordOf(facts.base) < facts.size) {

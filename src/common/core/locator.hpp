@@ -57,11 +57,7 @@ public:
     Location locateExactly(const void *address) const;
 
     // Whether the context sees host memory as pinned. Ours is pinned for it if need be.
-    bool isPinnedFor(const Location &host, Context &context) const {
-        return !host.isPageable() &&
-               (host.context->driver == context.driver || context.driver->traits.onHost ||
-                (host.allocation != nullptr && allocations_.pinFor(*host.allocation, context)));
-    }
+    bool ensurePinnedFor(const Location &host, Context &context) const;
 
 private:
     static gpuMemoryType typeOf(Allocation::Kind kind) {

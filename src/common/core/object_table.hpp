@@ -86,12 +86,18 @@ public:
         return owned;
     }
 
+    // Allocates nothing, since a context's teardown cannot fail.
     void removeAllIn(const Context &context) {
-        std::vector<Entry> removed; // Destroyed after the lock is dropped.
-        const std::lock_guard lock(mutex_);
-        for (Record *record : records_.values()) {
-            if (record->ref.context == &context) {
-                removed.push_back(erase(*record));
+        for (std::size_t index = 0;; ++index) {
+            Entry removed; // Destroyed after the lock is dropped.
+            const std::lock_guard lock(mutex_);
+            if (index == store_.size()) {
+                return;
+            }
+            Record &record = store_[index];
+            if (record.ref.context == &context &&
+                records_.find(wordOf(record.ref.native)) == &record) {
+                removed = erase(record);
             }
         }
     }

@@ -88,8 +88,7 @@ void Allocator::release(void *address, Release call) {
     ScopeExit undo([&] { attempt([&] { allocations_.putBack(allocation); }); });
     awaitUsers(allocation);
     for (Allocation::GuestPin &guest : allocation.guestPins) {
-        guest.context = nullptr;
-        guest.pin = {};
+        guest.release();
     }
     allocation.memory.reset();
     undo.dismiss();
@@ -144,14 +143,16 @@ void Allocator::awaitUsers(const Allocation &allocation) {
 }
 
 void Allocator::releaseAllIn(Context &context) {
-    for (Allocation *allocation : allocations_.ownedBy(context)) {
+    const std::byte *after = nullptr;
+    while (Allocation *allocation = allocations_.nextOwnedBy(context, after)) {
+        after = allocation->shape.base;
         if (!allocations_.take(*allocation)) {
             continue;
         }
         attempt([&] {
-            if (context.isLost() || allocation->isStale()) {
+            if (allocation->isStale()) {
                 allocation->memory.abandon();
-            } else {
+            } else if (!context.isLost()) {
                 awaitUsers(*allocation);
             }
         });

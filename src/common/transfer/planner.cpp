@@ -113,7 +113,10 @@ void Planner::copyBetweenDevices(const Box &box, const Location &target, const L
 
 void Planner::copyOverBus(const Box &box, Context &device, const Location &host, bool upload,
                           const Queue &user) {
-    if (locator_.isPinnedFor(host, device)) [[likely]] {
+    // One vendor may refuse memory that the other has mapped. It is then taken as pageable.
+    bool pinned = false;
+    attempt([&] { pinned = locator_.ensurePinnedFor(host, device); });
+    if (pinned) [[likely]] {
         crossings_.submitIn(device, user, [&box](const Queue &queue) { queue.copy(box); });
         return;
     }
