@@ -54,6 +54,7 @@ sources = files(
   'cuda/queues.cpp',
   'cuda/vendor.cpp',
   'hip/api.cpp',
+  'hip/beacons.cpp',
   'hip/contexts.cpp',
   'hip/devices.cpp',
   'hip/memory.cpp',

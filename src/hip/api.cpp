@@ -10,6 +10,20 @@ Api::Api(const SharedLibrary &library)
     hipRuntimeGetVersion(&version_);
 }
 
+backend::AllocationId Api::allocationAt(const void *address) const {
+    backend::AllocationId id = 0; // HIP writes only its low half.
+    const bool known = hipPointerGetAttribute &&
+                       hipPointerGetAttribute.unless(errorInvalidValue, &id, pointerBufferId,
+                                                     const_cast<void *>(address));
+    return known ? id + 1 : 0;
+}
+
+int Api::currentOrdinal() const {
+    int ordinal = 0;
+    hipGetDevice(&ordinal);
+    return ordinal;
+}
+
 gpuError_t Api::translate(int result) const {
     // Up to here HIP's numbers mean what CUDA's do. Past it they part.
     const auto code = static_cast<gpuError_t>(result);

@@ -16,6 +16,10 @@ public:
     int version() const { return version_; }
     int major() const { return version_ / 10'000'000; }
 
+    // 0 where there is none.
+    backend::AllocationId allocationAt(const void *address) const;
+    int currentOrdinal() const;
+
     gpuError_t translate(int result) const override;
     const char *nameOf(int result) const override;
     void noteFailure(int result) const override;
@@ -33,10 +37,13 @@ private:
     int version_ = 0;
 };
 
+class Beacons;
+
 std::unique_ptr<backend::Devices> makeDevices(const Api &api, int count);
-std::unique_ptr<backend::Contexts> makeContexts(const Api &api, int count);
+std::unique_ptr<backend::Contexts> makeContexts(const Api &api, int count,
+                                                std::shared_ptr<Beacons> beacons);
 std::unique_ptr<backend::Memory> makeMemory(const Api &api);
-std::unique_ptr<backend::Queues> makeQueues(const Api &api);
+std::unique_ptr<backend::Queues> makeQueues(const Api &api, std::shared_ptr<const Beacons> beacons);
 std::unique_ptr<backend::Flags> makeFlags(const Api &api);
 
 } // namespace gpuabi::hip

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "hip/api.hpp"
+#include "hip/beacons.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -22,7 +22,8 @@ int ordinalOf(ContextId id) {
 // always has one.
 class Contexts final : public backend::Contexts {
 public:
-    Contexts(const Api &api, int count) : api_(api), handles_(count) {
+    Contexts(const Api &api, int count, std::shared_ptr<Beacons> beacons)
+        : api_(api), handles_(count), beacons_(std::move(beacons)) {
         // This only returns the address of HIP's device object, and wakes nothing.
         for (int ordinal = 0; ordinal < count; ++ordinal) {
             api_.hipDevicePrimaryCtxRetain(&handles_[ordinal], ordinal);
@@ -30,14 +31,18 @@ public:
     }
 
     ContextId initialId() const override { return idOf(0); }
-    ContextId currentId() const override { return idOf(currentOrdinal()); }
-    NativeContext current() const override { return contextOf(currentOrdinal()); }
+    ContextId currentId() const override { return idOf(api_.currentOrdinal()); }
+    NativeContext current() const override { return contextOf(api_.currentOrdinal()); }
 
     void makeCurrent(const NativeContext &context) override {
         api_.hipSetDevice(context.handle ? ordinalOf(context.id) : 0);
     }
 
     Undo enter(const NativeContext &context) override {
+        if (wasReset(context)) {
+            fail(gpuErrorContextIsDestroyed, "another library has reset the device. ",
+                 errorAdvice(gpuErrorContextIsDestroyed));
+        }
         const ContextId previous = currentId();
         if (previous == context.id) {
             return 0;
@@ -55,14 +60,30 @@ public:
         return mode;
     }
 
-    NativeContext retainPrimary(int ordinal) override { return contextOf(ordinal); }
-    void releasePrimary(const NativeContext &, int) override {}
+    NativeContext retainPrimary(int ordinal) override { return create(ordinal, 0); }
+    void releasePrimary(const NativeContext &context, int) override { destroy(context); }
     // Not hipDeviceReset, which would also wreck the other contexts that stand for this device.
     void resetPrimary(int) override {}
-    NativeContext create(int ordinal, unsigned) override { return contextOf(ordinal); }
-    void destroy(const NativeContext &) override {}
 
-    bool isAlive(const NativeContext &) const noexcept override { return true; }
+    NativeContext create(int ordinal, unsigned) override {
+        NativeContext context = contextOf(ordinal);
+        const backend::Entered entered(*this, context);
+        const backend::SpareCaptures spared(*this);
+        context.life = beacons_->retain(ordinal);
+        return context;
+    }
+
+    void destroy(const NativeContext &context) override {
+        const backend::SpareCaptures spared(*this);
+        beacons_->release(ordinalOf(context.id), context.life);
+    }
+
+    bool isAlive(const NativeContext &context) const noexcept override {
+        // Only a clear "no" counts, since the answer decides whether memory is forgotten.
+        bool alive = true;
+        attempt([&] { alive = !wasReset(context); });
+        return alive;
+    }
 
     backend::ContextFacts identify(void *handle) override {
         const auto found = std::ranges::find(handles_, handle);
@@ -106,10 +127,9 @@ public:
     void setProfiling(bool) override {}
 
 private:
-    int currentOrdinal() const {
-        int ordinal = 0;
-        api_.hipGetDevice(&ordinal);
-        return ordinal;
+    bool wasReset(const NativeContext &context) const {
+        return context.life != backend::anyLife &&
+               beacons_->lifeOf(ordinalOf(context.id)) != context.life;
     }
 
     NativeContext contextOf(int ordinal) const { return {handles_[ordinal], idOf(ordinal)}; }
@@ -127,12 +147,14 @@ private:
 
     const Api &api_;
     std::vector<Context> handles_;
+    std::shared_ptr<Beacons> beacons_;
 };
 
 } // namespace
 
-std::unique_ptr<backend::Contexts> makeContexts(const Api &api, int count) {
-    return std::make_unique<Contexts>(api, count);
+std::unique_ptr<backend::Contexts> makeContexts(const Api &api, int count,
+                                                std::shared_ptr<Beacons> beacons) {
+    return std::make_unique<Contexts>(api, count, std::move(beacons));
 }
 
 } // namespace gpuabi::hip

@@ -34,11 +34,7 @@ public:
     }
 
     backend::AllocationId identify(const void *address) const override {
-        backend::AllocationId id = 0; // HIP writes only its low half.
-        const bool known = api_.hipPointerGetAttribute &&
-                           api_.hipPointerGetAttribute.unless(errorInvalidValue, &id,
-                                                              pointerBufferId, bytesAt(address));
-        return known ? id + 1 : 0;
+        return api_.allocationAt(address);
     }
 
     backend::MemoryUsage usage() const override {

@@ -1,5 +1,5 @@
 #include "backend/callback.hpp"
-#include "hip/api.hpp"
+#include "hip/beacons.hpp"
 
 namespace gpuabi::hip {
 namespace {
@@ -15,7 +15,8 @@ gpuPitchedPtr pitchedOf(const Box &box, const Box::Side &side) {
 
 class Queues final : public backend::Queues {
 public:
-    explicit Queues(const Api &api) : api_(api) {}
+    Queues(const Api &api, std::shared_ptr<const Beacons> beacons)
+        : api_(api), beacons_(std::move(beacons)) {}
 
     backend::PriorityRange priorityRange() const override {
         backend::PriorityRange range{};
@@ -75,10 +76,8 @@ public:
         if (!box.isLinear()) {
             api_.hipMemset2DAsync(box.target.address, box.target.rowPitch, value, width,
                                   box.extent[Box::rows], stream);
-        } else if (api_.major() == 5 && width < sizeof(std::uint64_t)) {
-            // HIP 5.2 turns a fill that ends before the next 8-byte boundary into one of 2^64
-            // bytes. A pitch that differs from the width takes another path.
-            api_.hipMemset2DAsync(box.target.address, width + 1, value, width, 1, stream);
+        } else if (api_.major() == 5 && width < wordBytes) {
+            fillByCopy(stream, box.target.address, width, value);
         } else {
             api_.hipMemsetAsync(box.target.address, value, width, stream);
         }
@@ -124,7 +123,19 @@ public:
     }
 
 private:
+    static constexpr std::size_t wordBytes = 8;
+    static_assert(wordBytes << 8 <= Beacons::bytes);
+
+    // HIP 5.2 turns a fill that ends before the next word boundary into one of 2^64 bytes. Each
+    // value has a scratch word of its own, so streams that share one agree on what it holds.
+    void fillByCopy(Stream stream, std::byte *target, std::size_t bytes, std::uint8_t value) {
+        std::byte *word = beacons_->scratchOf(api_.currentOrdinal()) + value * wordBytes;
+        api_.hipMemsetAsync(word, value, wordBytes, stream);
+        api_.hipMemcpyAsync(target, word, bytes, gpuMemcpyDefault, stream);
+    }
+
     const Api &api_;
+    std::shared_ptr<const Beacons> beacons_;
 };
 
 class Flags final : public backend::Flags {
@@ -132,22 +143,29 @@ public:
     explicit Flags(const Api &api) : api_(api) {}
 
     void write(Stream stream, std::uint64_t *word, std::uint64_t value) override {
-        api_.hipStreamWriteValue64(stream, word, value, 0);
+        api_.hipStreamWriteValue64(usable(stream), word, value, 0);
     }
 
     void awaitAtLeast(Stream stream, std::uint64_t *word, std::uint64_t value) override {
         constexpr std::uint64_t everyBit = ~std::uint64_t{0};
-        api_.hipStreamWaitValue64(stream, word, value, waitValueAtLeast, everyBit);
+        api_.hipStreamWaitValue64(usable(stream), word, value, waitValueAtLeast, everyBit);
     }
 
 private:
+    // In these calls HIP 5.2 reads through the per-thread stream's value. The null stream is
+    // ordered with that stream both ways.
+    Stream usable(Stream stream) const {
+        return api_.major() == 5 && stream == gpuStreamPerThread ? nullptr : stream;
+    }
+
     const Api &api_;
 };
 
 } // namespace
 
-std::unique_ptr<backend::Queues> makeQueues(const Api &api) {
-    return std::make_unique<Queues>(api);
+std::unique_ptr<backend::Queues> makeQueues(const Api &api,
+                                            std::shared_ptr<const Beacons> beacons) {
+    return std::make_unique<Queues>(api, std::move(beacons));
 }
 
 std::unique_ptr<backend::Flags> makeFlags(const Api &api) {

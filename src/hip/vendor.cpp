@@ -1,7 +1,7 @@
 #include "hip/vendor.hpp"
 
 #include "base/error.hpp"
-#include "hip/api.hpp"
+#include "hip/beacons.hpp"
 
 #include <limits>
 
@@ -35,10 +35,11 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,
     };
+    const auto beacons = std::make_shared<Beacons>(api, count);
     driver->devices = makeDevices(api, count);
-    driver->contexts = makeContexts(api, count);
+    driver->contexts = makeContexts(api, count, beacons);
     driver->memory = makeMemory(api);
-    driver->queues = makeQueues(api);
+    driver->queues = makeQueues(api, beacons);
     driver->flags = makeFlags(api);
     return driver;
 }

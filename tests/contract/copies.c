@@ -164,6 +164,23 @@ PAIR_TEST(fills_use_the_low_byte_on_any_devices_stream) {
     }
 }
 
+BACKEND_TEST(short_fills_at_every_alignment_touch_only_their_bytes) {
+    enum { Longest = 9, Alignments = 8, Spacing = 24 };
+    const Buffer buffer = newBuffer(DeviceMemory, device, KiB * 2);
+    gpuStream_t stream = newStream(device);
+    size_t slot = 0;
+    for (size_t bytes = 1; bytes <= Longest; ++bytes) {
+        for (size_t alignment = 0; alignment < Alignments; ++alignment, ++slot) {
+            const size_t offset = slot * Spacing + alignment;
+            const int value = 255 - (int)slot;
+            OK(gpuMemsetAsync(buffer.at + offset, value, bytes, stream));
+            modelFill(buffer, offset, value, bytes);
+        }
+    }
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(buffer);
+}
+
 BACKEND_TEST(zero_bytes_succeed) {
     OK(gpuMemcpy(NULL, NULL, 0, gpuMemcpyDeviceToDevice));
     OK(gpuMemcpyAsync(NULL, NULL, 0, gpuMemcpyDefault, NULL));

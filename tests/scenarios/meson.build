@@ -47,6 +47,7 @@ neighbours = executable(
   'neighbours/cuda_contexts.c',
   'neighbours/foreign.c',
   'neighbours/guest.c',
+  'neighbours/recovery.c',
   dependencies: scenario_dep,
 )
 
@@ -77,7 +78,7 @@ scenario_depends = [
 # A topic is a source file, and each machine names the topics that it can run.
 topics_anywhere = ['large', 'lifetime', 'waits']
 topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'shared_peers']
-neighbour_topics = ['capture', 'foreign', 'guest']
+neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [
   {

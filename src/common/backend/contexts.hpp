@@ -8,14 +8,22 @@
 
 namespace gpuabi::backend {
 
-// Unlike a handle, an id is never used again after a reset.
+// Tells contexts apart. Where contexts are separate, an id is never used again after a reset.
 using ContextId = std::uint64_t;
 inline constexpr ContextId noContext = 0;
 inline constexpr ContextId destroyedContext = ~ContextId{0};
 
+// Counts resets where the id does not.
+using Life = std::uint64_t;
+inline constexpr Life anyLife = 0;
+
 struct NativeContext {
     void *handle = nullptr;
     ContextId id = noContext;
+    Life life = anyLife;
+
+    // For what lasts as long as the id does, such as grants and registrations.
+    NativeContext inAnyLife() const { return {handle, id}; }
 };
 
 struct ContextFacts {

@@ -137,9 +137,10 @@ Device &CurrentContext::device() {
 Context &CurrentContext::implicit() {
     Thread &thread = PerThread<Thread>::get();
     gpuCtx_t handle = look(thread);
-    // An id that the vendor has just reported also shows that the context is alive.
+    // Unless lives are counted apart, an id that was just reported shows that its context is alive.
     if (Context *context = contexts_.peek(handle);
         context && context->native.id == thread.seen[context->driver->kind] &&
+        (context->native.life == backend::anyLife || !context->isLost()) &&
         (context->origin != Context::Origin::primary || context->device->primary.lasting))
         [[likely]] {
         return *context;

@@ -10,8 +10,9 @@ Grants::Claim Grants::claim(const Context &accessor, const Context &owner) {
     }
     const Key key{accessor.driver->kind, accessor.native.id, owner.native.id};
     const std::lock_guard lock(mutex_);
-    const auto [entry, isNew] = grants_.try_emplace(
-        key, Grant{accessor.driver->contexts.get(), accessor.native, owner.native});
+    const auto [entry, isNew] =
+        grants_.try_emplace(key, Grant{accessor.driver->contexts.get(), accessor.native.inAnyLife(),
+                                       owner.native.inAnyLife()});
     Grant &grant = entry->second;
     if (isNew) {
         ScopeExit undo([&] { grants_.erase(key); });

@@ -51,7 +51,10 @@ OwnedMemory pin(const Context &context, void *address, std::size_t bytes, unsign
         driver.memory->pin(address, bytes, flags);
         return address;
     };
-    return {context, make, [](Driver &driver, void *pinned) { driver.memory->unpin(pinned); }};
+    OwnedMemory pinned(context, make,
+                       [](Driver &driver, void *base) { driver.memory->unpin(base); });
+    pinned.outliveResets(); // Or whatever is mapped here next would pass for pinned.
+    return pinned;
 }
 
 void *deviceAlias(const Context &context, void *pinned) {

@@ -48,6 +48,9 @@ public:
         }
     }
 
+    // For an object that a vendor may keep through another library's reset.
+    void outliveResets() { context_ = context_.inAnyLife(); }
+
     // For an object that someone else has destroyed.
     void abandon() { handle_ = nullptr; }
 

@@ -1,7 +1,5 @@
 /* Contexts that a neighbour makes, resets and destroys through CUDA's driver API. */
-#include "vendor.h"
-
-#include <string.h>
+#include "recovery.h"
 
 static CUcontext nativeOf(gpuCtx_t context) {
     void *native = NULL;
@@ -96,69 +94,16 @@ TEST(a_borrowed_context_outlives_our_handle) {
     CU(cuCtxDestroy_v2, foreign);
 }
 
-static void openPrimary(void) {
-    vendorSetDevice(0);
-}
 static void openCreated(void) {
     createContext();
-}
-static void resetPrimary(void) {
-    CU(cuDevicePrimaryCtxReset_v2, 0);
 }
 static void destroyCreated(void) {
     CU(cuCtxDestroy_v2, cudaCurrentContext());
 }
 
-static const struct {
-    const char *label;
-    void (*open)(void);
-    void (*end)(void);
-    const char *policy;
-} endings[] = {{"resets the device", openPrimary, resetPrimary, "auto"},
-               {"resets the device, staged", openPrimary, resetPrimary, "staged"},
-               {"destroys its context", openCreated, destroyCreated, "staged"}};
-
-static void checkCopyWithSecondDevice(void *memory, gpuStream_t stream) {
-    const Buffer here = bufferOver(memory, DeviceMemory, CurrentContext, MiB);
-    const Buffer there = newBuffer(DeviceMemory, 1, MiB);
-    queueCopy(there, here, stream);
-    OK(gpuStreamSynchronize(stream));
-    CHECK_ARRIVAL(there, here);
-    OK(gpuMemcpyPeer(here.at, 0, there.at, 1, MiB));
-    CHECK_ARRIVAL(here, there);
-}
-
-TABLE_TEST(old_handles_fail_harmlessly_and_new_ones_work_when_a_neighbour, endings) {
-    set("GPUABI_PEER", row->policy);
-    void *oldMemory = NULL;
-    gpuStream_t oldStream = NULL;
-    gpuEvent_t oldEvent = NULL;
-    row->open();
-    OK(gpuMalloc(&oldMemory, MiB));
-    OK(gpuStreamCreate(&oldStream));
-    OK(gpuEventCreate(&oldEvent));
-    checkCopyWithSecondDevice(oldMemory, oldStream);
-
-    /* Drivers hand the same address out again, so this is likely to be our old pointer. */
-    void *theirs = NULL;
-    unsigned char seen[4] = {0};
-    row->end();
-    row->open();
-    VENDOR(allocate(&theirs, MiB));
-    VENDOR(queueFill(theirs, 7, MiB, NULL));
-
-    CHECK(gpuStreamQuery(oldStream) != gpuSuccess);
-    CHECK(gpuEventRecord(oldEvent, NULL) != gpuSuccess);
-    (void)gpuEventDestroy(oldEvent);
-    (void)gpuStreamDestroy(oldStream);
-    (void)gpuFree(oldMemory);
-    VENDOR(download(seen, theirs, sizeof seen));
-    CHECK_EQ(memcmp(seen, "\7\7\7\7", sizeof seen), 0);
-
-    gpuStream_t stream = newStream(CurrentContext);
-    checkCopyWithSecondDevice(theirs, stream);
-    checkCopyWithSecondDevice(newBuffer(DeviceMemory, CurrentContext, MiB).at, stream);
-    VENDOR(release(theirs));
+TEST(old_handles_fail_harmlessly_and_new_ones_work_when_a_neighbour_destroys_its_context) {
+    set("GPUABI_PEER", "staged");
+    checkRecovery(openCreated, destroyCreated);
 }
 
 TEST(our_last_release_leaves_a_primary_context_that_a_neighbour_holds) {
