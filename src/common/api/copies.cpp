@@ -6,9 +6,12 @@ using backend::Box;
 
 namespace {
 
-// Empty for a blocking call, which uses the null stream.
-using OptionalStream = std::optional<gpuStream_t>;
-constexpr OptionalStream blocking;
+struct Order {
+    gpuStream_t stream;
+    bool blocks = false;
+};
+
+constexpr Order blocking{nullptr, true};
 
 Box::Side sideAt(const void *address, size_t rowPitch = 0, size_t layerPitch = 0) {
     return {static_cast<std::byte *>(const_cast<void *>(address)), rowPitch, layerPitch};
@@ -60,45 +63,51 @@ Location locate(Runtime &runtime, const void *address, bool calledDevice, const 
     return location;
 }
 
-bool isEmpty(size_t bytes) {
-    return bytes == 0;
-}
-
-bool isEmpty(const Box &box) {
-    return box.isEmpty();
-}
-
-// The shape is a count of bytes, or a box.
-template <class Shape>
-void copy(Runtime &runtime, void *dst, const void *src, const Shape &shape, gpuMemcpyKind kind,
-          OptionalStream stream) {
+void checkKind(gpuMemcpyKind kind) {
     checkEnumerator(kind, gpuMemcpyHostToHost, gpuMemcpyDefault, "gpuMemcpyKind",
                     gpuErrorInvalidMemcpyDirection);
-    const Queue queue(runtime.streams.resolve(stream.value_or(nullptr)));
-    if (isEmpty(shape)) {
+}
+
+void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
+    checkKind(kind);
+    const Queue queue(runtime.streams.resolve(order.stream));
+    if (box.isEmpty()) {
         return;
     }
     const bool toDevice = kind == gpuMemcpyHostToDevice || kind == gpuMemcpyDeviceToDevice;
     const bool fromDevice = kind == gpuMemcpyDeviceToHost || kind == gpuMemcpyDeviceToDevice;
-    const Location target = locate(runtime, dst, toDevice, queue, "the destination");
-    const Location source = locate(runtime, src, fromDevice, queue, "the source");
-    runtime.planner.copy(shape, target, source, queue);
-    if (!stream) {
+    const Location target = locate(runtime, box.target.address, toDevice, queue, "the destination");
+    const Location source = locate(runtime, box.source.address, fromDevice, queue, "the source");
+    runtime.planner.copy(box, target, source, queue);
+    if (order.blocks) {
         queue.synchronize();
     }
 }
 
-void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, OptionalStream stream) {
-    copy(runtime, box.target.address, box.source.address, box, kind, stream);
+[[gnu::noinline]] void planLine(Runtime &runtime, void *dst, const void *src, size_t bytes,
+                                gpuMemcpyKind kind, Order order) {
+    copy(runtime, {sideAt(dst), sideAt(src), {bytes, 1, 1}}, kind, order);
+}
+
+gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t bytes,
+                       gpuMemcpyKind kind) {
+    return call(name,
+                [&](Runtime &runtime) { planLine(runtime, dst, src, bytes, kind, blocking); });
 }
 
 // Flattened, so that the short way is one run of code.
-[[gnu::flatten]] gpuError_t copy1D(const char *name, void *dst, const void *src, size_t bytes,
-                                   gpuMemcpyKind kind, OptionalStream stream) {
-    return call(name, [&](Runtime &runtime) { copy(runtime, dst, src, bytes, kind, stream); });
+[[gnu::flatten]] gpuError_t queueCopy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
+                                      gpuStream_t stream, const char *name) {
+    return call(name, [&](Runtime &runtime) {
+        checkKind(kind);
+        const Queue queue(runtime.streams.resolve(stream));
+        if (bytes == 0 || !runtime.shortWay.copy(dst, src, bytes, queue)) [[unlikely]] {
+            planLine(runtime, dst, src, bytes, kind, {stream});
+        }
+    });
 }
 
-gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *pointer, OptionalStream stream) {
+gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *pointer, Order order) {
     return call(name, [&](Runtime &runtime) {
         const gpuMemcpy3DParms &parms = required(pointer, "parms");
         if (parms.srcArray != nullptr || parms.dstArray != nullptr) {
@@ -110,21 +119,21 @@ gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *pointer, OptionalStr
             box.target = cornerOf(parms.dstPtr, parms.dstPos, parms.extent);
             box.source = cornerOf(parms.srcPtr, parms.srcPos, parms.extent);
         }
-        copy(runtime, box, parms.kind, stream);
+        copy(runtime, box, parms.kind, order);
     });
 }
 
 gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t width, size_t height,
-                OptionalStream stream) {
+                Order order) {
     return call(name, [&](Runtime &runtime) {
         const Box box = planeOf(dst, pitch, dst, pitch, width, height);
-        const Queue queue(runtime.streams.resolve(stream.value_or(nullptr)));
+        const Queue queue(runtime.streams.resolve(order.stream));
         if (box.isEmpty()) {
             return;
         }
         const Location target = locate(runtime, dst, false, queue, "the destination");
         runtime.planner.fill(box, target, static_cast<std::uint8_t>(value), queue);
-        if (!stream) {
+        if (order.blocks) {
             queue.synchronize();
         }
     });
@@ -133,36 +142,36 @@ gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t wid
 } // namespace
 
 gpuError_t gpuMemcpy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind) {
-    return copy1D(__func__, dst, src, bytes, kind, blocking);
+    return copyAndWait(__func__, dst, src, bytes, kind);
 }
 
 gpuError_t gpuMemcpyAsync(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
                           gpuStream_t stream) {
-    return copy1D(__func__, dst, src, bytes, kind, stream);
+    return queueCopy(dst, src, bytes, kind, stream, __func__);
 }
 
 gpuError_t gpuMemcpyHtoD(void *dst, const void *src, size_t bytes) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyHostToDevice, blocking);
+    return copyAndWait(__func__, dst, src, bytes, gpuMemcpyHostToDevice);
 }
 
 gpuError_t gpuMemcpyHtoDAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyHostToDevice, stream);
+    return queueCopy(dst, src, bytes, gpuMemcpyHostToDevice, stream, __func__);
 }
 
 gpuError_t gpuMemcpyDtoH(void *dst, const void *src, size_t bytes) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToHost, blocking);
+    return copyAndWait(__func__, dst, src, bytes, gpuMemcpyDeviceToHost);
 }
 
 gpuError_t gpuMemcpyDtoHAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToHost, stream);
+    return queueCopy(dst, src, bytes, gpuMemcpyDeviceToHost, stream, __func__);
 }
 
 gpuError_t gpuMemcpyDtoD(void *dst, const void *src, size_t bytes) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToDevice, blocking);
+    return copyAndWait(__func__, dst, src, bytes, gpuMemcpyDeviceToDevice);
 }
 
 gpuError_t gpuMemcpyDtoDAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
-    return copy1D(__func__, dst, src, bytes, gpuMemcpyDeviceToDevice, stream);
+    return queueCopy(dst, src, bytes, gpuMemcpyDeviceToDevice, stream, __func__);
 }
 
 gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, size_t srcPitch, size_t width,
@@ -175,7 +184,7 @@ gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, size_t srcPi
 gpuError_t gpuMemcpy2DAsync(void *dst, size_t dstPitch, const void *src, size_t srcPitch,
                             size_t width, size_t height, gpuMemcpyKind kind, gpuStream_t stream) {
     return call(__func__, [&](Runtime &runtime) {
-        copy(runtime, planeOf(dst, dstPitch, src, srcPitch, width, height), kind, stream);
+        copy(runtime, planeOf(dst, dstPitch, src, srcPitch, width, height), kind, {stream});
     });
 }
 
@@ -184,7 +193,7 @@ gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms) {
 }
 
 gpuError_t gpuMemcpy3DAsync(const gpuMemcpy3DParms *parms, gpuStream_t stream) {
-    return copy3D(__func__, parms, stream);
+    return copy3D(__func__, parms, {stream});
 }
 
 gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
@@ -192,7 +201,7 @@ gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
 }
 
 gpuError_t gpuMemsetAsync(void *dst, int value, size_t bytes, gpuStream_t stream) {
-    return fill(__func__, dst, bytes, value, bytes, 1, stream);
+    return fill(__func__, dst, bytes, value, bytes, 1, {stream});
 }
 
 gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height) {
@@ -201,5 +210,5 @@ gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t 
 
 gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
                             gpuStream_t stream) {
-    return fill(__func__, dst, pitch, value, width, height, stream);
+    return fill(__func__, dst, pitch, value, width, height, {stream});
 }

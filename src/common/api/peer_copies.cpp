@@ -2,6 +2,7 @@
 #include "api/peers.hpp"
 
 using namespace gpuabi;
+using backend::Box;
 
 namespace {
 
@@ -34,7 +35,7 @@ gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src,
         if (bytes > 0) {
             const Location target = locateOn(runtime, dst, to, &queue.context(), "the destination");
             const Location source = locateOn(runtime, src, from, &queue.context(), "the source");
-            runtime.planner.copy(bytes, target, source, queue);
+            runtime.planner.copy(Box::line(bytes), target, source, queue);
         }
     });
 }
@@ -57,7 +58,7 @@ gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer
                 Queue(Streams::legacyOf(*other)).synchronize();
             }
         }
-        runtime.planner.copy(bytes, target, source, queue);
+        runtime.planner.copy(Box::line(bytes), target, source, queue);
         queue.synchronize();
     });
 }

@@ -4,6 +4,7 @@
 #include "core/locator.hpp"
 #include "memory/allocator.hpp"
 #include "transfer/planner.hpp"
+#include "transfer/short_way.hpp"
 
 namespace gpuabi {
 
@@ -27,6 +28,7 @@ struct Runtime {
 
     Crossings crossings{devices, contexts};
     Router router{contexts, grants, peerLists, peerMode};
+    ShortWay shortWay{contexts, allocations};
     Planner planner{devices, contexts, locator, crossings, router};
     Allocator allocator{contexts, streams, allocations, peerLists};
 };

@@ -90,7 +90,7 @@ public:
     Entered &operator=(const Entered &) = delete;
 
     ~Entered() {
-        if (undo_ != 0) {
+        if (undo_ != 0) [[unlikely]] {
             contexts_.leave(undo_);
         }
     }

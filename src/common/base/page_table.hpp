@@ -26,7 +26,11 @@ public:
             return nullptr;
         }
         std::uintptr_t entry = root_[address >> rootShift].load(std::memory_order_acquire);
-        for (int shift = rootShift - levelBits; isNode(entry); shift -= levelBits) {
+#pragma GCC unroll 4
+        for (int shift = rootShift - levelBits; shift >= levelBits; shift -= levelBits) {
+            if (!isNode(entry)) [[unlikely]] {
+                break;
+            }
             entry = nodeOf(entry)[(address >> shift) % fanOut].load(std::memory_order_acquire);
         }
         return reinterpret_cast<T *>(entry);
@@ -44,7 +48,7 @@ private:
     static constexpr std::size_t fanOut = std::size_t{1} << levelBits;
     static constexpr std::uintptr_t addressLimit = std::uintptr_t{fanOut} << rootShift;
     static constexpr std::uintptr_t nodeTag = 1;
-    static_assert(alignof(T) > nodeTag);
+    static_assert(alignof(T) > nodeTag && granule == fanOut);
 
     using Entry = std::atomic<std::uintptr_t>;
     using Node = std::array<Entry, fanOut>;

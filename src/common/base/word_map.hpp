@@ -9,6 +9,9 @@
 
 namespace gpuabi {
 
+// The top bits of a product with this are a good hash.
+inline constexpr std::uint64_t goldenRatio = 0x9E3779B97F4A7C15;
+
 // A hash table from non-zero words to pointers, whose readers take no lock and write nothing.
 // The owner serialises writers. A reader that overlaps a write sees the version move and retries.
 template <class T>
@@ -100,9 +103,8 @@ private:
 
         // The key's entry, or the empty one where it would go. The table is at most half full.
         Entry &entryFor(std::uintptr_t key) {
-            constexpr std::uint64_t goldenRatio = 0x9E3779B97F4A7C15;
             Entry *entry = &entries[key * goldenRatio >> shift];
-            while (entry->key != key && entry->key != 0) {
+            while (entry->key != key && entry->key != 0) [[unlikely]] {
                 entry = after(entry);
             }
             return *entry;

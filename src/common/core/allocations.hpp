@@ -5,6 +5,7 @@
 #include "base/word_map.hpp"
 #include "core/resource.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <shared_mutex>
@@ -33,7 +34,7 @@ private:
 
 // Memory that the program got from us or registered with us.
 struct Allocation {
-    enum class Kind { device, managed, pinned, registered };
+    enum class Kind { registered, pinned, device, managed };
 
     struct Shape {
         std::byte *base = nullptr;
@@ -70,7 +71,20 @@ struct Allocation {
     OwnedMemory memory;
     std::array<GuestPin, backend::kindCount> guestPins;
 
-    bool isOnHost() const { return shape.kind == Kind::pinned || shape.kind == Kind::registered; }
+    gpuMemoryType type() const {
+        static_assert(Kind{gpuMemoryTypeHost} == Kind::pinned &&
+                      Kind{gpuMemoryTypeDevice} == Kind::device &&
+                      Kind{gpuMemoryTypeManaged} == Kind::managed);
+        return static_cast<gpuMemoryType>(std::max(shape.kind, Kind::pinned));
+    }
+    bool isOnHost() const { return type() == gpuMemoryTypeHost; }
+
+    // Tells a later free which other contexts to wait for.
+    void noteUse(const Context &user, bool streamIsOurs) {
+        if (&user != shape.context) {
+            (streamIsOurs ? visitors : hiddenVisitors).add(*user.device);
+        }
+    }
 
     // Another library has freed it, or reset a device that does not show resets.
     bool isStale() const;

@@ -1,23 +1,17 @@
 #include "core/locator.hpp"
 
 namespace gpuabi {
-namespace {
 
-// Other libraries' allocations that this thread used last. Confirming one by its id costs a third
-// of describing it.
-struct RecentMemory {
-    struct Entry {
-        backend::Driver *driver;
-        backend::MemoryFacts facts;
-    };
-
-    std::array<Entry, 8> entries;
-    std::size_t next;
-};
-
-thread_local RecentMemory recent;
-
-} // namespace
+Location Locator::locate(const void *address, Context *near) const {
+    auto *bytes = static_cast<std::byte *>(const_cast<void *>(address));
+    const auto [allocation, freed] = allocations_.find(address);
+    if (allocation == nullptr ||
+        (allocation->shape.context != near && !contexts_.verify(*allocation->shape.context))) {
+        return askVendors(bytes, near, freed || allocation != nullptr);
+    }
+    const Allocation::Shape &shape = allocation->shape;
+    return {bytes, allocation->type(), shape.context, shape.base, shape.size, allocation};
+}
 
 Location Locator::locateExactly(const void *address) const {
     Location location = locate(address);
@@ -42,29 +36,24 @@ bool Locator::ensurePinnedFor(const Location &host, Context &context) const {
 }
 
 Location Locator::askVendors(std::byte *address, Context *near, bool freed) const {
-    for (auto &[driver, facts] : recent.entries) {
-        if (wordOf(address) - wordOf(facts.base) < facts.size) {
-            if (driver->memory->identify(address) == facts.id) {
-                return locateForeign(address, *driver, facts, near);
-            }
-            facts.size = 0;
-        }
+    if (const ForeignMemory *recent = RecentMemory::ofThisThread().recall(address)) {
+        return locateForeign(address, *recent, near);
     }
     for (backend::Driver *driver : devices_.drivers()) {
         if (const auto facts = driver->memory->describe(address)) {
-            if (facts->id != 0) {
-                recent.entries[recent.next++ % recent.entries.size()] = {driver, *facts};
-            }
-            return locateForeign(address, *driver, *facts, near);
+            const ForeignMemory memory{driver, *facts};
+            RecentMemory::ofThisThread().remember(memory);
+            return locateForeign(address, memory, near);
         }
     }
     return {.address = address, .freed = freed};
 }
 
-Location Locator::locateForeign(std::byte *address, backend::Driver &driver,
-                                const backend::MemoryFacts &facts, Context *near) const {
+Location Locator::locateForeign(std::byte *address, const ForeignMemory &memory,
+                                Context *near) const {
+    const auto &[driver, facts] = memory;
     std::byte *base = facts.base;
-    if (facts.type == gpuMemoryTypeHost && facts.hostBase != nullptr && facts.hostBase != base) {
+    if (memory.isAlias()) {
         address = facts.hostBase + (address - base);
         base = facts.hostBase;
         if (allocations_.find(address).allocation != nullptr) {
@@ -72,12 +61,10 @@ Location Locator::locateForeign(std::byte *address, backend::Driver &driver,
         }
     }
     Context *owner = near;
-    if (near == nullptr || near->driver != &driver ||
-        (facts.context ? facts.context != near->native.handle
-                       : facts.ordinal != near->device->ordinal)) {
-        owner = &contexts_.open(facts.context ? contexts_.adopt(driver, facts.context)
+    if (near == nullptr || !memory.mayBelongTo(*near)) {
+        owner = &contexts_.open(facts.context ? contexts_.adopt(*driver, facts.context)
                                               : ContextTable::primaryHandle(
-                                                    devices_.firstPartOf(driver, facts.ordinal)));
+                                                    devices_.firstPartOf(*driver, facts.ordinal)));
     }
     return {address, facts.type, owner, base, facts.size, nullptr, facts.followsGrant};
 }

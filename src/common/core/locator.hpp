@@ -2,6 +2,7 @@
 
 #include "core/allocations.hpp"
 #include "core/context_table.hpp"
+#include "core/recent_memory.hpp"
 
 namespace gpuabi {
 
@@ -41,16 +42,7 @@ public:
 
     // `near` is a context that the caller will enter, which checks it. It is also taken as the
     // owner of memory that the vendor assigns only to its device.
-    Location locate(const void *address, Context *near = nullptr) const {
-        auto *bytes = static_cast<std::byte *>(const_cast<void *>(address));
-        const auto [allocation, freed] = allocations_.find(address);
-        if (allocation == nullptr ||
-            (allocation->shape.context != near && !contexts_.verify(*allocation->shape.context))) {
-            return askVendors(bytes, near, freed || allocation != nullptr);
-        }
-        const Allocation::Shape &shape = allocation->shape;
-        return {bytes, typeOf(shape.kind), shape.context, shape.base, shape.size, allocation};
-    }
+    Location locate(const void *address, Context *near = nullptr) const;
 
     // For queries, which have time to rule out a stale record. An address past the end of an
     // allocation is unknown.
@@ -60,16 +52,8 @@ public:
     bool ensurePinnedFor(const Location &host, Context &context) const;
 
 private:
-    static gpuMemoryType typeOf(Allocation::Kind kind) {
-        if (kind == Allocation::Kind::device) {
-            return gpuMemoryTypeDevice;
-        }
-        return kind == Allocation::Kind::managed ? gpuMemoryTypeManaged : gpuMemoryTypeHost;
-    }
-
     Location askVendors(std::byte *address, Context *near, bool freed) const;
-    Location locateForeign(std::byte *address, backend::Driver &driver,
-                           const backend::MemoryFacts &facts, Context *near) const;
+    Location locateForeign(std::byte *address, const ForeignMemory &memory, Context *near) const;
 
     DeviceList &devices_;
     ContextTable &contexts_;

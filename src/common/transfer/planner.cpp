@@ -32,6 +32,12 @@ void checkRange(const Location &location, std::size_t span, const char *role) {
     }
 }
 
+void noteUse(const Location &location, const Queue &user) {
+    if (location.allocation != nullptr) {
+        location.allocation->noteUse(user.context(), user.stream().ours);
+    }
+}
+
 void copyOnHost(const Box &box, bool pageable, const Queue &user) {
     user.refuseCapture("a copy within host memory");
     if (pageable) {
@@ -54,11 +60,6 @@ void Planner::copy(Box box, const Location &target, const Location &source, cons
         box = merged(box);
     }
     copyChecked(box, target, source, user);
-}
-
-void Planner::copyLine(std::size_t bytes, const Location &target, const Location &source,
-                       const Queue &user) {
-    copy({{}, {}, {bytes, 1, 1}}, target, source, user);
 }
 
 void Planner::copyChecked(const Box &box, const Location &target, const Location &source,
