@@ -68,6 +68,11 @@ public:
     int linkAttribute(int accessor, int owner, gpuDeviceP2PAttr attribute) const override {
         int value = 0;
         api_.hipDeviceGetP2PAttribute(&value, attribute - 1, accessor, owner); // HIP counts from 0.
+        if (attribute == gpuDevP2PAttrNativeAtomicSupported && value > 1) {
+            // Version 5.2 answers with the kind of link, and only xGMI is sure to have them.
+            constexpr int xgmi = 4;
+            return value == xgmi ? 1 : 0;
+        }
         return value;
     }
 

@@ -32,6 +32,8 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         .separateContexts = false,
         .readsNeedLinkBack = true,
         .avoidManagedFills = api.major() == 5,
+        .eventsTouchTheirStream = api.major() > 5,
+        .exitsOnlyWhenIdle = api.major() > 5,
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,
     };

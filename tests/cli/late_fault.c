@@ -15,7 +15,7 @@
 static void breakCopies(const RigControl *rig, const char *kind) {
     enum { cudaUnknownError = 999 };
     if (strcmp(kind, "fails") == 0) {
-        rig->failEveryCall("cuMemcpyPeerAsync", cudaUnknownError);
+        rig->failEveryCall("cuMemcpyAsync", cudaUnknownError);
     } else {
         rig->setLinkFault(0, 1, strcmp(kind, "drops") == 0 ? rigLinkDrops : rigLinkCorrupts);
     }

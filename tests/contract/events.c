@@ -42,6 +42,27 @@ BACKEND_TEST(an_event_does_not_wait_for_later_work) {
     openGate(gate);
 }
 
+BACKEND_TEST(an_event_outlives_the_stream_that_it_was_recorded_on) {
+    enum { Rounds = 8 };
+    gpuEvent_t event = newEvent(device);
+    for (int round = 0; round < Rounds; ++round) {
+        gpuStream_t stream = NULL;
+        OK(gpuStreamCreate(&stream));
+        OK(gpuEventRecord(event, stream));
+        OK(gpuStreamSynchronize(stream));
+        OK(gpuStreamDestroy(stream));
+        /* A vendor that reads the freed stream now finds 1, "capturing", in every word. */
+        for (size_t words = 4; words < 1024; words += 4) {
+            int *litter = scopedAlloc(words * sizeof(int));
+            for (size_t word = 0; word < words; ++word) {
+                litter[word] = 1;
+            }
+        }
+        OK(gpuEventQuery(event));
+        OK(gpuEventSynchronize(event));
+    }
+}
+
 BACKEND_TEST(elapsed_time_has_the_sign_of_the_order) {
     gpuStream_t stream = newStream(device);
     gpuEvent_t start = NULL;

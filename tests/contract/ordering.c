@@ -199,10 +199,13 @@ BACKEND_TEST(the_null_stream_and_blocking_streams_wait_for_each_other) {
 BACKEND_TEST(the_null_stream_and_non_blocking_streams_do_not) {
     const Buffer memory = newBuffer(DeviceMemory, device, KiB);
     gpuStream_t streams[] = {newStream(device), NULL};
+    gpuEvent_t filled = newEvent(device);
     for (int held = 0; held < 2; ++held) {
         Gate *gate = holdStream(streams[held]);
         OK(gpuMemsetAsync(memory.at, held, KiB, streams[1 - held]));
-        OK(gpuStreamSynchronize(streams[1 - held]));
+        /* HIP 6 can finish a null stream only on the thread that the gate has blocked. */
+        OK(gpuEventRecord(filled, streams[1 - held]));
+        OK(gpuEventSynchronize(filled));
         openGate(gate);
         OK(gpuStreamSynchronize(streams[held]));
     }

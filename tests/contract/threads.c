@@ -94,16 +94,22 @@ TEST(one_of_several_racing_enables_wins) {
     }
 }
 
-static void findPerThreadStreamIdle(void *device) {
-    OK(gpuSetDevice(*(int *)device));
+typedef struct HeldStream {
+    int device;
+    Gate *gate;
+} HeldStream;
+
+static void findPerThreadStreamIdle(void *argument) {
+    const HeldStream *held = argument;
+    OK(gpuSetDevice(held->device));
     OK(gpuStreamQuery(gpuStreamPerThread));
+    openGate(held->gate); /* On HIP a thread cannot end while a host function blocks. */
 }
 
 BACKEND_TEST(each_thread_has_its_own_per_thread_stream) {
-    Gate *gate = holdStream(gpuStreamPerThread);
-    onFreshThread(findPerThreadStreamIdle, &device);
+    HeldStream held = {device, holdStream(gpuStreamPerThread)};
     CHECK_EQ(gpuStreamQuery(gpuStreamPerThread), gpuErrorNotReady);
-    openGate(gate);
+    onFreshThread(findPerThreadStreamIdle, &held);
     OK(gpuStreamSynchronize(gpuStreamPerThread));
 }
 

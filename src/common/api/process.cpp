@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "api/startup.hpp"
 #include "base/log.hpp"
+#include "order/barrier.hpp"
 
 #include <pthread.h>
 
@@ -28,6 +29,24 @@ void enterPhase() {
     directRuntime = nullptr;
 }
 
+// Only for a while, since the work may be waiting for this very process.
+void letWorkEnd(Runtime &runtime) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    for (Context *context : runtime.contexts.live()) {
+        if (context->driver->traits.exitsOnlyWhenIdle) {
+            attempt([&] { awaitKnownStreamsUntil(runtime.streams, *context, deadline); });
+        }
+    }
+}
+
+void prepareForExit() {
+    enterPhase<Phase::exiting>();
+    const Startup *done = started;
+    if (phase == Phase::exiting && done && done->runtime) {
+        attempt([done] { letWorkEnd(*done->runtime); });
+    }
+}
+
 const Startup &start() {
     // Before the lock, which a child forked during start-up would find held.
     [[maybe_unused]] static const int watching =
@@ -38,7 +57,7 @@ const Startup &start() {
     }
     const auto *startup = new Startup;
     // After the vendors have loaded, so that it runs before their own exit handlers.
-    std::atexit(enterPhase<Phase::exiting>);
+    std::atexit(prepareForExit);
     started = startup;
     if (!log::isEnabled(log::api)) {
         directRuntime = startup->runtime.get();

@@ -21,6 +21,11 @@ struct Traits {
     bool readsNeedLinkBack = false;
     // It fills managed memory wrongly, or only after making the caller wait.
     bool avoidManagedFills = false;
+    // Using an event touches the stream that it was last recorded on, even if that stream has been
+    // destroyed since, and ends a capture that it has begun since.
+    bool eventsTouchTheirStream = false;
+    // Its own exit handler can crash while work is running.
+    bool exitsOnlyWhenIdle = false;
     // An upload from pageable memory of up to this size has read its source when it returns.
     std::size_t bufferedUploadBytes = 0;
     // Bounds the pitches and extents of a box that is not linear.

@@ -1,5 +1,7 @@
 #include "core/streams.hpp"
 
+#include <algorithm>
+
 namespace gpuabi {
 namespace {
 
@@ -19,6 +21,28 @@ bool isBusy(const StreamRef &stream) {
     return busy;
 }
 
+// Whether an idle stream must outlive its handle. Destroying one is the only way to end a capture.
+bool mustStay(const StreamRef &stream) {
+    const backend::Driver &driver = *stream.context->driver;
+    bool stays = false;
+    if (driver.traits.eventsTouchTheirStream) {
+        attempt([&] {
+            const auto entered = stream.context->enter();
+            stays = !driver.queues->isCapturing(stream.native);
+        });
+    }
+    return stays;
+}
+
+// What every owner in the table is.
+struct MadeStream : OwnedStream {
+    MadeStream(const Context &context, unsigned flags, int priority)
+        : OwnedStream(makeStream(context, flags, priority)), flags(flags), priority(priority) {}
+
+    unsigned flags;
+    int priority;
+};
+
 } // namespace
 
 Streams::Streams(ContextTable &contexts, CurrentContext &current)
@@ -36,9 +60,27 @@ StreamRef Streams::resolveImplicit(gpuStream_t stream) const {
 
 gpuStream_t Streams::create(Context &context, unsigned flags, int priority) {
     destroyDrained();
-    const auto owner = std::make_shared<OwnedStream>(makeStream(context, flags, priority));
+    if (gpuStream_t spare = reuse(context, flags, priority)) {
+        return spare;
+    }
+    const auto owner = std::make_shared<MadeStream>(context, flags, priority);
     table_.add(context, owner);
     return owner->get();
+}
+
+gpuStream_t Streams::reuse(Context &context, unsigned flags, int priority) {
+    const std::lock_guard lock(retiredMutex_);
+    const auto spare = std::ranges::find_if(spares_, [&](const Entry &entry) {
+        const auto &made = static_cast<const MadeStream &>(*entry.owner);
+        return entry.ref.context == &context && made.flags == flags && made.priority == priority;
+    });
+    if (spare == spares_.end()) {
+        return nullptr;
+    }
+    gpuStream_t stream = spare->ref.native;
+    table_.add(context, spare->owner);
+    spares_.erase(spare);
+    return stream;
 }
 
 void Streams::borrow(gpuStream_t stream, Device &device) {
@@ -76,28 +118,30 @@ void Streams::destroy(gpuStream_t stream) {
         failUnknown(stream);
     }
     destroyDrained();
-    if (!entry->owner || !isBusy(entry->ref)) {
+    if (!entry->owner || (!mustStay(entry->ref) && !isBusy(entry->ref))) {
         table_.destroy(std::move(*entry));
         return;
     }
     removed.front() = std::move(*entry);
-    const std::lock_guard lock(drainingMutex_);
+    const std::lock_guard lock(retiredMutex_);
     draining_.splice(draining_.end(), removed);
 }
 
 void Streams::destroyDrained() {
     std::list<Entry> drained; // Destroyed after the lock is dropped.
-    const std::lock_guard lock(drainingMutex_);
+    const std::lock_guard lock(retiredMutex_);
     for (auto next = draining_.begin(); next != draining_.end();) {
         if (const auto entry = next++; !isBusy(entry->ref)) {
-            drained.splice(drained.end(), draining_, entry);
+            std::list<Entry> &fate =
+                entry->ref.context->driver->traits.eventsTouchTheirStream ? spares_ : drained;
+            fate.splice(fate.end(), draining_, entry);
         }
     }
 }
 
 std::vector<Streams::Entry> Streams::ownedIn(const Context &context) const {
     std::vector<Entry> owned = table_.ownedIn(context);
-    const std::lock_guard lock(drainingMutex_);
+    const std::lock_guard lock(retiredMutex_);
     for (const Entry &entry : draining_) {
         if (entry.ref.context == &context) {
             owned.push_back(entry);
@@ -109,6 +153,8 @@ std::vector<Streams::Entry> Streams::ownedIn(const Context &context) const {
 void Streams::removeAllIn(const Context &context) {
     destroyDrained(); // The context's work has ended, so its streams are among them.
     table_.removeAllIn(context);
+    const std::lock_guard lock(retiredMutex_);
+    spares_.remove_if([&](const Entry &entry) { return entry.ref.context == &context; });
 }
 
 } // namespace gpuabi

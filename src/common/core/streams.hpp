@@ -21,7 +21,7 @@ public:
     static StreamRef legacyOf(Context &context) { return {&context, nullptr, true}; }
 
     StreamRef resolve(gpuStream_t stream) const {
-        if (const StreamRef *known = table_.find(stream)) {
+        if (const StreamRef *known = table_.find(stream)) [[likely]] {
             return *known;
         }
         return resolveImplicit(stream);
@@ -38,13 +38,16 @@ public:
 
 private:
     StreamRef resolveImplicit(gpuStream_t stream) const;
+    gpuStream_t reuse(Context &context, unsigned flags, int priority);
     void removeAllIn(const Context &context);
 
     ContextTable &contexts_;
     CurrentContext &current_;
     ObjectTable<gpuStream_t> table_;
-    mutable std::mutex drainingMutex_;
+    mutable std::mutex retiredMutex_;
     std::list<Entry> draining_;
+    // Where events touch their stream, a drained one is kept for the next create.
+    std::list<Entry> spares_;
 };
 
 } // namespace gpuabi

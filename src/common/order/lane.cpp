@@ -18,9 +18,10 @@ Lane::~Lane() {
 }
 
 Queue Lane::queueIn(Context &context, const Queue &user) {
-    if (&context == &user.context()) {
-        return user;
-    }
+    return &context == &user.context() ? user : helperIn(context);
+}
+
+Queue Lane::helperIn(Context &context) {
     OwnedStream &helper = endpoints_[&context].helper;
     if (!helper) {
         helper = makeStream(context, gpuStreamNonBlocking, 0);
@@ -75,7 +76,16 @@ void Lane::begin(const Queue &user) {
 }
 
 void Lane::end(const Queue &user) {
-    user.record(endpoints_[&user.context()].done.get());
+    Context &context = user.context();
+    gpuEvent_t done = endpoints_[&context].done.get();
+    if (context.driver->traits.eventsTouchTheirStream) {
+        // The program may destroy its stream, or capture it, before the lane is used again.
+        const Queue tail = helperIn(context);
+        handoff(context, context).pass(user, tail);
+        tail.record(done);
+    } else {
+        user.record(done);
+    }
     lastUser_ = user;
 }
 

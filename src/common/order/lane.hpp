@@ -46,6 +46,7 @@ private:
         OwnedEvent done;
     };
 
+    Queue helperIn(Context &context);
     void begin(const Queue &user);
     void end(const Queue &user);
     void settle(const Queue &user) noexcept;

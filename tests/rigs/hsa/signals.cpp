@@ -114,11 +114,13 @@ WorkQueue &handlerThread() {
     return instance;
 }
 
+std::atomic<bool> handlersStopped{false};
+
 // A handler that returns true wants to be called again.
 void arm(hsa_signal_t handle, Condition condition, hsa_amd_signal_handler handler, void *data) {
     signalOf(handle)->when(condition, [=](hsa_signal_value_t value) {
         handlerThread().submit([=] {
-            if (handler(value, data)) {
+            if (!handlersStopped && handler(value, data)) {
                 arm(handle, condition, handler, data);
             }
         });
@@ -132,6 +134,11 @@ void reportTimes(hsa_signal_t handle, Times *times) {
 }
 
 } // namespace
+
+void stopHandlers() {
+    handlersStopped = true;
+    handlerThread().end().wait();
+}
 
 SignalPtr optionalSignal(hsa_signal_t handle) {
     return handle.handle != 0 ? signalOf(handle) : nullptr;

@@ -84,6 +84,9 @@ using SignalPtr = std::shared_ptr<Signal>;
 hsa_signal_t createSignal(hsa_signal_value_t value, Signal::Action onChange = {});
 void destroySignal(hsa_signal_t handle);
 
+// Returns once no signal handler runs, or ever will.
+void stopHandlers();
+
 // In packets a handle of 0 means no signal. The first gives null for it, and the second skips it.
 SignalPtr optionalSignal(hsa_signal_t handle);
 std::vector<SignalPtr> signalsOf(std::span<const hsa_signal_t> handles);

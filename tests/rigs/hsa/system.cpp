@@ -32,7 +32,7 @@ hsa_status_t hsa_init() {
 }
 
 hsa_status_t hsa_shut_down() {
-    return serve(__func__, [] {});
+    return serve(__func__, stopHandlers);
 }
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *out) {

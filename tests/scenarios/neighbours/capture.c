@@ -52,6 +52,19 @@ TABLE_TEST(a_capture_survives_the_first_use_of, firstUses) {
     CHECK_BUFFER(copy.target);
 }
 
+TEST(a_capture_survives_staging_in_a_lane_that_its_stream_used_before) {
+    set("GPUABI_PEER", "staged");
+    Copy earlier = {newBuffer(DeviceMemory, 1, MiB), newBuffer(DeviceMemory, 0, MiB), newStream(0)};
+    Copy later = {newBuffer(DeviceMemory, 1, MiB), earlier.source, newStream(0)};
+    queueTwice(&earlier);
+    OK(gpuStreamSynchronize(earlier.stream));
+    beginCapture(earlier.stream);
+    queueTwice(&later);
+    checkCaptureSurvived(earlier.stream);
+    OK(gpuStreamSynchronize(later.stream));
+    CHECK_BUFFER(later.target);
+}
+
 TEST(direct_copies_and_fills_are_captured_and_do_not_run) {
     const Buffer source = newBuffer(DeviceMemory, 0, 64 * KiB);
     const Buffer target = newBuffer(DeviceMemory, 1, source.bytes);

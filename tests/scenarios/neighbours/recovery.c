@@ -73,7 +73,9 @@ TEST(an_allocation_that_is_our_first_call_after_a_neighbours_reset_lasts) {
     resetPrimary();
     openPrimary();
     const Buffer fresh = newBuffer(DeviceMemory, CurrentContext, MiB);
-    checkPeerCopy(newBuffer(DeviceMemory, 1, MiB), fresh);
+    const Buffer copy = newBuffer(DeviceMemory, 1, MiB);
+    OK(gpuMemcpyPeer(copy.at, 1, fresh.at, 0, MiB));
+    CHECK_ARRIVAL(copy, fresh);
 }
 
 TEST(a_neighbours_reset_ends_our_registrations) {
