@@ -125,7 +125,9 @@ public:
         return api_.cuCtxEnablePeerAccess.unless(errorPeerAccessAlreadyEnabled, owner.handle, 0);
     }
 
-    void revoke(const NativeContext &owner) override { api_.cuCtxDisablePeerAccess(owner.handle); }
+    void revoke(const NativeContext &owner) override {
+        api_.cuCtxDisablePeerAccess.unless(errorPeerAccessNotEnabled, owner.handle);
+    }
 
     std::size_t limit(gpuLimit limit) const override {
         std::size_t value = 0;

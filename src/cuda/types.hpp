@@ -23,6 +23,7 @@ inline constexpr Result errorNoDevice = 100;
 inline constexpr Result errorInvalidContext = 201;
 inline constexpr Result errorNotReady = 600;
 inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
+inline constexpr Result errorPeerAccessNotEnabled = 705;
 inline constexpr Result errorContextIsDestroyed = 709;
 inline constexpr Result errorStreamCaptureImplicit = 906;
 

@@ -39,7 +39,7 @@ public:
     }
 
     Undo enter(const NativeContext &context) override {
-        if (wasReset(context)) {
+        if (!isAlive(context)) {
             fail(gpuErrorContextIsDestroyed, "another library has reset the device. ",
                  errorAdvice(gpuErrorContextIsDestroyed));
         }
@@ -81,7 +81,9 @@ public:
     bool isAlive(const NativeContext &context) const noexcept override {
         // Only a clear "no" counts, since the answer decides whether memory is forgotten.
         bool alive = true;
-        attempt([&] { alive = !wasReset(context); });
+        if (context.life != backend::anyLife) {
+            attempt([&] { alive = beacons_->lifeOf(ordinalOf(context.id)) == context.life; });
+        }
         return alive;
     }
 
@@ -109,7 +111,7 @@ public:
     }
 
     void revoke(const NativeContext &owner) override {
-        api_.hipDeviceDisablePeerAccess(ordinalOf(owner.id));
+        api_.hipDeviceDisablePeerAccess.unless(errorPeerAccessNotEnabled, ordinalOf(owner.id));
     }
 
     std::size_t limit(gpuLimit limit) const override {
@@ -127,11 +129,6 @@ public:
     void setProfiling(bool) override {}
 
 private:
-    bool wasReset(const NativeContext &context) const {
-        return context.life != backend::anyLife &&
-               beacons_->lifeOf(ordinalOf(context.id)) != context.life;
-    }
-
     NativeContext contextOf(int ordinal) const { return {handles_[ordinal], idOf(ordinal)}; }
 
     // HIP says "invalid value" of a limit that is newer than it.

@@ -21,6 +21,7 @@ inline constexpr Result errorNoDevice = 100;
 inline constexpr Result errorUnsupportedLimit = 215;
 inline constexpr Result errorNotReady = 600;
 inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
+inline constexpr Result errorPeerAccessNotEnabled = 705;
 inline constexpr Result errorStreamCaptureImplicit = 906;
 inline constexpr Result errorGraphExecUpdateFailure = 910;
 

@@ -4,9 +4,20 @@
 #include "base/per_thread.hpp"
 #include "host/workers.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace gpuabi::host {
+namespace {
+
+void refuseOnWorker() {
+    if (isWorkerThread()) {
+        fail(gpuErrorNotPermitted, "a host function cannot wait for a device. Have it signal "
+                                   "another thread, and make the call there.");
+    }
+}
+
+} // namespace
 
 std::atomic<std::size_t> &Context::limit(gpuLimit limit) {
     if (static_cast<std::size_t>(limit) >= limits_.size()) {
@@ -50,21 +61,28 @@ Position Context::submit(Stream &stream, Stream::Task task) {
 
 std::vector<Position> Context::pending(Stream &stream) {
     const std::lock_guard lock(mutex_);
-    auto positions = &stream == legacy_.get() ? busyStreams(true) : std::vector<Position>();
+    auto positions = &stream == legacy_.get() ? busyBlockingStreams() : std::vector<Position>();
     positions.push_back(stream.end());
     return positions;
 }
 
-std::vector<Position> Context::pending() {
-    const std::lock_guard lock(mutex_);
-    std::vector<Position> positions = busyStreams(false);
-    positions.push_back(legacy_->end());
-    return positions;
+void Context::synchronize() {
+    refuseOnWorker();
+    legacy_->end().await();
+    std::unique_lock lock(mutex_);
+    // Backwards, since a stream's place in the list can only fall while the lock is dropped.
+    for (std::size_t left = streams_.size(); left > 0; left = std::min(left - 1, streams_.size())) {
+        if (const std::shared_ptr<Stream> stream = streams_[left - 1].lock()) {
+            lock.unlock();
+            stream->end().await();
+            lock.lock();
+        }
+    }
 }
 
 std::vector<Position> Context::predecessors(const Stream &stream) const {
     if (&stream == legacy_.get()) {
-        return busyStreams(true);
+        return busyBlockingStreams();
     }
     if (Position end = legacy_->end(); stream.isBlocking() && !end.isReached()) {
         return {std::move(end)};
@@ -72,11 +90,11 @@ std::vector<Position> Context::predecessors(const Stream &stream) const {
     return {};
 }
 
-std::vector<Position> Context::busyStreams(bool blockingOnly) const {
+std::vector<Position> Context::busyBlockingStreams() const {
     std::vector<Position> ends;
     for (const auto &known : streams_) {
         const std::shared_ptr<Stream> stream = known.lock();
-        if (stream && (stream->isBlocking() || !blockingOnly) && !stream->end().isReached()) {
+        if (stream && stream->isBlocking() && !stream->end().isReached()) {
             ends.push_back(stream->end());
         }
     }
@@ -84,10 +102,7 @@ std::vector<Position> Context::busyStreams(bool blockingOnly) const {
 }
 
 void awaitAll(const std::vector<Position> &positions) {
-    if (isWorkerThread()) {
-        fail(gpuErrorNotPermitted, "a host function cannot wait for a device. Have it signal "
-                                   "another thread, and make the call there.");
-    }
+    refuseOnWorker();
     for (const Position &position : positions) {
         position.await();
     }

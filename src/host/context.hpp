@@ -27,13 +27,14 @@ public:
 
     Position submit(Stream &stream, Stream::Task task);
 
-    // What must be reached before the stream, or the whole context, is idle.
+    // What must be reached before the stream is idle.
     std::vector<Position> pending(Stream &stream);
-    std::vector<Position> pending();
+    // Blocks as awaitAll does. It allocates nothing, since a free must not run out of memory.
+    void synchronize();
 
 private:
     std::vector<Position> predecessors(const Stream &stream) const;
-    std::vector<Position> busyStreams(bool blockingOnly) const;
+    std::vector<Position> busyBlockingStreams() const;
 
     const int ordinal_;
     // Stack, printf buffer and heap, at CUDA's defaults.

@@ -48,7 +48,7 @@ public:
     std::optional<backend::PrimaryState> primaryState(int) const override { return std::nullopt; }
     void setPrimaryFlags(int, unsigned) override {}
 
-    void synchronize() override { awaitAll(Context::entered->pending()); }
+    void synchronize() override { Context::entered->synchronize(); }
 
     // The CPU reaches all of its memory.
     bool grant(const NativeContext &) override { return true; }

@@ -46,14 +46,14 @@ public:
     void prefetch(gpuStream_t, const void *, std::size_t, int) override {}
 
     void free(void *address) override {
-        awaitAll(Context::entered->pending());
+        Context::entered->synchronize();
         const std::lock_guard lock(mutex_);
         used_[Context::entered->ordinal()] -= allocations_.at(address)->size();
         allocations_.erase(address);
     }
 
     void freePinned(void *address) override { free(address); }
-    void unpin(void *) override { awaitAll(Context::entered->pending()); }
+    void unpin(void *) override { Context::entered->synchronize(); }
 
 private:
     const std::size_t total_ = physicalMemory();

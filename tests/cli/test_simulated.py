@@ -66,7 +66,7 @@ class Command(CommandTest):
         text = self.text(1, SIMULATED, *SMALL, environment=fault_after_proof("fails"))
         self.assertEqual(matrix(text, "Data"),
                          {(0, 0): "ok", (0, 1): "failed", (1, 0): "ok", (1, 1): "ok"})
-        self.assertIn("From 0 to 1: gpuMemcpyPeerAsync", prose(text))
+        self.assertRegex(prose(text), r"From 0 to 1: gpuMemcpy\w*: .*cuMemcpyAsync .*999")
 
     def test_a_split_gpu_is_not_passed_off_as_two(self):
         settings = {**SIMULATED, "RIG_GPUS": 1, "SPLIT": 2}

@@ -37,6 +37,7 @@ CONSTANTS = {
     "errorInvalidContext": "CUDA_ERROR_INVALID_CONTEXT",
     "errorNotReady": "CUDA_ERROR_NOT_READY",
     "errorPeerAccessAlreadyEnabled": "CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED",
+    "errorPeerAccessNotEnabled": "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED",
     "errorContextIsDestroyed": "CUDA_ERROR_CONTEXT_IS_DESTROYED",
     "errorStreamCaptureImplicit": "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
     "deviceHas64BitStreamValues": "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",

@@ -40,6 +40,7 @@ CONSTANTS = {
     "errorUnsupportedLimit": "hipErrorUnsupportedLimit",
     "errorNotReady": "hipErrorNotReady",
     "errorPeerAccessAlreadyEnabled": "hipErrorPeerAccessAlreadyEnabled",
+    "errorPeerAccessNotEnabled": "hipErrorPeerAccessNotEnabled",
     "errorStreamCaptureImplicit": "hipErrorStreamCaptureImplicit",
     "errorGraphExecUpdateFailure": "hipErrorGraphExecUpdateFailure",
     "memoryTypeUnregistered": "hipMemoryTypeUnregistered",

@@ -159,6 +159,24 @@ TEST(a_process_may_exit_with_work_queued_and_nothing_freed) {
     }
 }
 
+static void waitForEver(void *unused) {
+    (void)unused;
+    while (true) {
+        pause();
+    }
+}
+
+TEST(a_process_may_exit_with_work_that_never_ends) {
+    addHostDevices();
+    const Objects objects = makeObjects();
+    gpuEvent_t never = NULL;
+    OK(gpuSetDevice(deviceCount() - 1));
+    OK(gpuEventCreate(&never));
+    OK(gpuLaunchHostFunc(NULL, waitForEver, NULL));
+    OK(gpuEventRecord(never, NULL));
+    OK(gpuStreamWaitEvent(objects.stream, never, 0));
+}
+
 TEST(a_plug_in_may_close_the_library_and_open_it_again) {
     const char *program = given("REOPEN");
     execl(program, program, given("LIBGPUABI"), NULL);

@@ -135,7 +135,7 @@ foreach machine : scenario_machines
       depends: scenario_depends,
       is_parallel: topic != 'large',
       protocol: 'tap',
-      suite: ['scenarios', machine['backend']],
+      suite: [topic == 'large' ? 'large' : 'scenarios', machine['backend']],
       timeout: 600,
     )
   endforeach

@@ -1,6 +1,17 @@
 /* Calls and copies that must not wait for a held stream. For any back end. */
 #include "scenario.h"
 
+/* Holds a stream as a waiting kernel would, with the vendor's own threads left free. */
+static Gate *holdOnDevice(gpuStream_t stream) {
+    const int host = deviceCount() - 1;
+    gpuStream_t hostStream = newStream(host);
+    gpuEvent_t released = newUntimedEvent(host);
+    Gate *gate = holdStream(hostStream);
+    OK(gpuEventRecord(released, hostStream));
+    OK(gpuStreamWaitEvent(stream, released, 0));
+    return gate;
+}
+
 static const struct {
     const char *label;
 } policies[] = {{"auto"}, {"staged"}};
@@ -18,10 +29,11 @@ TABLE_TEST(first_use_of_a_pair_does_not_wait_for_the_stream_under, policies) {
 }
 
 TEST(the_host_allocates_and_copies_while_a_stream_waits_for_it) {
+    addHostDevices();
     set("GPUABI_PEER", "staged");
     const Buffer target = newBuffer(DeviceMemory, 1, MiB);
     gpuStream_t held = newStream(0);
-    Gate *gate = holdStream(held);
+    Gate *gate = holdOnDevice(held);
 
     gpuStream_t stream = newStream(0);
     const Buffer pinned = newBuffer(PinnedMemory, 0, MiB);
@@ -37,6 +49,7 @@ TEST(the_host_allocates_and_copies_while_a_stream_waits_for_it) {
 
 TEST(a_fourth_stream_stages_past_three_that_are_held) {
     enum { Lanes = 4 };
+    addHostDevices();
     set("GPUABI_PEER", "staged");
     const Buffer source = newBuffer(DeviceMemory, 0, 9 * MiB);
     Buffer targets[Lanes];
@@ -46,7 +59,7 @@ TEST(a_fourth_stream_stages_past_three_that_are_held) {
         streams[lane] = newStream(0);
     }
     gpuEvent_t released = newUntimedEvent(0);
-    Gate *gate = holdStream(streams[0]);
+    Gate *gate = holdOnDevice(streams[0]);
     OK(gpuEventRecord(released, streams[0]));
     for (int lane = 0; lane < Lanes - 1; ++lane) {
         OK(gpuStreamWaitEvent(streams[lane], released, 0));

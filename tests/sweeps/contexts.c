@@ -2,7 +2,7 @@
 #include "sweep.h"
 
 SWEEP(questions_about_a_device, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(1));
+    STEP_THAT(Switches, gpuSetDevice(1));
     gpuDeviceProp first;
     gpuDeviceProp again;
     STEP(gpuGetDeviceProperties(&first, 2));

@@ -1,7 +1,7 @@
 /* The library's first calls. */
 #include "sweep.h"
 
-SWEEP(first_calls, &vendorCalls, &heapAllocations) {
+SWEEP_THAT(Starts, first_calls, &vendorCalls, &heapAllocations) {
     STEP_THAT(Starts, gpuInit(0));
     if (startUpWasRefused()) {
         FAILS(gpuErrorNoDevice, gpuSetDevice(0));

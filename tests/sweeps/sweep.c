@@ -151,14 +151,15 @@ static void runTrialInChild(void *unused) {
     CHECK_TEXT(ending, cleanEnding);
 }
 
-void sweep(void (*scenario)(void), const Fault *fault) {
+void sweep(void (*scenario)(void), const Fault *fault, unsigned traits) {
     Cursor *cursor =
         mmap(NULL, sizeof *cursor, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(cursor != MAP_FAILED);
     trial = (Trial){.scenario = scenario, .fault = fault, .cursor = cursor};
     openVendorRig();
-    /* HIP takes too long to start, so its trials share a process. */
-    void (*const run)(void *) = firstBackendIs(gpuBackendHip) ? runTrial : runTrialInChild;
+    /* HIP takes long to start, so its trials share a process unless they are about starting. */
+    const bool sharesProcess = firstBackendIs(gpuBackendHip) && (traits & Starts) == 0;
+    void (*const run)(void *) = sharesProcess ? runTrial : runTrialInChild;
     int failedCalls = 0;
     do {
         ++cursor->nth;

@@ -13,10 +13,11 @@ enum { DeviceOfOtherBackend = 3 };
 
 /* Defines a scenario, and a case for each of the faults, all of which it must meet. The function's
  * body follows. The library has not started, so the body may change settings first. */
-#define SWEEP(name, ...)                                                                           \
+#define SWEEP(name, ...) SWEEP_THAT(Plain, name, __VA_ARGS__)
+#define SWEEP_THAT(traits, name, ...)                                                              \
     static void name(void);                                                                        \
     static void name##Entry(const void *fault) {                                                   \
-        sweep(name, fault);                                                                        \
+        sweep(name, fault, traits);                                                                \
     }                                                                                              \
     __attribute__((constructor)) static void name##Add(void) {                                     \
         static const Fault *const faults[] = {__VA_ARGS__};                                        \
@@ -42,6 +43,6 @@ typedef enum StepTraits {
 /* Whether a failed vendor call has made start-up give up, which is for good. */
 bool startUpWasRefused(void);
 
-void sweep(void (*scenario)(void), const Fault *fault);
+void sweep(void (*scenario)(void), const Fault *fault, unsigned traits);
 void beginStep(Place place, const char *call, unsigned traits);
 bool needsRetry(gpuError_t result);

@@ -3,11 +3,12 @@
 #include "api/boundary.hpp"
 #include "api/startup.hpp"
 #include "base/log.hpp"
-#include "order/barrier.hpp"
 
 #include <pthread.h>
 
 #include <cstdlib>
+#include <future>
+#include <thread>
 
 namespace gpuabi {
 
@@ -30,12 +31,25 @@ void enterPhase() {
 }
 
 // Only for a while, since the work may be waiting for this very process.
-void letWorkEnd(Runtime &runtime) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-    for (Context *context : runtime.contexts.live()) {
-        if (context->driver->traits.exitsOnlyWhenIdle) {
-            attempt([&] { awaitKnownStreamsUntil(runtime.streams, *context, deadline); });
+void letWorkEnd(const ContextTable &table) {
+    std::vector<Context *> contexts = table.live();
+    std::erase_if(contexts, [](const Context *context) {
+        return !context->driver->traits.exitsOnlyWhenIdle;
+    });
+    if (contexts.empty()) {
+        return;
+    }
+    std::packaged_task<void()> await([contexts = std::move(contexts)] {
+        for (const Context *context : contexts) {
+            attempt([context] { context->synchronize(); });
         }
+    });
+    const std::future<void> ended = await.get_future();
+    std::thread waiter(std::move(await));
+    if (ended.wait_for(std::chrono::seconds(2)) == std::future_status::ready) {
+        waiter.join();
+    } else {
+        waiter.detach();
     }
 }
 
@@ -43,7 +57,7 @@ void prepareForExit() {
     enterPhase<Phase::exiting>();
     const Startup *done = started;
     if (phase == Phase::exiting && done && done->runtime) {
-        attempt([done] { letWorkEnd(*done->runtime); });
+        attempt([done] { letWorkEnd(done->runtime->contexts); });
     }
 }
 

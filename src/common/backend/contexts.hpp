@@ -74,6 +74,7 @@ public:
     virtual void synchronize() = 0;
     // Lets it reach the owner's memory. False if it already could.
     virtual bool grant(const NativeContext &owner) = 0;
+    // Another library may have done so already.
     virtual void revoke(const NativeContext &owner) = 0;
     virtual std::size_t limit(gpuLimit limit) const = 0;
     virtual void setLimit(gpuLimit limit, std::size_t value) = 0;

@@ -25,19 +25,32 @@ Grants::Claim Grants::claim(const Context &accessor, const Context &owner) {
     return {this, Release{key}};
 }
 
-void Grants::release(const Key &key) noexcept {
+void Grants::giveUp(Claim &claim) {
+    if (claim) {
+        claim->release(claim.get_deleter().key, OnRefusal::fail);
+        std::ignore = claim.release();
+    }
+}
+
+void Grants::release(const Key &key, OnRefusal onRefusal) {
     const std::lock_guard lock(mutex_);
     const auto entry = grants_.find(key);
     Grant &grant = entry->second;
-    if (--grant.claims > 0) {
+    if (grant.claims > 1) {
+        --grant.claims;
         return;
     }
-    if (grant.enabledByUs && grant.vendor->isAlive(grant.owner)) {
-        attempt([&] {
+    const auto revoke = [&grant] {
+        if (grant.enabledByUs && grant.vendor->isAlive(grant.owner)) {
             const backend::Entered entered(*grant.vendor, grant.accessor);
             const backend::SpareCaptures spared(*grant.vendor);
             grant.vendor->revoke(grant.owner);
-        });
+        }
+    };
+    if (onRefusal == OnRefusal::fail) {
+        revoke();
+    } else {
+        attempt(revoke);
     }
     grants_.erase(entry);
 }

@@ -13,9 +13,11 @@ namespace gpuabi {
 class Grants {
     using Key = std::tuple<gpuBackend_t, backend::ContextId, backend::ContextId>;
 
+    enum class OnRefusal { forget, fail };
+
     struct Release {
         Key key;
-        void operator()(Grants *grants) const { grants->release(key); }
+        void operator()(Grants *grants) const noexcept { grants->release(key, OnRefusal::forget); }
     };
 
 public:
@@ -23,6 +25,9 @@ public:
 
     // The two must have a link. Within one GPU the vendor needs no enable, and is not asked.
     Claim claim(const Context &accessor, const Context &owner);
+
+    // Ends a claim now. If the vendor refuses, this fails and the claim stands.
+    static void giveUp(Claim &claim);
 
 private:
     struct Grant {
@@ -33,7 +38,7 @@ private:
         bool enabledByUs = false;
     };
 
-    void release(const Key &key) noexcept;
+    void release(const Key &key, OnRefusal onRefusal);
 
     std::mutex mutex_;
     std::map<Key, Grant> grants_; // By the vendor's ids, which several of our contexts may share.

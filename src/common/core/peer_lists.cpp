@@ -1,24 +1,26 @@
 #include "core/peer_lists.hpp"
 
+#include "base/scope_exit.hpp"
+
 #include <algorithm>
 
 namespace gpuabi {
 
 template <class Predicate>
-bool PeerLists::removeIf(Predicate matches) {
-    std::list<Entry> removed; // Their claims end after the lock is dropped.
+std::list<PeerLists::Entry> PeerLists::extractIf(Predicate matches) {
+    std::list<Entry> extracted;
     const std::lock_guard lock(mutex_);
     for (auto next = entries_.begin(); next != entries_.end();) {
         if (const auto entry = next++; matches(*entry)) {
-            removed.splice(removed.end(), entries_, entry);
+            extracted.splice(extracted.end(), entries_, entry);
         }
     }
-    return !removed.empty();
+    return extracted;
 }
 
 PeerLists::PeerLists(ContextTable &contexts) {
     contexts.onTeardown([this](Context &context) {
-        removeIf([&](const Entry &entry) {
+        extractIf([&](const Entry &entry) {
             return entry.owner == &context || entry.accessor == &context;
         });
     });
@@ -37,8 +39,18 @@ void PeerLists::add(Context &owner, Context &accessor, Grants::Claim claim) {
 }
 
 bool PeerLists::remove(const Context &owner, const Context &accessor) {
-    return removeIf(
+    std::list<Entry> removed = extractIf(
         [&](const Entry &entry) { return entry.owner == &owner && entry.accessor == &accessor; });
+    if (removed.empty()) {
+        return false;
+    }
+    ScopeExit putBack([&] {
+        const std::lock_guard lock(mutex_);
+        entries_.splice(entries_.end(), removed);
+    });
+    Grants::giveUp(removed.front().claim);
+    putBack.dismiss();
+    return true;
 }
 
 std::vector<Context *> PeerLists::of(const Context &owner) const {

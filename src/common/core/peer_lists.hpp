@@ -27,8 +27,9 @@ private:
         Grants::Claim claim;
     };
 
+    // Their claims end after the lock is dropped.
     template <class Predicate>
-    bool removeIf(Predicate matches);
+    std::list<Entry> extractIf(Predicate matches);
 
     mutable std::mutex mutex_;
     std::list<Entry> entries_;

@@ -68,6 +68,8 @@ foreach install : hip_installs
         'LD_PRELOAD': ':'.join([hsa_stand_in.full_path()] + install['preloads']),
         # Streams beyond this many share hardware queues, where one that waits holds up the others.
         'GPU_MAX_HW_QUEUES': '64',
+        # HIP 5 makes the caller wait once a stream has this many operations pending.
+        'ROC_SIGNAL_POOL_SIZE': '256',
         # Unless this is set, HIP obeys a CUDA_VISIBLE_DEVICES that was meant for the real GPUs.
         'HIP_VISIBLE_DEVICES': '0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15',
       },

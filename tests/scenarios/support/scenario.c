@@ -52,6 +52,12 @@ const RigControl *startRig(int gpuCount, const char *links) {
     return rig;
 }
 
+void addHostDevices(void) {
+    if (!firstBackendIs(gpuBackendHost)) {
+        set("GPUABI_BACKENDS", scopedText("%s,host", given("GPUABI_BACKENDS")));
+    }
+}
+
 void checkCopiesBothWays(int first, int second, size_t bytes) {
     const Buffer buffers[] = {newBuffer(DeviceMemory, first, bytes),
                               newBuffer(DeviceMemory, second, bytes)};

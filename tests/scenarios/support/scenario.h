@@ -29,6 +29,9 @@ extern const char cleanEnding[];
  * GPUABI_BACKENDS, and gives its controls. `links` is as for GPUABI_RIG_LINKS. */
 const RigControl *startRig(int gpuCount, const char *links);
 
+/* Call this before the library starts. Afterwards the last device is a host device. */
+void addHostDevices(void);
+
 bool firstBackendIs(gpuBackend_t backend);
 
 /* Copies each way between two devices, on a stream of either. */
