@@ -33,8 +33,9 @@ constexpr const char *usage =
     "  --list          print each program before it runs\n"
     "  --machine=TEXT  expect these back ends and this many links: cuda,cuda,host:2\n"
     "  --needs-gpu     skip if the library finds no device\n"
+    "  --help          show this\n"
     "\n"
-    "`meson test --suite random -t 0 --test-args=--seconds=600` is a long run on every rig.\n";
+    "`scripts/test --suite random -t 0 --test-args=--seconds=600` is a long run on every rig.\n";
 
 struct Options {
     std::optional<std::uint64_t> seed;
@@ -51,10 +52,11 @@ bool parsePositive(std::string_view text, std::uint64_t &number) {
 }
 
 std::optional<Options> parse(int argc, char **argv) {
-    constexpr std::array<option, 7> known{{{"seed", required_argument, nullptr, 's'},
+    constexpr std::array<option, 8> known{{{"seed", required_argument, nullptr, 's'},
                                            {"programs", required_argument, nullptr, 'p'},
                                            {"seconds", required_argument, nullptr, 't'},
                                            {"list", no_argument, nullptr, 'l'},
+                                           {"help", no_argument, nullptr, 'h'},
                                            {"machine", required_argument, nullptr, 'm'},
                                            {"needs-gpu", no_argument, nullptr, 'g'}}};
     Options options;
@@ -74,6 +76,9 @@ std::optional<Options> parse(int argc, char **argv) {
         case 'l':
             options.lists = true;
             break;
+        case 'h':
+            std::cout << usage;
+            std::exit(EXIT_SUCCESS);
         case 'm':
             options.machine = optarg;
             break;

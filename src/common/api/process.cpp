@@ -43,6 +43,8 @@ void letWorkEnd(const ContextTable &table) {
         for (const Context *context : contexts) {
             attempt([context] { context->synchronize(); });
         }
+        // The vendor's thread reports the end of the work just before it is done with it.
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
     });
     const std::future<void> ended = await.get_future();
     std::thread waiter(std::move(await));
