@@ -96,7 +96,8 @@ GPUABI_API gpuError_t gpuCtxCreate(gpuCtx_t *ctx, unsigned int flags, int device
  *
  * @param[in] ctx The context.
  * @retval gpuErrorInvalidContext `ctx` is not live, or is a primary context that is not borrowed.
- * @blocking Waits for the context's work.
+ * @blocking Waits for the context's work, and for the latest staged copies of streams that have
+ *     copied to or from it.
  * @twin cuCtxDestroy, hipCtxDestroy
  * @see gpuCtxCreate, gpuDevicePrimaryCtxRelease
  * @since 1.0

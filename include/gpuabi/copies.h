@@ -81,7 +81,8 @@ GPUABI_BEGIN_DECLS
  * @retval gpuErrorInvalidValue A pointer is NULL, a range leaves its allocation, or a side that
  *     `kind` puts on a device is pageable or freed. Nothing is written.
  * @retval gpuErrorInvalidMemcpyDirection `kind` is no gpuMemcpyKind.
- * @blocking Waits for earlier work on the null stream, then until the copy has finished.
+ * @blocking Waits for earlier work on the null stream, then until the copy has finished. With both
+ *     sides on devices, it waits for those devices' null streams too.
  * @twin cudaMemcpy, hipMemcpy
  * @see gpuMemcpyAsync, gpuMemcpy2D, gpuMemcpyPeer
  * @since 1.0

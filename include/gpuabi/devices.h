@@ -209,7 +209,8 @@ GPUABI_API gpuError_t gpuDeviceSynchronize(void);
  * Its streams, events, memory and peer lists end, and their handles give errors from then on. The
  * context opens afresh on its next use. No other thread may be using it meanwhile.
  *
- * @blocking Waits for the context's work.
+ * @blocking Waits for the context's work, and for the latest staged copies of streams that have
+ *     copied to or from it.
  * @backends On CUDA the vendor's primary context is reset too, which ends other libraries' objects
  *     in it. On HIP only what this library made is freed.
  * @twin cudaDeviceReset, hipDeviceReset

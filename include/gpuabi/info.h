@@ -30,6 +30,7 @@ typedef struct gpuLibraryInfo {
     const char *path;     /**< The file or name that was tried. */
     const char *refusal;  /**< Why it was refused, or NULL if it is the one in use. */
     gpuBackend_t backend; /**< The back end that it was tried for. */
+    int reserved;         /**< 0. */
 } gpuLibraryInfo;
 
 /** A setting, which is read from the environment. The strings live for ever. */
@@ -63,7 +64,7 @@ GPUABI_API gpuError_t gpuGetBackendCount(int *count);
  *
  * It starts the library, and succeeds even if start-up fails.
  *
- * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in,out] info Set its `size` first. On return that is the number of bytes filled in.
  * @param[in] index From 0 to one less than gpuGetBackendCount gives.
  * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
  * @blocking Never waits.
@@ -91,7 +92,7 @@ GPUABI_API gpuError_t gpuGetLibraryCount(int *count);
  *
  * It starts the library, and succeeds even if start-up fails.
  *
- * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in,out] info Set its `size` first. On return that is the number of bytes filled in.
  * @param[in] index From 0 to one less than gpuGetLibraryCount gives.
  * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
  * @blocking Never waits.
@@ -119,7 +120,7 @@ GPUABI_API gpuError_t gpuGetSettingCount(int *count);
  *
  * It starts the library, and succeeds even if start-up fails.
  *
- * @param[in,out] info Set its `size` first; the other fields are filled in.
+ * @param[in,out] info Set its `size` first. On return that is the number of bytes filled in.
  * @param[in] index From 0 to one less than gpuGetSettingCount gives.
  * @retval gpuErrorInvalidValue The size is too small, or `index` is out of range.
  * @blocking Never waits.

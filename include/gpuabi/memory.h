@@ -239,7 +239,8 @@ GPUABI_API gpuError_t gpuMemPrefetchAsync(const void *ptr, size_t bytes, int dev
  * @param[in] ptr The start of a range of managed memory.
  * @param[in] bytes Its size.
  * @param[in] advice The expected use.
- * @param[in] device A device of the memory's back end, or gpuCpuDeviceId.
+ * @param[in] device A device of the memory's back end, or gpuCpuDeviceId. It is ignored by the
+ *     read-mostly advice, and when unsetting the preferred location.
  * @retval gpuErrorInvalidValue The range is not within one managed allocation, or `advice` is no
  *     gpuMemoryAdvise.
  * @retval gpuErrorInvalidDevice `device` does not exist, or has another back end.

@@ -33,7 +33,7 @@ public:
         api_.cuCtxSetCurrent(context.handle);
     }
 
-    Undo enter(const NativeContext &context) override {
+    [[gnu::hot]] Undo enter(const NativeContext &context) override {
         if (currentId() == context.id) [[likely]] {
             return 0;
         }

@@ -34,13 +34,28 @@ public:
         return facts;
     }
 
-    backend::AllocationId identify(const void *address) const override {
+    [[gnu::hot]] backend::AllocationId identify(const void *address) const override {
         backend::AllocationId id = 0;
         if (api_.cuPointerGetAttribute) {
             api_.cuPointerGetAttribute.unless(errorInvalidValue, &id, pointerBufferId,
                                               addressOf(address));
         }
         return id;
+    }
+
+    // The driver does not say, but it allocates from mappings of whole 2 MiB pages. A registration
+    // of such pages is mistaken for an allocation.
+    bool isRegistered(const void *address) const override {
+        constexpr std::size_t largePage = std::size_t{2} << 20;
+        Address base = 0;
+        std::size_t size = 0;
+        const auto ask = [&](void *value, int attribute) {
+            return api_.cuPointerGetAttribute &&
+                   api_.cuPointerGetAttribute.unless(errorInvalidValue, value, attribute,
+                                                     addressOf(address));
+        };
+        return ask(&base, pointerMappingBase) && ask(&size, pointerMappingSize) &&
+               (base % largePage != 0 || size % largePage != 0);
     }
 
     backend::MemoryUsage usage() const override {

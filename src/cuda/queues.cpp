@@ -55,8 +55,8 @@ public:
 
     void synchronize(Stream stream) override { api_.cuStreamSynchronize(stream); }
 
-    void copyBytes(Stream stream, void *target, const void *source, std::size_t bytes,
-                   gpuMemcpyKind kind) override {
+    [[gnu::hot]] void copyBytes(Stream stream, void *target, const void *source, std::size_t bytes,
+                                gpuMemcpyKind kind) override {
         switch (kind) {
         case gpuMemcpyHostToDevice:
             return api_.cuMemcpyHtoDAsync_v2(addressOf(target), source, bytes, stream);

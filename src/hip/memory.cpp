@@ -37,6 +37,15 @@ public:
         return api_.allocationAt(address);
     }
 
+    bool isRegistered(const void *address) const override {
+        PointerAttributes attributes{};
+        api_.hipPointerGetAttributes(&attributes, address);
+        void *base = nullptr;
+        std::size_t size = 0;
+        api_.hipMemGetAddressRange(&base, &size, attributes.devicePointer);
+        return base == nullptr;
+    }
+
     backend::MemoryUsage usage() const override {
         backend::MemoryUsage usage{};
         api_.hipMemGetInfo(&usage.free, &usage.total);

@@ -18,6 +18,7 @@ public:
         return std::nullopt;
     }
     backend::AllocationId identify(const void *) const override { return 0; }
+    bool isRegistered(const void *) const override { return false; }
 
     backend::MemoryUsage usage() const override {
         const std::lock_guard lock(mutex_);

@@ -107,6 +107,13 @@ TEST(settings_show_what_was_typed) {
     }
 }
 
+TEST(a_larger_struct_learns_how_much_was_filled) {
+    gpuBackendInfo infos[2] = {{.size = sizeof infos}, {.version = 7}};
+    OK(gpuGetBackendInfo(infos, 0));
+    CHECK_EQ(infos[0].size, sizeof infos[0]);
+    CHECK_EQ(infos[1].version, 7);
+}
+
 TEST(descriptions_refuse_bad_arguments) {
     int libraryCount = 0;
     int settingCount = 0;

@@ -153,6 +153,12 @@ BACKEND_TEST(null_is_no_native_object) {
     FAILS(gpuErrorInvalidValue, gpuStreamFromNative(NULL, stream, device));
     FAILS(gpuErrorInvalidValue, gpuEventFromNative(NULL, event, device));
     FAILS(gpuErrorInvalidValue, gpuCtxFromNative(NULL, context, device));
+    gpuStream_t mistakenStream = NULL;
+    gpuEvent_t mistakenEvent = NULL;
+    FAILS(gpuErrorInvalidResourceHandle,
+          gpuStreamFromNative(&mistakenStream, newEvent(device), device));
+    FAILS(gpuErrorInvalidResourceHandle,
+          gpuEventFromNative(&mistakenEvent, newStream(device), device));
     FAILS(gpuErrorInvalidValue, gpuEventFromNative(&event, NULL, device));
     FAILS(gpuErrorInvalidValue, gpuCtxFromNative(&context, NULL, device));
     CHECK(event == NULL && context == NULL);

@@ -237,6 +237,7 @@ DEVICE_TEST(hints_leave_managed_memory_as_it_is) {
         OK(gpuStreamSynchronize(stream));
         CHECK_BUFFER(managed);
     }
+    OK(gpuMemAdvise(managed.at, managed.bytes, gpuMemAdviseSetReadMostly, gpuInvalidDeviceId));
 }
 
 static void checkHintsFail(gpuError_t code, const void *memory, size_t bytes, int device) {

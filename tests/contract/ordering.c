@@ -138,7 +138,15 @@ BACKEND_TEST(blocking_calls_wait_for_the_null_stream_and_finish) {
 #undef CHECK_BLOCKS
 }
 
-PAIR_TEST(a_blocking_peer_copy_waits_for_both_null_streams) {
+static void copyByDevice(Buffer target, Buffer source) {
+    OK(gpuMemcpyPeer(target.at, target.device, source.at, source.device, source.bytes));
+}
+
+static void copyByPointer(Buffer target, Buffer source) {
+    OK(gpuMemcpy(target.at, source.at, source.bytes, gpuMemcpyDeviceToDevice));
+}
+
+static void checkWaitsForBothNullStreams(int from, int to, void (*copy)(Buffer, Buffer)) {
     const Buffer source = newBuffer(DeviceMemory, from, 64 * KiB);
     const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
     const Buffer *sides[] = {&source, &target};
@@ -148,10 +156,15 @@ PAIR_TEST(a_blocking_peer_copy_waits_for_both_null_streams) {
         OK(gpuMemsetAsync((*side)->at, 1 + (*side)->device, source.bytes, NULL));
         modelFill(**side, 0, 1 + (*side)->device, source.bytes);
         OK(gpuSetDevice(thirdDevice(from, to)));
-        OK(gpuMemcpyPeer(target.at, to, source.at, from, source.bytes));
+        copy(target, source);
         CHECK(hasPassed(gate));
         CHECK_ARRIVAL(target, source);
     }
+}
+
+PAIR_TEST(a_blocking_copy_between_devices_waits_for_both_null_streams) {
+    checkWaitsForBothNullStreams(from, to, copyByDevice);
+    checkWaitsForBothNullStreams(from, to, copyByPointer);
 }
 
 DEVICE_TEST(pageable_memory_is_done_with_on_return) {

@@ -1,6 +1,8 @@
 /* Many threads in the library at once. */
 #include "support.h"
 
+#include <string.h>
+
 enum { ThreadCount = 4 };
 
 static void copyAroundTheRing(int index, void *unused) {
@@ -23,6 +25,35 @@ static void copyAroundTheRing(int index, void *unused) {
 
 TEST(threads_copy_between_devices_at_once) {
     onThreads(deviceCount() > ThreadCount ? deviceCount() : ThreadCount, copyAroundTheRing, NULL);
+}
+
+static void workInShortLivedContexts(int index, void *shared) {
+    const Buffer pinned = *(const Buffer *)shared;
+    for (int round = 0; round < 6; ++round) {
+        const int from = (index + round) % deviceCount();
+        gpuCtx_t contexts[2];
+        void *memory[2];
+        void *seen = NULL;
+        for (int side = 0; side < 2; ++side) {
+            OK(gpuCtxCreate(&contexts[side], 0, side == 0 ? from : nextDevice(from)));
+            OK(gpuMalloc(&memory[side], pinned.bytes));
+        }
+        OK(gpuMallocHost(&seen, pinned.bytes));
+        OK(gpuMemcpy(memory[0], pinned.at, pinned.bytes, gpuMemcpyDefault));
+        OK(gpuMemcpy(memory[1], memory[0], pinned.bytes, gpuMemcpyDefault));
+        OK(gpuMemcpy(seen, memory[1], pinned.bytes, gpuMemcpyDefault));
+        CHECK_EQ(memcmp(seen, pinned.model, pinned.bytes), 0);
+        OK(gpuMemcpy(memory[0], seen, pinned.bytes, gpuMemcpyDefault));
+        OK(gpuFreeHost(seen));
+        OK(gpuCtxDestroy(contexts[1]));
+        OK(gpuFree(memory[0]));
+        OK(gpuCtxDestroy(contexts[0]));
+    }
+}
+
+TEST(threads_destroy_their_own_contexts_while_others_copy_and_free) {
+    Buffer pinned = newBuffer(PinnedMemory, 0, 4 * KiB);
+    onThreads(ThreadCount, workInShortLivedContexts, &pinned);
 }
 
 typedef struct SharedCopy {

@@ -47,6 +47,8 @@ CONSTANTS = {
     "pointerMemoryType": "CU_POINTER_ATTRIBUTE_MEMORY_TYPE",
     "pointerHostPointer": "CU_POINTER_ATTRIBUTE_HOST_POINTER",
     "pointerBufferId": "CU_POINTER_ATTRIBUTE_BUFFER_ID",
+    "pointerMappingSize": "CU_POINTER_ATTRIBUTE_MAPPING_SIZE",
+    "pointerMappingBase": "CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR",
     "pointerIsManaged": "CU_POINTER_ATTRIBUTE_IS_MANAGED",
     "pointerDeviceOrdinal": "CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL",
     "pointerRangeStart": "CU_POINTER_ATTRIBUTE_RANGE_START_ADDR",

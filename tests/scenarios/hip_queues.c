@@ -13,3 +13,14 @@ TABLE_TEST(with_one_hardware_queue_staged_copies_finish_to, partners) {
     startRig(2, "none");
     checkCopiesBothWays(0, row->partner, 21 * MiB);
 }
+
+TEST(destroyed_streams_do_not_pile_up_whatever_their_priorities) {
+    const RigControl *rig = startRig(2, "all");
+    for (int priority = -20; priority <= 20; ++priority) {
+        gpuStream_t stream = NULL;
+        OK(gpuStreamCreateWithPriority(&stream, gpuStreamNonBlocking, priority));
+        OK(gpuStreamSynchronize(stream));
+        OK(gpuStreamDestroy(stream));
+    }
+    CHECK_AT_MOST(rig->liveCount(rigStreams), 8);
+}

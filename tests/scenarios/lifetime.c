@@ -74,8 +74,17 @@ TEST(a_forked_child_gets_a_prompt_error_and_the_parent_goes_on) {
     checkCopiesBothWays(0, 1, KiB);
 }
 
+static bool hasLostThreads;
+
+/* The leak sanitizer asks this. It cannot see what the parent's other threads held. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __lsan_is_turned_off(void) {
+    return hasLostThreads;
+}
+
 static void leaveThroughExit(void *unused) {
     (void)unused;
+    hasLostThreads = true;
     exit(EXIT_SUCCESS);
 }
 

@@ -43,3 +43,14 @@ TEST(an_enable_past_the_limit_is_refused_until_a_slot_is_free) {
     OK(gpuDeviceEnablePeerAccess(2, 0));
     checkCopiesBothWays(0, 1, MiB);
 }
+
+TEST(a_link_that_only_copies_use_gives_way_to_an_enable) {
+    set("GPUABI_RIG_PEER_LIMIT", "1");
+    const RigControl *rig = startRig(3, "all");
+    checkCopiesBothWays(0, 1, MiB);
+    CHECK(rig->isAccessEnabled(0, 1));
+    OK(gpuDeviceEnablePeerAccess(2, 0));
+    CHECK(rig->isAccessEnabled(0, 2));
+    checkCopiesBothWays(0, 1, MiB);
+    CHECK_EQ(rig->bouncedBytes(), 0);
+}

@@ -1,4 +1,4 @@
-/* A HIP that only ROCM_PATH or HIP_PATH leads to. It needs a HIP that brings its own libraries. */
+/* ROCM_PATH and HIP_PATH win over the system's HIP. For a HIP that brings its own libraries. */
 #include "libraries.h"
 
 #include <glob.h>
@@ -20,11 +20,6 @@ static void mirrorFolderOf(const char *hip) {
     globfree(&files);
 }
 
-/* It would be found first. Without this library of its own it cannot load. */
-static void spoilSystemsHip(void) {
-    placeFile("first/libnuma.so.1", "", 0);
-}
-
 static const struct {
     const char *label;
     const char *variable;
@@ -34,7 +29,6 @@ static const struct {
 
 TABLE_TEST(hip_is_found_as, layouts) {
     useOwnSearchPath();
-    spoilSystemsHip();
     const char *hip = given("GPUABI_HIP_LIBRARY");
     mirrorFolderOf(hip);
     const char *link = placeLink(scopedText("rocm/lib/%s", row->label), hip);
@@ -48,7 +42,6 @@ TABLE_TEST(hip_is_found_as, layouts) {
 
 TEST(the_stand_in_for_hip_7_is_found_beside_hip_6) {
     useOwnSearchPath();
-    spoilSystemsHip();
     mirrorFolderOf(given("GPUABI_HIP_LIBRARY"));
     placeLink("rocm/lib/libamdhip64.so.6", given("GPUABI_HIP_LIBRARY"));
     const char *newest = placeLink("rocm/lib/libamdhip64.so.7", given("HIP7_STAND_IN"));

@@ -51,6 +51,15 @@ TEST(copies_stay_right_when_a_neighbour_disables_the_link) {
     checkCopiesBothWays(0, 1, MiB);
 }
 
+TEST(an_enable_restores_a_link_of_our_copies_that_a_neighbour_has_disabled) {
+    startRig(2, "all");
+    checkCopiesBothWays(0, 1, KiB);
+    vendorSetDevice(0);
+    CHECK_EQ(vendorDisablePeer(1), 0);
+    OK(gpuDeviceEnablePeerAccess(1, 0));
+    CHECK_EQ(vendorEnablePeer(1), AlreadyEnabled);
+}
+
 TEST(the_programs_disable_leaves_the_access_of_its_copies) {
     startRig(2, "all");
     checkCopiesBothWays(0, 1, KiB);

@@ -73,3 +73,28 @@ TEST(a_fourth_stream_stages_past_three_that_are_held) {
         CHECK_BUFFER(*target);
     }
 }
+
+static void stageOnPerThreadStream(void *argument) {
+    const Buffer *buffers = argument;
+    OK(gpuSetDevice(0));
+    queueCopy(buffers[1], buffers[0], gpuStreamPerThread);
+    OK(gpuStreamSynchronize(gpuStreamPerThread));
+}
+
+TEST(per_thread_streams_stage_independently) {
+    addHostDevices();
+    set("GPUABI_PEER", "staged");
+    Buffer buffers[] = {newBuffer(DeviceMemory, 0, MiB), newBuffer(DeviceMemory, 1, MiB)};
+    const Buffer late = newBuffer(DeviceMemory, 1, MiB);
+    gpuStream_t held = newStream(0);
+    gpuEvent_t released = newUntimedEvent(0);
+    Gate *gate = holdOnDevice(held);
+    OK(gpuEventRecord(released, held));
+    OK(gpuStreamWaitEvent(gpuStreamPerThread, released, 0));
+    queueCopy(late, buffers[0], gpuStreamPerThread);
+    onFreshThread(stageOnPerThreadStream, buffers);
+    openGate(gate);
+    OK(gpuStreamSynchronize(gpuStreamPerThread));
+    CHECK_BUFFER(buffers[1]);
+    CHECK_BUFFER(late);
+}

@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 #include "base/checked.hpp"
+#include "order/barrier.hpp"
 
 using namespace gpuabi;
 using backend::Box;
@@ -78,6 +79,10 @@ void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
     const bool fromDevice = kind == gpuMemcpyDeviceToHost || kind == gpuMemcpyDeviceToDevice;
     const Location target = locate(runtime, box.target.address, toDevice, queue, "the destination");
     const Location source = locate(runtime, box.source.address, fromDevice, queue, "the source");
+    if (order.blocks && target.isOnDevice() && source.isOnDevice()) {
+        // As in CUDA, it follows the earlier work of both devices, whichever is current.
+        awaitOtherNullStreams(queue, {target.context, source.context});
+    }
     runtime.planner.copy(box, target, source, queue);
     if (order.blocks) {
         queue.synchronize();
@@ -96,8 +101,9 @@ gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t byte
 }
 
 // Flattened, so that the short way is one run of code.
-[[gnu::flatten]] gpuError_t queueCopy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
-                                      gpuStream_t stream, const char *name) {
+[[gnu::flatten, gnu::hot]] gpuError_t queueCopy(void *dst, const void *src, size_t bytes,
+                                                gpuMemcpyKind kind, gpuStream_t stream,
+                                                const char *name) {
     return call(name, [&](Runtime &runtime) {
         checkKind(kind);
         const Queue queue(runtime.streams.resolve(stream));

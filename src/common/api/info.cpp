@@ -35,7 +35,7 @@ std::vector<gpuLibraryInfo> libraries() {
         for (const auto &[path, refusal] : startup().backends[kind].candidates) {
             infos.push_back({sizeof(gpuLibraryInfo), path.c_str(),
                              refusal.empty() ? nullptr : refusal.c_str(),
-                             static_cast<gpuBackend_t>(kind)});
+                             static_cast<gpuBackend_t>(kind), 0});
         }
     }
     return infos;
@@ -70,7 +70,6 @@ gpuError_t getInfo(const char *name, Info *info, int index, std::vector<Info> (*
                  infos.size(), ".");
         }
         *info = infos[index];
-        info->size = size;
     });
 }
 

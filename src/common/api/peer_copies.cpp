@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 #include "api/peers.hpp"
+#include "order/barrier.hpp"
 
 using namespace gpuabi;
 using backend::Box;
@@ -52,12 +53,8 @@ gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer
         const Location target = locateOn(runtime, dst, to.device, nullptr, "the destination");
         const Location source = locateOn(runtime, src, from.device, nullptr, "the source");
         const Queue queue(Streams::legacyOf(*target.context));
-        for (Context *other : {source.context, runtime.contexts.find(from.handle),
-                               runtime.contexts.find(to.handle)}) {
-            if (other != nullptr && other != target.context) {
-                Queue(Streams::legacyOf(*other)).synchronize();
-            }
-        }
+        awaitOtherNullStreams(queue, {source.context, runtime.contexts.find(from.handle),
+                                      runtime.contexts.find(to.handle)});
         runtime.planner.copy(Box::line(bytes), target, source, queue);
         queue.synchronize();
     });

@@ -67,8 +67,7 @@ gpuError_t gpuHostGetDevicePointer(void **devicePtr, void *hostPtr, unsigned fla
         checkFlags(flags, 0);
         Context &context = runtime.current.implicit();
         const Location location = runtime.locator.locateExactly(hostPtr);
-        if (location.type != gpuMemoryTypeHost ||
-            !runtime.locator.ensurePinnedFor(location, context)) {
+        if (location.type != gpuMemoryTypeHost || !Locator::ensurePinnedFor(location, context)) {
             fail(gpuErrorInvalidValue, hostPtr, " is not pinned for device ", context.device->id,
                  ". Get it from gpuMallocHost, or use gpuHostRegister.");
         }
@@ -92,6 +91,10 @@ gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvise advice, i
         checkEnumerator(advice, gpuMemAdviseSetReadMostly, gpuMemAdviseUnsetAccessedBy,
                         "gpuMemoryAdvise");
         const Location memory = locateManaged(runtime, ptr, bytes);
+        if (advice == gpuMemAdviseSetReadMostly || advice == gpuMemAdviseUnsetReadMostly ||
+            advice == gpuMemAdviseUnsetPreferredLocation) {
+            device = memory.context->device->id; // These are about no device.
+        }
         const Device &target = deviceOfHint(runtime, memory, device);
         if (bytes > 0 && takesHints(target)) {
             const auto entered = memory.context->enter();

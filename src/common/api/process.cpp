@@ -31,18 +31,21 @@ void enterPhase() {
 }
 
 // Only for a while, since the work may be waiting for this very process.
-void letWorkEnd(const ContextTable &table) {
-    std::vector<Context *> contexts = table.live();
-    std::erase_if(contexts, [](const Context *context) {
-        return !context->driver->traits.exitsOnlyWhenIdle;
-    });
-    if (contexts.empty()) {
+void letWorkEnd(ContextTable &contexts) {
+    const auto needsIt = [](const Context &context) {
+        return context.driver->traits.exitsOnlyWhenIdle;
+    };
+    bool needed = false;
+    contexts.forEachOpen([&](const Context &context) { needed |= needsIt(context); });
+    if (!needed) {
         return;
     }
-    std::packaged_task<void()> await([contexts = std::move(contexts)] {
-        for (const Context *context : contexts) {
-            attempt([context] { context->synchronize(); });
-        }
+    std::packaged_task<void()> await([&contexts, needsIt] {
+        contexts.forEachOpen([&](const Context &context) {
+            if (needsIt(context)) {
+                attempt([&] { context.synchronize(); });
+            }
+        });
         // The vendor's thread reports the end of the work just before it is done with it.
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
     });

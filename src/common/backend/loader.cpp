@@ -57,16 +57,20 @@ private:
 
     void tryInstalled() {
         LibrarySearch search;
-        for (const std::string &name : vendor_.fileNames) {
-            if (tryEach(search.onLinkerPath(name))) {
-                return;
-            }
-        }
-        for (const std::string &folder : installationFolders()) {
+        // An installation that the user names comes first. Otherwise the newest version does,
+        // since a distribution's old package often lies beside the vendor's own installation.
+        for (const std::string &folder : namedFolders()) {
             for (const std::string &name : vendor_.fileNames) {
                 if (tryEach(search.inFolders({folder}, name))) {
                     return;
                 }
+            }
+        }
+        const std::vector<std::string> usualFolders(vendor_.folders.begin(), vendor_.folders.end());
+        for (const std::string &name : vendor_.fileNames) {
+            if (tryEach(search.onLinkerPath(name)) ||
+                tryEach(search.inFolders(usualFolders, name))) {
+                return;
             }
         }
         if (outcome_.candidates.empty()) {
@@ -124,7 +128,7 @@ private:
                                    [](const char *node) { return access(node, F_OK) == 0; });
     }
 
-    std::vector<std::string> installationFolders() const {
+    std::vector<std::string> namedFolders() const {
         std::vector<std::string> folders;
         for (const char *variable : vendor_.prefixVariables) {
             if (const char *prefix = environmentValue(variable);
@@ -132,7 +136,6 @@ private:
                 folders.push_back(concat(trimmed(prefix), "/lib"));
             }
         }
-        folders.insert(folders.end(), vendor_.folders.begin(), vendor_.folders.end());
         return folders;
     }
 

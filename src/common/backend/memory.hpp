@@ -34,6 +34,8 @@ public:
     // These need no context and do not block.
     virtual std::optional<MemoryFacts> describe(const void *address) const = 0;
     virtual AllocationId identify(const void *address) const = 0;
+    // For pinned memory: whether the program registered it, rather than the vendor allocating it.
+    virtual bool isRegistered(const void *address) const = 0;
 
     // These act on the context that was entered, and wait for no queued work. Pinned memory is
     // mapped, and pinned for all of the back end's contexts.

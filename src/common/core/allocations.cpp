@@ -38,10 +38,10 @@ Allocations::Ranges::const_iterator Allocations::firstWithin(const std::byte *ba
                                                                                 : ranges_.end();
 }
 
-std::optional<Allocation::Kind> Allocations::kindWithin(std::byte *base, std::size_t size) const {
+std::optional<gpuMemoryType> Allocations::typeWithin(std::byte *base, std::size_t size) const {
     const std::shared_lock lock(mutex_);
     const auto found = firstWithin(base, size);
-    return found == ranges_.end() ? std::nullopt : std::optional(found->second->shape.kind);
+    return found == ranges_.end() ? std::nullopt : std::optional(found->second->type());
 }
 
 void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory) {
@@ -88,7 +88,7 @@ void Allocations::unlink(Allocation &allocation) {
 }
 
 bool Allocations::take(Allocation &allocation) {
-    const std::scoped_lock lock(pinning_, mutex_);
+    const std::lock_guard lock(mutex_);
     const auto found = ranges_.find(allocation.shape.base);
     const bool linked = found != ranges_.end() && found->second == &allocation;
     if (linked) {
@@ -103,9 +103,8 @@ void Allocations::putBack(Allocation &allocation) {
 }
 
 void Allocations::recycle(Allocation &allocation) {
-    for (Allocation::GuestPin &guest : allocation.guestPins) {
-        guest.pin = {};
-        guest.context = nullptr;
+    for (GuestPin &guest : allocation.guestPins) {
+        guest.drop();
     }
     allocation.memory = {};
     const std::lock_guard lock(mutex_);
@@ -119,48 +118,24 @@ void Allocations::drop(Allocation &allocation) {
     }
 }
 
-void Allocations::pinFor(Allocation &allocation, Context &context) {
-    Allocation::GuestPin &guest = allocation.guestPins[context.driver->kind];
-    if (guest.isLive()) {
-        return;
-    }
-    const std::lock_guard lock(pinning_);
-    if (!guest.isLive()) {
-        const Allocation::Shape &shape = allocation.shape;
-        guest.pin = {};
-        guest.pin = pin(context, shape.base, shape.size, shape.pinFlags);
-        guest.context = &context;
-    }
-}
-
-template <class Predicate>
-Allocation *Allocations::firstAfter(const std::byte *address, Predicate matches) const {
-    const auto found = std::find_if(ranges_.upper_bound(address), ranges_.end(),
-                                    [&](const auto &range) { return matches(*range.second); });
-    return found == ranges_.end() ? nullptr : found->second;
-}
-
 void Allocations::unpinAllIn(const Context &context) {
-    const auto kind = context.driver->kind;
-    for (const std::byte *after = nullptr;;) {
-        OwnedMemory pin; // Released after the locks are dropped.
-        const std::scoped_lock lock(pinning_, mutex_);
-        Allocation *pinned = firstAfter(after, [&](const Allocation &allocation) {
-            return allocation.guestPins[kind].context == &context;
-        });
-        if (pinned == nullptr) {
-            return;
-        }
-        after = pinned->shape.base;
-        pinned->guestPins[kind].context = nullptr;
-        pin = std::move(pinned->guestPins[kind].pin);
+    // By record, to include those that another thread has taken in order to free them.
+    for (std::size_t index = 0; Allocation *allocation = recordAt(index); ++index) {
+        allocation->guestPins[context.driver->kind].dropIfPinnedBy(context);
     }
+}
+
+Allocation *Allocations::recordAt(std::size_t index) {
+    const std::shared_lock lock(mutex_);
+    return index < store_.size() ? &store_[index] : nullptr;
 }
 
 Allocation *Allocations::nextOwnedBy(const Context &context, const std::byte *after) const {
     const std::shared_lock lock(mutex_);
-    return firstAfter(
-        after, [&](const Allocation &allocation) { return allocation.shape.context == &context; });
+    const auto found =
+        std::find_if(ranges_.upper_bound(after), ranges_.end(),
+                     [&](const auto &range) { return range.second->shape.context == &context; });
+    return found == ranges_.end() ? nullptr : found->second;
 }
 
 } // namespace gpuabi

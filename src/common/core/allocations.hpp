@@ -3,7 +3,7 @@
 #include "base/page_table.hpp"
 #include "base/stable_store.hpp"
 #include "base/word_map.hpp"
-#include "core/resource.hpp"
+#include "core/guest_pin.hpp"
 
 #include <algorithm>
 #include <array>
@@ -45,25 +45,6 @@ struct Allocation {
         backend::AllocationId id = 0;
     };
 
-    // Host memory is pinned for another back end when that first needs it.
-    struct GuestPin {
-        std::atomic<Context *> context{nullptr};
-        OwnedMemory pin;
-
-        bool isLive() const {
-            const Context *host = context;
-            return host != nullptr && !host->isLost();
-        }
-
-        // Still pinned if this fails.
-        void release() {
-            if (isLive()) {
-                pin.reset();
-            }
-            context = nullptr;
-        }
-    };
-
     Shape shape;
     // Where streams of other contexts have used it: streams that we can list, and those we cannot.
     DeviceSet visitors;
@@ -84,6 +65,11 @@ struct Allocation {
         if (&user != shape.context) {
             (streamIsOurs ? visitors : hiddenVisitors).add(*user.device);
         }
+    }
+
+    // For host memory, and a back end other than its own.
+    void pinFor(Context &context) {
+        guestPins[context.driver->kind].ensure(context, shape.base, shape.size, shape.pinFlags);
     }
 
     // Another library has freed it, or reset a device that does not show resets.
@@ -107,7 +93,7 @@ public:
         return {unindexed_ > 0 ? findUnindexed(address) : nullptr, indexed == &freed_};
     }
 
-    std::optional<Allocation::Kind> kindWithin(std::byte *base, std::size_t size) const;
+    std::optional<gpuMemoryType> typeWithin(std::byte *base, std::size_t size) const;
 
     // Records that it overlaps are stale, and are dropped.
     void add(const Allocation::Shape &shape, OwnedMemory memory);
@@ -119,9 +105,6 @@ public:
     // For a stale record: no vendor is asked to free it.
     void drop(Allocation &allocation);
 
-    // Pins host memory for a back end other than its own.
-    void pinFor(Allocation &allocation, Context &context);
-
     // These two serve a context's teardown, which cannot fail, and so allocate nothing.
     void unpinAllIn(const Context &context);
     Allocation *nextOwnedBy(const Context &context, const std::byte *after) const;
@@ -131,8 +114,7 @@ private:
 
     Allocation *findUnindexed(const void *address) const;
     Ranges::const_iterator firstWithin(const std::byte *base, std::size_t size) const;
-    template <class Predicate>
-    Allocation *firstAfter(const std::byte *address, Predicate matches) const;
+    Allocation *recordAt(std::size_t index);
     void link(Allocation &allocation);
     void unlink(Allocation &allocation);
 
@@ -143,7 +125,6 @@ private:
     mutable std::shared_mutex mutex_;
     Ranges ranges_;
     StableStore<Allocation> store_;
-    std::mutex pinning_;
 };
 
 } // namespace gpuabi

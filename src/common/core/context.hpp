@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
+#include "base/holds.hpp"
 #include "core/devices.hpp"
 
 namespace gpuabi {
@@ -17,6 +19,19 @@ struct Context {
     std::atomic<gpuCtx_t> handle{nullptr};
     std::atomic<gpuFuncCache> cachePreference{gpuFuncCachePreferNone};
     std::atomic<bool> live{false};
+    // For use that the program has not asked for, and so cannot keep apart from a destroy. A
+    // teardown waits for them after its handlers, before the vendor's context ends.
+    Holds holds;
+
+    // For something that a teardown handler will drop.
+    Holds::Hold holdUntilTeardown() {
+        Holds::Hold hold = holds.take();
+        if (!hold || !live) {
+            fail(gpuErrorContextIsDestroyed, "another thread has ended the context during this "
+                                             "call. Destroy a context only after its last use.");
+        }
+        return hold;
+    }
 
     backend::Entered enter() const { return {*driver->contexts, native}; }
     backend::SpareCaptures spareCaptures() const {

@@ -190,14 +190,18 @@ bool ContextTable::verify(Context &context) {
 }
 
 void ContextTable::verifyAll() {
-    for (Context *context : live()) {
-        verify(*context);
+    for (std::size_t index = 0; Context *context = recordAt(index); ++index) {
+        if (Holds::Hold hold = context->holds.take();
+            hold && context->isLost() && withdraw(*context)) {
+            hold.reset();
+            attempt([&] { tearDown(*context, Ending::close); });
+        }
     }
 }
 
-std::vector<Context *> ContextTable::live() const {
+Context *ContextTable::recordAt(std::size_t index) {
     const std::lock_guard lock(mutex_);
-    return byHandle_.values();
+    return index < store_.size() ? &store_[index] : nullptr;
 }
 
 Context &ContextTable::publish(Device &device, backend::NativeContext native, Origin origin,
@@ -218,6 +222,7 @@ Context &ContextTable::publish(Device &device, backend::NativeContext native, Or
     context.handle = origin == Origin::primary ? primaryHandle(device) : nextHandle();
     context.cachePreference = gpuFuncCachePreferNone;
     context.live = true;
+    context.holds.open();
 
     byHandle_.insert(wordOf(context.handle), &context);
     if (device.driver.traits.separateContexts) {
@@ -252,6 +257,7 @@ void ContextTable::tearDown(Context &context, Ending ending) {
     for (const auto &handler : std::views::reverse(teardownHandlers_)) {
         attempt([&] { handler(context); });
     }
+    context.holds.close();
     const ScopeExit recycle([&] {
         const std::lock_guard lock(mutex_);
         store_.giveBack(context);

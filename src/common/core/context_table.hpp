@@ -68,7 +68,16 @@ public:
     // False if it has ended. Tears it down if it turns out to be lost.
     bool verify(Context &context);
     void verifyAll();
-    std::vector<Context *> live() const;
+
+    // Visits each context that the vendor still has, while holding it. Some may be in teardown.
+    template <class Visit>
+    void forEachOpen(const Visit &visit) {
+        for (std::size_t index = 0; Context *context = recordAt(index); ++index) {
+            if (const Holds::Hold hold = context->holds.take()) {
+                visit(*context);
+            }
+        }
+    }
 
 private:
     static constexpr std::uintptr_t primaryTag = std::uintptr_t{0xC1} << 56;
@@ -79,6 +88,7 @@ private:
     Context &openPrimary(Device &device);
     Context &publish(Device &device, backend::NativeContext native, Context::Origin origin,
                      unsigned flags);
+    Context *recordAt(std::size_t index);
     bool withdraw(Context &context);
     void tearDown(Context &context, Ending ending);
     gpuCtx_t nextHandle() { return reinterpret_cast<gpuCtx_t>(serialTag + ++serial_); }

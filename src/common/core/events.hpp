@@ -22,6 +22,8 @@ public:
     // For a use from another context, where entering the event's own does not check it.
     EventRef resolveVerified(gpuEvent_t event) const;
 
+    bool owns(const void *handle) const { return table_.owns(handle); }
+
     gpuEvent_t create(Context &context, unsigned flags);
     void borrow(gpuEvent_t event, Device &device);
     void destroy(gpuEvent_t event);

@@ -4,22 +4,27 @@
 
 namespace gpuabi {
 
-Grants::Claim Grants::claim(const Context &accessor, const Context &owner) {
+Grants::Claim Grants::claim(const Context &accessor, const Context &owner, Use use) {
     if (accessor.device->isSameGpu(*owner.device)) {
         return {};
     }
     const Key key{accessor.driver->kind, accessor.native.id, owner.native.id};
     const std::lock_guard lock(mutex_);
-    const auto [entry, isNew] =
-        grants_.try_emplace(key, Grant{accessor.driver->contexts.get(), accessor.native.inAnyLife(),
-                                       owner.native.inAnyLife()});
-    Grant &grant = entry->second;
-    if (isNew) {
-        ScopeExit undo([&] { grants_.erase(key); });
+    Grant &grant =
+        grants_
+            .try_emplace(key, Grant{accessor.driver->contexts.get(), accessor.native.inAnyLife(),
+                                    owner.native.inAnyLife()})
+            .first->second;
+    const ScopeExit undo([&] {
+        if (grant.claims == 0) {
+            grants_.erase(key);
+        }
+    });
+    // Another library may have disabled a known pair. A copy survives that, and a kernel does not.
+    if (grant.claims == 0 || use == Use::kernels) {
         const auto entered = accessor.enter();
         const auto spared = accessor.spareCaptures();
-        grant.enabledByUs = grant.vendor->grant(owner.native);
-        undo.dismiss();
+        grant.enabledByUs |= grant.vendor->grant(owner.native);
     }
     ++grant.claims;
     return {this, Release{key}};

@@ -22,9 +22,10 @@ class Grants {
 
 public:
     using Claim = std::unique_ptr<Grants, Release>;
+    enum class Use { copies, kernels };
 
     // The two must have a link. Within one GPU the vendor needs no enable, and is not asked.
-    Claim claim(const Context &accessor, const Context &owner);
+    Claim claim(const Context &accessor, const Context &owner, Use use);
 
     // Ends a claim now. If the vendor refuses, this fails and the claim stands.
     static void giveUp(Claim &claim);

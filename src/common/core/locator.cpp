@@ -22,7 +22,7 @@ Location Locator::locateExactly(const void *address) const {
     return location.room() > 0 ? location : Location{location.address};
 }
 
-bool Locator::ensurePinnedFor(const Location &host, Context &context) const {
+bool Locator::ensurePinnedFor(const Location &host, Context &context) {
     if (host.isPageable()) {
         return false;
     }
@@ -30,7 +30,7 @@ bool Locator::ensurePinnedFor(const Location &host, Context &context) const {
         return true;
     }
     if (host.allocation != nullptr) {
-        allocations_.pinFor(*host.allocation, context);
+        host.allocation->pinFor(context);
     }
     return host.allocation != nullptr;
 }

@@ -26,11 +26,11 @@ struct Location {
         return offset < size ? size - offset : 0;
     }
 
-    // A registered range is part of a larger piece of the program's memory. The vendors do not
-    // tell it from memory that they allocated pinned.
+    // A registered range is part of a larger piece of the program's memory.
     bool mayContinue() const {
         return type == gpuMemoryTypeHost &&
-               (allocation == nullptr || allocation->shape.kind == Allocation::Kind::registered);
+               (allocation ? allocation->shape.kind == Allocation::Kind::registered
+                           : context->driver->memory->isRegistered(address));
     }
 };
 
@@ -49,7 +49,7 @@ public:
     Location locateExactly(const void *address) const;
 
     // Whether the context sees host memory as pinned. Ours is pinned for it if need be.
-    bool ensurePinnedFor(const Location &host, Context &context) const;
+    static bool ensurePinnedFor(const Location &host, Context &context);
 
 private:
     Location askVendors(std::byte *address, Context *near, bool freed) const;

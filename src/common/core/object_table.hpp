@@ -35,6 +35,12 @@ public:
         return record ? &record->ref : nullptr;
     }
 
+    // Whether it is one that we made. A borrowed one may have been destroyed by its maker.
+    bool owns(const void *handle) const {
+        const Record *record = records_.find(wordOf(handle));
+        return record && record->ref.ours;
+    }
+
     void add(Context &context, Owner owner) {
         const ObjectRef<Handle> ref{&context, owner->get(), true};
         const std::lock_guard lock(mutex_);

@@ -35,7 +35,10 @@ bool PeerLists::contains(const Context &owner, const Context &accessor) const {
 
 void PeerLists::add(Context &owner, Context &accessor, Grants::Claim claim) {
     const std::lock_guard lock(mutex_);
-    entries_.push_back({&owner, &accessor, std::move(claim)});
+    entries_.push_back({&owner,
+                        &accessor,
+                        {owner.holdUntilTeardown(), accessor.holdUntilTeardown()},
+                        std::move(claim)});
 }
 
 bool PeerLists::remove(const Context &owner, const Context &accessor) {

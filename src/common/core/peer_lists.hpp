@@ -3,6 +3,7 @@
 #include "core/context_table.hpp"
 #include "core/grants.hpp"
 
+#include <array>
 #include <list>
 
 namespace gpuabi {
@@ -24,6 +25,7 @@ private:
     struct Entry {
         Context *owner;
         Context *accessor;
+        std::array<Holds::Hold, 2> holds;
         Grants::Claim claim;
     };
 

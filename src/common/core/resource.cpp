@@ -13,14 +13,17 @@ void freeDeviceMemory(Driver &driver, void *address) {
 
 } // namespace
 
+int offeredPriority(const Context &context, int priority) {
+    if (priority == 0) {
+        return 0;
+    }
+    const auto entered = context.enter();
+    const backend::PriorityRange range = context.driver->queues->priorityRange();
+    return std::max(range.greatest, std::min(priority, range.least));
+}
+
 OwnedStream makeStream(const Context &context, unsigned flags, int priority) {
-    const auto make = [&](Driver &driver) {
-        if (priority != 0) {
-            const backend::PriorityRange range = driver.queues->priorityRange();
-            priority = std::max(range.greatest, std::min(priority, range.least));
-        }
-        return driver.queues->createStream(flags, priority);
-    };
+    const auto make = [&](Driver &driver) { return driver.queues->createStream(flags, priority); };
     return {context, make,
             [](Driver &driver, gpuStream_t stream) { driver.queues->destroyStream(stream); }};
 }

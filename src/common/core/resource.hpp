@@ -72,7 +72,9 @@ using OwnedStream = Resource<gpuStream_t>;
 using OwnedEvent = Resource<gpuEvent_t>;
 using OwnedMemory = Resource<void *>;
 
-// The priority is clamped to what the device offers.
+// The nearest one that the device has.
+int offeredPriority(const Context &context, int priority);
+
 OwnedStream makeStream(const Context &context, unsigned flags, int priority);
 OwnedEvent makeEvent(const Context &context, unsigned flags);
 

@@ -10,28 +10,25 @@ namespace {
          " is not a live stream. Another library's stream needs gpuStreamFromNative first.");
 }
 
-// A stream that cannot be asked will do no more work.
-bool isBusy(const StreamRef &stream) {
-    bool busy = false;
+enum class Activity { idle, busy, unknown };
+
+// A capturing stream is not asked, since that would ruin the capture. Neither it nor one that
+// cannot be asked is worth keeping.
+Activity activityOf(const StreamRef &stream) {
+    Activity activity = Activity::unknown;
     attempt([&] {
         const auto entered = stream.context->enter();
         const auto spared = stream.context->spareCaptures();
-        busy = !stream.context->driver->queues->isIdle(stream.native);
+        const backend::Queues &vendor = *stream.context->driver->queues;
+        if (!vendor.isCapturing(stream.native)) {
+            activity = vendor.isIdle(stream.native) ? Activity::idle : Activity::busy;
+        }
     });
-    return busy;
+    return activity;
 }
 
-// Whether an idle stream must outlive its handle. Destroying one is the only way to end a capture.
-bool mustStay(const StreamRef &stream) {
-    const backend::Driver &driver = *stream.context->driver;
-    bool stays = false;
-    if (driver.traits.eventsTouchTheirStream) {
-        attempt([&] {
-            const auto entered = stream.context->enter();
-            stays = !driver.queues->isCapturing(stream.native);
-        });
-    }
-    return stays;
+bool keepsSpares(const Context &context) {
+    return context.driver->traits.eventsTouchTheirStream;
 }
 
 // What every owner in the table is.
@@ -60,6 +57,7 @@ StreamRef Streams::resolveImplicit(gpuStream_t stream) const {
 
 gpuStream_t Streams::create(Context &context, unsigned flags, int priority) {
     destroyDrained();
+    priority = offeredPriority(context, priority);
     if (gpuStream_t spare = reuse(context, flags, priority)) {
         return spare;
     }
@@ -118,7 +116,9 @@ void Streams::destroy(gpuStream_t stream) {
         failUnknown(stream);
     }
     destroyDrained();
-    if (!entry->owner || (!mustStay(entry->ref) && !isBusy(entry->ref))) {
+    const Activity activity = entry->owner ? activityOf(entry->ref) : Activity::unknown;
+    if (activity == Activity::unknown ||
+        (activity == Activity::idle && !keepsSpares(*entry->ref.context))) {
         table_.destroy(std::move(*entry));
         return;
     }
@@ -128,14 +128,19 @@ void Streams::destroy(gpuStream_t stream) {
 }
 
 void Streams::destroyDrained() {
-    std::list<Entry> drained; // Destroyed after the lock is dropped.
-    const std::lock_guard lock(retiredMutex_);
-    for (auto next = draining_.begin(); next != draining_.end();) {
-        if (const auto entry = next++; !isBusy(entry->ref)) {
-            std::list<Entry> &fate =
-                entry->ref.context->driver->traits.eventsTouchTheirStream ? spares_ : drained;
-            fate.splice(fate.end(), draining_, entry);
+    for (;;) {
+        Holds::Hold hold;
+        std::list<Entry> drained; // Destroyed after the lock is dropped.
+        const std::lock_guard lock(retiredMutex_);
+        const auto entry = std::ranges::find_if(draining_, [](const Entry &candidate) {
+            return activityOf(candidate.ref) != Activity::busy;
+        });
+        if (entry == draining_.end()) {
+            return;
         }
+        hold = entry->ref.context->holds.take();
+        std::list<Entry> &fate = keepsSpares(*entry->ref.context) ? spares_ : drained;
+        fate.splice(fate.end(), draining_, entry);
     }
 }
 

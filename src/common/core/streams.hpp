@@ -27,6 +27,8 @@ public:
         return resolveImplicit(stream);
     }
 
+    bool owns(const void *handle) const { return table_.owns(handle); }
+
     gpuStream_t create(Context &context, unsigned flags, int priority);
     void borrow(gpuStream_t stream, Device &device);
     // Returns at once. A busy stream is kept until its work ends, so that frees can wait for it.

@@ -61,8 +61,8 @@ void Allocator::registerRange(Context &context, void *address, std::size_t bytes
     auto *base = static_cast<std::byte *>(address);
     checkedAdd(wordOf(base), bytes);
     contexts_.verifyAll();
-    if (const auto kind = allocations_.kindWithin(base, bytes)) {
-        const bool onDevice = releaseOf(*kind) == Release::free;
+    if (const auto type = typeWithin(context, base, bytes)) {
+        const bool onDevice = *type != gpuMemoryTypeHost;
         fail(onDevice ? gpuErrorInvalidValue : gpuErrorHostMemoryAlreadyRegistered, "the ", bytes,
              " bytes at ", address, onDevice ? " overlap device memory" : " overlap pinned memory",
              ". Register pageable memory, and each byte once.");
@@ -73,6 +73,20 @@ void Allocator::registerRange(Context &context, void *address, std::size_t bytes
              " are not all mapped. Check the pointer and the size.");
     }
     record(context, pin(context, base, bytes, flags), bytes, Kind::registered, flags);
+}
+
+// HIP registers another library's pinned memory again, and then unpins it for both.
+std::optional<gpuMemoryType> Allocator::typeWithin(const Context &context, std::byte *base,
+                                                   std::size_t bytes) const {
+    if (const auto ours = allocations_.typeWithin(base, bytes)) {
+        return ours;
+    }
+    for (const std::byte *end : {base, base + bytes - 1}) {
+        if (const auto facts = context.driver->memory->describe(end)) {
+            return facts->type;
+        }
+    }
+    return std::nullopt;
 }
 
 void *Allocator::record(Context &context, OwnedMemory memory, std::size_t bytes, Kind kind,
@@ -87,7 +101,7 @@ void Allocator::release(void *address, Release call) {
     Allocation &allocation = takeForRelease(address, call);
     ScopeExit undo([&] { attempt([&] { allocations_.putBack(allocation); }); });
     awaitUsers(allocation);
-    for (Allocation::GuestPin &guest : allocation.guestPins) {
+    for (GuestPin &guest : allocation.guestPins) {
         guest.release();
     }
     allocation.memory.reset();
@@ -120,18 +134,18 @@ Allocation &Allocator::takeForRelease(void *address, Release call) {
 
 void Allocator::awaitUsers(const Allocation &allocation) {
     Context &owner = *allocation.shape.context;
-    for (Context *other : contexts_.live()) {
+    contexts_.forEachOpen([&](Context &other) {
         // Kernels reach host and managed memory with no enable, and the vendor's free waits for
         // all contexts that it takes for one.
         const bool reaches =
-            other->driver == owner.driver &&
-            (allocation.shape.kind != Kind::device || other->native.id == owner.native.id ||
-             peerLists_.contains(owner, *other));
+            other.driver == owner.driver &&
+            (allocation.shape.kind != Kind::device || other.native.id == owner.native.id ||
+             peerLists_.contains(owner, other));
         try {
-            if (allocation.hiddenVisitors.contains(*other->device)) {
-                other->synchronize();
-            } else if (reaches || allocation.visitors.contains(*other->device)) {
-                awaitKnownStreams(streams_, *other);
+            if (allocation.hiddenVisitors.contains(*other.device)) {
+                other.synchronize();
+            } else if (reaches || allocation.visitors.contains(*other.device)) {
+                awaitKnownStreams(streams_, other);
             }
         } catch (const Error &error) {
             // A context that has faulted or ended will not touch the memory again.
@@ -139,7 +153,7 @@ void Allocator::awaitUsers(const Allocation &allocation) {
                 throw;
             }
         }
-    }
+    });
 }
 
 void Allocator::releaseAllIn(Context &context) {

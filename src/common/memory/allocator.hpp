@@ -25,6 +25,8 @@ public:
     void release(void *address, Release call);
 
 private:
+    std::optional<gpuMemoryType> typeWithin(const Context &context, std::byte *base,
+                                            std::size_t bytes) const;
     void *record(Context &context, OwnedMemory memory, std::size_t bytes, Allocation::Kind kind,
                  unsigned pinFlags = 0);
     Allocation &takeForRelease(void *address, Release call);

@@ -1,7 +1,5 @@
 #include "order/barrier.hpp"
 
-#include "order/queue.hpp"
-
 namespace gpuabi {
 namespace {
 
@@ -20,6 +18,14 @@ void awaitKnownStreams(const Streams &streams, Context &context) {
         awaitUnlessCapturing(Queue(stream.ref));
     }
     awaitUnlessCapturing(Queue(Streams::legacyOf(context)));
+}
+
+void awaitOtherNullStreams(const Queue &user, std::initializer_list<Context *> contexts) {
+    for (Context *context : contexts) {
+        if (context != nullptr && context != &user.context()) {
+            Queue(Streams::legacyOf(*context)).synchronize();
+        }
+    }
 }
 
 } // namespace gpuabi

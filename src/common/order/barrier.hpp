@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/streams.hpp"
+#include "order/queue.hpp"
+
+#include <initializer_list>
 
 namespace gpuabi {
 
@@ -9,5 +11,8 @@ namespace gpuabi {
 // The vendors' own frees wait too, but hold up every other thread meanwhile, and synchronizing
 // the context would end other threads' graph captures.
 void awaitKnownStreams(const Streams &streams, Context &context);
+
+// Waits for the null streams of these contexts, except the user's own. Some may be null.
+void awaitOtherNullStreams(const Queue &user, std::initializer_list<Context *> contexts);
 
 } // namespace gpuabi

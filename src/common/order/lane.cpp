@@ -21,8 +21,16 @@ Queue Lane::queueIn(Context &context, const Queue &user) {
     return &context == &user.context() ? user : helperIn(context);
 }
 
+Lane::Endpoint &Lane::endpointIn(Context &context) {
+    auto found = endpoints_.find(&context);
+    if (found == endpoints_.end()) {
+        found = endpoints_.emplace(&context, Endpoint{context.holdUntilTeardown(), {}, {}}).first;
+    }
+    return found->second;
+}
+
 Queue Lane::helperIn(Context &context) {
-    OwnedStream &helper = endpoints_[&context].helper;
+    OwnedStream &helper = endpointIn(context).helper;
     if (!helper) {
         helper = makeStream(context, gpuStreamNonBlocking, 0);
     }
@@ -32,8 +40,8 @@ Queue Lane::helperIn(Context &context) {
 Handoff &Lane::handoff(Context &from, Context &to) {
     auto found = handoffs_.find({&from, &to});
     if (found == handoffs_.end()) {
-        endpoints_.try_emplace(&from);
-        endpoints_.try_emplace(&to);
+        endpointIn(from);
+        endpointIn(to);
         found = handoffs_.emplace(std::pair(&from, &to), Handoff::between(from, to)).first;
     }
     return *found->second;
@@ -46,11 +54,17 @@ std::byte *Lane::buffer(std::size_t bytes, Context &first, Context &second) {
     }
     for (Context *context : {&first, &second}) {
         if (OwnedMemory &pinned = pins_[context->driver->kind]; !pinned) {
-            endpoints_.try_emplace(context);
+            endpointIn(*context);
             pinned = pin(*context, buffer_->data(), bytes);
         }
     }
     return buffer_->data();
+}
+
+bool Lane::wasLastUsedBy(const Queue &user) const {
+    // One value stands for the per-thread streams of all threads.
+    return lastUser_ == user && (user.stream().native != gpuStreamPerThread ||
+                                 lastThread_ == std::this_thread::get_id());
 }
 
 bool Lane::isIdle() const {
@@ -66,7 +80,7 @@ bool Lane::involves(const Context &context) const {
 }
 
 void Lane::begin(const Queue &user) {
-    if (OwnedEvent &done = endpoints_[&user.context()].done; !done) {
+    if (OwnedEvent &done = endpointIn(user.context()).done; !done) {
         done = makeEvent(user.context(), gpuEventDisableTiming);
     }
     // Also after the same stream: its value may stand for another by now.
@@ -77,7 +91,7 @@ void Lane::begin(const Queue &user) {
 
 void Lane::end(const Queue &user) {
     Context &context = user.context();
-    gpuEvent_t done = endpoints_[&context].done.get();
+    gpuEvent_t done = endpointIn(context).done.get();
     if (context.driver->traits.eventsTouchTheirStream) {
         // The program may destroy its stream, or capture it, before the lane is used again.
         const Queue tail = helperIn(context);
@@ -87,6 +101,7 @@ void Lane::end(const Queue &user) {
         user.record(done);
     }
     lastUser_ = user;
+    lastThread_ = std::this_thread::get_id();
 }
 
 // After a failure, no event marks the end of what was queued, so it is waited for here.

@@ -4,6 +4,7 @@
 #include "order/handoff.hpp"
 
 #include <map>
+#include <thread>
 
 namespace gpuabi {
 
@@ -35,17 +36,19 @@ public:
         }
     }
 
-    bool wasLastUsedBy(const Queue &user) const { return lastUser_ == user; }
+    bool wasLastUsedBy(const Queue &user) const;
     bool isIdle() const;
     bool involves(const Context &context) const;
 
 private:
     // Every context in which the lane has anything has one of these.
     struct Endpoint {
+        Holds::Hold hold;
         OwnedStream helper;
         OwnedEvent done;
     };
 
+    Endpoint &endpointIn(Context &context);
     Queue helperIn(Context &context);
     void begin(const Queue &user);
     void end(const Queue &user);
@@ -53,11 +56,12 @@ private:
     void awaitHelpers() noexcept;
     gpuEvent_t lastDone() const;
 
+    std::map<Context *, Endpoint, std::less<>> endpoints_; // First, so that its holds end last.
     std::optional<Pages> buffer_;
     std::array<OwnedMemory, backend::kindCount> pins_;
-    std::map<Context *, Endpoint, std::less<>> endpoints_;
     std::map<std::pair<Context *, Context *>, std::unique_ptr<Handoff>> handoffs_;
     std::optional<Queue> lastUser_; // Only its context is still safe to use.
+    std::thread::id lastThread_;
 };
 
 } // namespace gpuabi

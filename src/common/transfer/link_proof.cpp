@@ -41,7 +41,7 @@ LinkProof::End LinkProof::endIn(Context &context) {
     Kit &kit = kits_[&context];
     if (!kit.stream) {
         // On HIP the top priority has hardware queues of its own, away from streams that are held.
-        kit.stream = makeStream(context, gpuStreamNonBlocking, INT_MIN);
+        kit.stream = makeStream(context, gpuStreamNonBlocking, offeredPriority(context, INT_MIN));
     }
     if (!kit.buffer) {
         kit.buffer = allocateDevice(context, proofBytes);

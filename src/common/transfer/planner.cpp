@@ -116,7 +116,7 @@ void Planner::copyOverBus(const Box &box, Context &device, const Location &host,
                           const Queue &user) {
     // One vendor may refuse memory that the other has mapped. It is then taken as pageable.
     bool pinned = false;
-    attempt([&] { pinned = locator_.ensurePinnedFor(host, device); });
+    attempt([&] { pinned = Locator::ensurePinnedFor(host, device); });
     if (pinned) [[likely]] {
         crossings_.submitIn(device, user, [&box](const Queue &queue) { queue.copy(box); });
         return;

@@ -2,6 +2,8 @@
 
 #include "base/log.hpp"
 
+#include <algorithm>
+
 namespace gpuabi {
 namespace {
 
@@ -99,7 +101,7 @@ const Route &Router::connect(Context &target, Context &source) {
     for (auto &[accessor, owner, claim] : directions) {
         try {
             if (mayUse(accessor, owner)) {
-                claim = grants_.claim(accessor, owner);
+                claim = grants_.claim(accessor, owner, Grants::Use::copies);
             }
         } catch (const Error &error) {
             if (error.code() != gpuErrorTooManyPeers &&
@@ -148,13 +150,44 @@ void Router::enable(Context &accessor, Context &owner) {
         fail(gpuErrorPeerAccessAlreadyEnabled, "device ", from, " already has access to device ",
              to, ". It is safe to go on.");
     }
-    Grants::Claim claim = grants_.claim(accessor, owner);
+    Grants::Claim claim = claimForProgram(accessor, owner);
     if (!prove(accessor, owner)) {
         fail(gpuErrorPeerAccessUnsupported, "from device ", from, " to device ", to, ", ",
              proofFailed.reason, ". Copies between them still work.");
     }
     peerLists_.add(owner, accessor, std::move(claim));
     forgetRoutes(accessor, owner);
+}
+
+// Copies can be staged and kernels cannot, so the links of copies give way.
+Grants::Claim Router::claimForProgram(Context &accessor, Context &owner) {
+    for (;;) {
+        try {
+            return grants_.claim(accessor, owner, Grants::Use::kernels);
+        } catch (const Error &error) {
+            if (error.code() != gpuErrorTooManyPeers ||
+                !(yieldLinkOf(*accessor.device) || yieldLinkOf(*owner.device))) {
+                throw;
+            }
+        }
+    }
+}
+
+// False if copies hold no link of this GPU.
+bool Router::yieldLinkOf(const Device &device) {
+    const auto held = std::ranges::find_if(links_, [&device](const auto &entry) {
+        const auto [accessor, owner] = entry.first;
+        return entry.second.claimForCopies &&
+               (accessor->device->isSameGpu(device) || owner->device->isSameGpu(device));
+    });
+    if (held == links_.end()) {
+        return false;
+    }
+    const auto [accessor, owner] = held->first;
+    forgetRoutes(*accessor, *owner);
+    held->second.claimForCopies.reset();
+    links_.at({owner, accessor}).claimForCopies.reset();
+    return true;
 }
 
 bool Router::disable(Context &accessor, Context &owner) {

@@ -49,6 +49,8 @@ private:
     const Route &connect(Context &target, Context &source);
     bool mayUse(const Context &accessor, const Context &owner) const;
     bool prove(Context &accessor, Context &owner);
+    Grants::Claim claimForProgram(Context &accessor, Context &owner);
+    bool yieldLinkOf(const Device &device);
     void forgetRoutes(const Context &first, const Context &second);
     void forget(const Context &context);
 

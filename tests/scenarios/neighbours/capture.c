@@ -65,6 +65,23 @@ TEST(a_capture_survives_staging_in_a_lane_that_its_stream_used_before) {
     CHECK_BUFFER(later.target);
 }
 
+TEST(a_capture_survives_the_destruction_of_a_stream_that_has_joined_it) {
+    const Buffer memory = newBuffer(DeviceMemory, 0, KiB);
+    gpuStream_t origin = newStream(0);
+    gpuEvent_t forked = newUntimedEvent(0);
+    gpuEvent_t joined = newUntimedEvent(0);
+    gpuStream_t side = NULL;
+    OK(gpuStreamCreateWithFlags(&side, gpuStreamNonBlocking));
+    beginCapture(origin);
+    OK(gpuEventRecord(forked, origin));
+    OK(gpuStreamWaitEvent(side, forked, 0));
+    OK(gpuMemsetAsync(memory.at, 0, KiB, side));
+    OK(gpuEventRecord(joined, side));
+    OK(gpuStreamWaitEvent(origin, joined, 0));
+    OK(gpuStreamDestroy(side));
+    checkCaptureSurvived(origin);
+}
+
 TEST(direct_copies_and_fills_are_captured_and_do_not_run) {
     const Buffer source = newBuffer(DeviceMemory, 0, 64 * KiB);
     const Buffer target = newBuffer(DeviceMemory, 1, source.bytes);

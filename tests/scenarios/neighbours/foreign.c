@@ -1,6 +1,7 @@
 /* Memory, streams and events that a neighbour made, and ours in a neighbour's hands. */
 #include "vendor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void releaseForeign(void *memory) {
@@ -60,6 +61,53 @@ TABLE_TEST(we_copy_between_every_device_and_a_neighbours, kinds) {
         queueCopy(foreign, ours, stream);
         OK(gpuStreamSynchronize(stream));
         CHECK_BUFFER(foreign);
+    }
+}
+
+TEST(a_copy_cannot_run_from_a_neighbours_pinned_allocation_into_the_next) {
+    Buffer neighbours[4];
+    const Buffer ours = newBuffer(DeviceMemory, 0, 2 * pageSize());
+    for (size_t i = 0; i < COUNT_OF(neighbours); ++i) {
+        neighbours[i] = foreignBuffer(PinnedMemory, pageSize());
+    }
+    FOR_EACH (foreign, neighbours) {
+        FAILS(gpuErrorInvalidValue, gpuMemcpyDtoH(foreign->at, ours.at, ours.bytes));
+    }
+    FOR_EACH (foreign, neighbours) {
+        CHECK_BUFFER(*foreign);
+    }
+}
+
+static void unregisterForeign(void *memory) {
+    VENDOR(unpin(memory));
+}
+
+/* Pageable memory whose first half a neighbour has registered. */
+static Buffer halfRegisteredBuffer(void) {
+    const size_t half = 16 * pageSize();
+    void *memory = aligned_alloc(pageSize(), 2 * half);
+    CHECK(memory != NULL);
+    defer(free, memory);
+    vendorSetDevice(0);
+    VENDOR(pin(memory, half, 0));
+    defer(unregisterForeign, memory);
+    return bufferOver(memory, PageableMemory, 0, 2 * half);
+}
+
+TEST(a_copy_runs_past_the_end_of_a_neighbours_registration) {
+    const Buffer host = halfRegisteredBuffer();
+    const Buffer ours = newBuffer(DeviceMemory, 0, host.bytes);
+    OK(gpuMemcpyHtoD(ours.at, host.at, host.bytes));
+    CHECK_ARRIVAL(ours, host);
+    OK(gpuMemcpyDtoH(host.at, ours.at, host.bytes));
+    CHECK_ARRIVAL(host, ours);
+}
+
+TEST(what_a_neighbour_has_pinned_cannot_be_registered) {
+    const Buffer pinned[] = {foreignBuffer(PinnedMemory, MiB), halfRegisteredBuffer()};
+    FOR_EACH (foreign, pinned) {
+        FAILS(gpuErrorHostMemoryAlreadyRegistered, gpuHostRegister(foreign->at, foreign->bytes, 0));
+        FAILS(gpuErrorHostMemoryNotRegistered, gpuHostUnregister(foreign->at));
     }
 }
 

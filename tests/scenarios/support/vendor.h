@@ -14,6 +14,8 @@
     X(release, cuMemFree_v2, hipFree, void *)                                                      \
     X(allocatePinned, cuMemHostAlloc, hipHostMalloc, void **, size_t, unsigned)                    \
     X(releasePinned, cuMemFreeHost, hipHostFree, void *)                                           \
+    X(pin, cuMemHostRegister_v2, hipHostRegister, void *, size_t, unsigned)                        \
+    X(unpin, cuMemHostUnregister, hipHostUnregister, void *)                                       \
     X(download, cuMemcpyDtoH_v2, hipMemcpyDtoH, void *, const void *, size_t)                      \
     X(queueFill, cuMemsetD8Async, hipMemsetD8Async, void *, unsigned char, size_t, gpuStream_t)    \
     X(createStream, cuStreamCreate, hipStreamCreateWithFlags, gpuStream_t *, unsigned)             \

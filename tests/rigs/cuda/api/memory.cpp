@@ -89,6 +89,8 @@ struct PointerFacts {
     Address base = 0;
     std::size_t size = 0;
     unsigned long long id = 0;
+    Address mappingBase = 0;
+    std::size_t mappingSize = 0;
 };
 
 PointerFacts factsOf(Address address) {
@@ -96,6 +98,9 @@ PointerFacts factsOf(Address address) {
     if (!allocation) {
         return {.onHost = address};
     }
+    const std::size_t page = allocation->kind == MemoryKind::Registered ? 4096 : 2 << 20;
+    const Address mappingBase = allocation->base / page * page;
+    const Address mappingEnd = (allocation->base + allocation->size + page - 1) / page * page;
     return {.context = ownerOf(*allocation),
             .memoryType = allocation->isHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
             .onDevice = address,
@@ -104,7 +109,9 @@ PointerFacts factsOf(Address address) {
             .device = driver().deviceOf(allocation->owner.gpu),
             .base = allocation->base,
             .size = allocation->size,
-            .id = allocation->id};
+            .id = allocation->id,
+            .mappingBase = mappingBase,
+            .mappingSize = mappingEnd - mappingBase};
 }
 
 void storeFact(const PointerFacts &facts, int attribute, void *target) {
@@ -130,6 +137,10 @@ void storeFact(const PointerFacts &facts, int attribute, void *target) {
         return store(facts.base);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         return store(facts.size);
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
+        return store(facts.mappingSize);
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
+        return store(facts.mappingBase);
     default:
         throw Failure{CUDA_ERROR_INVALID_VALUE, "this attribute is not simulated"};
     }

@@ -1,6 +1,8 @@
 /* Allocating, pinning and freeing. */
 #include "harness.h"
 
+#include <stdlib.h>
+
 #include <errno.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -52,6 +54,32 @@ static void aBufferIdIsNeverUsedAgain(void **state) {
     OK(cuPointerGetAttribute(&second, CU_POINTER_ATTRIBUTE_BUFFER_ID, address));
     assert_int_equal(first, inside);
     assert_int_not_equal(first, second);
+}
+
+static bool isMappedInLargePages(const void *memory) {
+    const size_t largePage = 2 << 20;
+    CUdeviceptr base = 0;
+    size_t size = 0;
+    OK(cuPointerGetAttribute(&base, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, (CUdeviceptr)memory));
+    OK(cuPointerGetAttribute(&size, CU_POINTER_ATTRIBUTE_MAPPING_SIZE, (CUdeviceptr)memory));
+    return base % largePage == 0 && size % largePage == 0;
+}
+
+static void pinnedAllocationsAreMappedInLargePagesAndRegistrationsAreNot(void **state) {
+    (void)state;
+    const size_t sizes[] = {4096, (3 << 20) + 4096};
+    for (size_t i = 0; i < COUNT_OF(sizes); ++i) {
+        void *memory = NULL;
+        OK(cuMemHostAlloc(&memory, sizes[i], 0));
+        assert_true(isMappedInLargePages(memory));
+        OK(cuMemFreeHost(memory));
+
+        memory = aligned_alloc(4096, sizes[i]);
+        OK(cuMemHostRegister_v2(memory, sizes[i], 0));
+        assert_false(isMappedInLargePages(memory));
+        OK(cuMemHostUnregister(memory));
+        free(memory);
+    }
 }
 
 static void onlyABaseIsFreed(void **state) {
@@ -179,6 +207,7 @@ static void freeingWaitsForWork(void **state) {
 static const struct CMUnitTest cases[] = {
     CASE(impossibleSizesAreRefused),
     CASE(aBufferIdIsNeverUsedAgain),
+    CASE(pinnedAllocationsAreMappedInLargePagesAndRegistrationsAreNot),
     CASE(onlyABaseIsFreed),
     CASE(aFreedAddressComesBack),
     CASE(theHostCannotReadDeviceMemory),

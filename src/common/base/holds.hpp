@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+namespace gpuabi {
+
+// Lets threads put off the end of something that another thread may end at any time.
+class Holds {
+    struct Release {
+        void operator()(Holds *holds) const {
+            const std::lock_guard lock(holds->mutex_);
+            --holds->count_;
+            holds->released_.notify_all();
+        }
+    };
+
+public:
+    using Hold = std::unique_ptr<Holds, Release>;
+
+    // Null unless it is open.
+    Hold take() {
+        const std::lock_guard lock(mutex_);
+        count_ += open_ ? 1 : 0;
+        return Hold(open_ ? this : nullptr);
+    }
+
+    void open() {
+        const std::lock_guard lock(mutex_);
+        open_ = true;
+    }
+
+    // Waits for every hold, so the caller must have none.
+    void close() {
+        std::unique_lock lock(mutex_);
+        open_ = false;
+        released_.wait(lock, [this] { return count_ == 0; });
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable released_;
+    int count_ = 0;
+    bool open_ = false;
+};
+
+} // namespace gpuabi
