@@ -1,9 +1,9 @@
 """Counts the test cases in Meson's JSON logs, since Meson's own summary counts programs.
 
-Usage: count_tests.py TESTLOG.json...
 The exit status is 1 if any case failed.
 """
 
+import argparse
 import json
 import re
 import sys
@@ -35,16 +35,31 @@ def outcomes_of_program(result: str, output: str) -> List[str]:
     return outcomes
 
 
-def main(paths: List[str]) -> int:
+def suites_of(name: str) -> List[str]:
+    """Meson writes a name as "project:suite+suite / test"."""
+    return name.split(" / ")[0].split(":")[-1].split("+")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--may-skip", action="append", metavar="SUITE",
+                        help="count a program of any other suite that is skipped as failed")
+    parser.add_argument("logs", nargs="+", metavar="TESTLOG.json")
+    arguments = parser.parse_args()
+
     counts: "Counter[str]" = Counter()
-    for path in paths:
+    for path in arguments.logs:
         with open(path, encoding="utf-8") as log:
-            for line in log:
-                program = json.loads(line)
-                counts.update(outcomes_of_program(program["result"], program["stdout"] or ""))
+            for program in map(json.loads, log):
+                outcomes = outcomes_of_program(program["result"], program["stdout"] or "")
+                if (arguments.may_skip and set(outcomes) == {"skipped"}
+                        and set(arguments.may_skip).isdisjoint(suites_of(program["name"]))):
+                    print(f"This must not be skipped: {program['name']}")
+                    outcomes = ["failed"]
+                counts.update(outcomes)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

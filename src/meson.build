@@ -78,15 +78,18 @@ if get_option('static_cxx_runtime')
   link_args += ['-static-libstdc++', '-static-libgcc']
 endif
 
+# Not b_coverage, which would also slow the rigs down.
+coverage_args = get_option('coverage') ? ['--coverage'] : []
+
 gpuabi_lib = shared_library(
   'gpuabi',
   sources,
   error_texts,
   version: meson.project_version(),
   include_directories: [public_include, internal_include],
-  cpp_args: cxx.get_supported_arguments('-fno-plt', '-fno-semantic-interposition'),
+  cpp_args: [cxx.get_supported_arguments('-fno-plt', '-fno-semantic-interposition'), coverage_args],
   gnu_symbol_visibility: 'inlineshidden',
-  link_args: link_args,
+  link_args: [link_args, coverage_args],
   link_depends: version_script,
   dependencies: [threads_dep, dl_dep],
   install: true,

@@ -88,6 +88,13 @@ class Count(InFolder):
                 self.assertEqual(self.expect(1 if expected[1] else 0, command, {}).stdout,
                                  "%d passed, %d failed, %d skipped\n" % expected)
 
+    def test_only_the_named_suites_may_be_skipped(self):
+        log = self.folder / "testlog.json"
+        command = [sys.executable, SOURCE / "scripts/count_tests.py", "--may-skip=large", log]
+        for name, status in [("gpuabi:large+hip / copies", 0), ("gpuabi:rigs / large", 1)]:
+            log.write_text(json.dumps({"name": name, "result": "SKIP", "stdout": ""}) + "\n")
+            self.assertIn(f"0 passed, {status} failed", self.expect(status, command, {}).stdout)
+
 
 if __name__ == "__main__":
     main()

@@ -123,7 +123,7 @@ foreach name, run : hardware_runs
     name,
     on_hardware,
     args: [run[1], contract],
-    env: {'GPUABI_PEER': 'auto'} + run[0],
+    env: roomy_hip + {'GPUABI_PEER': 'auto'} + run[0],
     is_parallel: false,
     protocol: 'tap',
     suite: 'hardware',

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
+#include <vector>
 
 using namespace gpuabi::hip;
 
@@ -31,6 +33,22 @@ void *openRealHip() noexcept {
 
 void *const realHip = openRealHip();
 
+// The devices that the library has switched away from since the last plan.
+thread_local std::vector<int> devicesLeft;
+
+// A switch that undoes the last one is not failed, since nothing can make up for that.
+Result setDevice(int (*real)(int), int device) {
+    if (!devicesLeft.empty() && devicesLeft.back() == device) {
+        devicesLeft.pop_back();
+        return real(device);
+    }
+    if (const Result injected = calls().enter("hipSetDevice"); injected != success) {
+        return injected;
+    }
+    reinterpret_cast<int (*)(int *)>(dlsym(realHip, "hipGetDevice"))(&devicesLeft.emplace_back());
+    return real(device);
+}
+
 template <const char *name, class Signature>
 class Forwarder;
 
@@ -47,8 +65,12 @@ public:
 
 private:
     static Result forward(Parameters... arguments) {
-        const Result injected = calls().enter(name);
-        return injected != success ? injected : real_(arguments...);
+        if constexpr (std::string_view(name) == "hipSetDevice") {
+            return setDevice(real_, arguments...);
+        } else {
+            const Result injected = calls().enter(name);
+            return injected != success ? injected : real_(arguments...);
+        }
     }
 
     static inline Function real_;
@@ -58,6 +80,7 @@ constexpr RigControl controls() {
     RigControl table{};
     table.callCount = [](const char *pattern) { return calls().count(pattern); };
     table.failCall = [](const char *pattern, std::uint64_t nth, int code) {
+        devicesLeft.clear();
         calls().failNth(pattern, nth, code);
     };
     table.spareCalls = [](const char *pattern) { calls().spare(pattern); };

@@ -12,11 +12,14 @@ hip_forwarder = shared_module(
 
 # fault: why this build cannot tell the library's calls from others
 sweep_obstacles = {}
+sweep_args = []
 if not get_option('static_cxx_runtime')
-  shared_runtime = 'a shared C++ runtime makes these calls for the library'
-  sweep_obstacles += {'heap allocations': shared_runtime, 'thread starts': shared_runtime}
-elif get_option('b_sanitize') not in ['none', 'undefined']
-  sweep_obstacles += {'heap allocations': 'the sanitizer replaces operator new'}
+  sweep_obstacles += {'thread starts': 'a shared C++ runtime makes these calls for the library'}
+  sweep_args += ['-DSHARED_CXX_RUNTIME', '-fexceptions']
+elif get_option('b_sanitize') in ['none', 'undefined']
+  sweep_args += '-DPLAIN_HEAP'
+else
+  sweep_obstacles += {'heap allocations': 'the sanitizer needs a shared C++ runtime for this'}
 endif
 
 sweeps = executable(
@@ -30,7 +33,7 @@ sweeps = executable(
   'sweep.c',
   'system_faults.c',
   'vendor_faults.c',
-  c_args: 'heap allocations' in sweep_obstacles ? [] : '-DCAN_FAIL_HEAP',
+  c_args: sweep_args,
   dependencies: scenario_dep,
 )
 
@@ -56,7 +59,7 @@ foreach hip : hip_rigs
   sweep_machines += {
     'name': hip['name'],
     'env': hip['env'] + {'GPUABI_BACKENDS': 'hip,host'},
-    'faults': ['vendor calls'],
+    'faults': ['vendor calls', 'heap allocations'],
   }
 endforeach
 

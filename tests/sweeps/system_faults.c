@@ -68,11 +68,26 @@ DEFINE_FAULT(heapAllocations, "heap allocations", gpuErrorMemoryAllocation);
 DEFINE_FAULT(mappings, "mappings", gpuErrorMemoryAllocation);
 DEFINE_FAULT(threadStarts, "thread starts", gpuErrorOperatingSystem);
 
-#ifdef CAN_FAIL_HEAP
+#ifdef SHARED_CXX_RUNTIME
+/* The library allocates with operator new alone. These are the linker's names for that, and for
+ * the runtime's way to throw std::bad_alloc. */
+void *operatorNew(size_t bytes) __asm__("_Znwm");
+
+void *operatorNew(size_t bytes) {
+    static void *(*_Atomic next)(size_t);
+    if (LIBRARY_IS_CALLER() && isDue(&heapAllocations, "operator new")) {
+        ((void (*)(void))dlsym(RTLD_DEFAULT, "_ZSt17__throw_bad_allocv"))();
+    }
+    if (next == NULL) {
+        next = (void *(*)(size_t))dlsym(RTLD_NEXT, "_Znwm");
+    }
+    return next(bytes);
+}
+#elif defined(PLAIN_HEAP)
 /* glibc's own name, since dlsym may itself allocate. */
 void *__libc_malloc(size_t bytes); /* NOLINT(bugprone-reserved-identifier) */
 
-/* The library allocates with operator new alone, which ends here. */
+/* The library's own operator new ends here. */
 void *malloc(size_t bytes) {
     return LIBRARY_IS_CALLER() && isDue(&heapAllocations, __func__) ? NULL : __libc_malloc(bytes);
 }

@@ -36,10 +36,9 @@ static const VendorCalls cudaCalls = {
                  {{"cuDevicePrimaryCtxRetain"}, "cuDevicePrimaryCtxRelease_v2"}}};
 
 static const VendorCalls hipCalls = {
-    /* hipSetDevice also leaves a device. Entering one still fails, at hipGetDevice. */
-    .spared = {"hipGetLastError", "hipSetDevice", "hipThreadExchangeStreamCaptureMode",
+    .spared = {"hipGetLastError", "hipThreadExchangeStreamCaptureMode",
                "hipDeviceDisablePeerAccess", "hipGetStreamDeviceId"},
-    .entering = {"hipGetDevice"},
+    .entering = {"hipGetDevice", "hipSetDevice"},
     .accounts = {{{"hipMalloc", "hipMallocManaged"}, "hipFree"},
                  {{"hipHostMalloc"}, "hipHostFree"},
                  {{"hipHostRegister"}, "hipHostUnregister"},

@@ -8,7 +8,19 @@
 # A test reaches the controls with rigControlOf(dlopen("libhsa-runtime64.so.1", RTLD_NOW)).
 hip_rigs = []
 
-has_hsa_headers = cxx.has_header('hsa/hsa_ext_amd.h')
+# The tests hold streams still, which HIP's defaults would pass on to other streams and the caller.
+roomy_hip = {
+  # Streams beyond this many share hardware queues, where one that waits holds up the others.
+  'GPU_MAX_HW_QUEUES': '64',
+  # HIP 5 makes the caller wait once a stream has this many operations pending.
+  'ROC_SIGNAL_POOL_SIZE': '256',
+}
+
+hsa_args = []
+if get_option('hip6_prefix') != '' and not cxx.has_header('hsa/hsa_ext_amd.h')
+  hsa_args = ['-idirafter', get_option('hip6_prefix') / 'include']
+endif
+has_hsa_headers = cxx.has_header('hsa/hsa_ext_amd.h', args: hsa_args)
 if has_hsa_headers
   hsa_exports = meson.current_source_dir() / 'exports.map'
   hsa_stand_in = shared_library(
@@ -29,6 +41,7 @@ if has_hsa_headers
     'system.cpp',
     'unsupported.cpp',
     soversion: '1',
+    cpp_args: hsa_args,
     dependencies: rig_common_dep,
     link_args: '-Wl,--version-script=' + hsa_exports,
     link_depends: hsa_exports,
@@ -62,14 +75,10 @@ foreach install : hip_installs
     hip_rigs += {
       'name': hip_name,
       'major': install['major'],
-      'env': {
+      'env': roomy_hip + {
         'GPUABI_HIP_LIBRARY': install['library'],
         # A search path would not do: HIP's own run path wins over it.
         'LD_PRELOAD': ':'.join([hsa_stand_in.full_path()] + install['preloads']),
-        # Streams beyond this many share hardware queues, where one that waits holds up the others.
-        'GPU_MAX_HW_QUEUES': '64',
-        # HIP 5 makes the caller wait once a stream has this many operations pending.
-        'ROC_SIGNAL_POOL_SIZE': '256',
         # Unless this is set, HIP obeys a CUDA_VISIBLE_DEVICES that was meant for the real GPUs.
         'HIP_VISIBLE_DEVICES': '0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15',
       },

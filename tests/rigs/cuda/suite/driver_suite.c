@@ -5,10 +5,25 @@
  */
 #include "harness.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
+
 extern const Cases deviceCases, contextCases, memoryCases, copyCases, streamCases, captureCases,
     peerCases, launchCases;
 
+enum { skipStatus = 77 };
+
+static bool machineHasAGpu(void) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    CUresult (*start)(unsigned) = library ? dlsym(library, "cuInit") : NULL;
+    return start != NULL && start(0) == CUDA_SUCCESS;
+}
+
 int main(int argc, char **argv) {
+    if (argc == 1 && !machineHasAGpu()) {
+        puts("1..0 # SKIP there is no NVIDIA driver that starts");
+        return skipStatus;
+    }
     const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases, &copyCases,
                                    &streamCases, &captureCases, &peerCases,   &launchCases};
     return runSuite(argc > 1 ? argv[1] : "libcuda.so.1", topics, COUNT_OF(topics));

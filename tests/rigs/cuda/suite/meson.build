@@ -36,6 +36,8 @@ foreach shape, settings : {
   )
 endforeach
 
+test('the real CUDA driver', cuda_driver_suite, is_parallel: false, suite: 'hardware', timeout: 600)
+
 cuda_rig_suite = executable(
   'cuda-rig-suite',
   'controls.c',

@@ -18,7 +18,6 @@ foreach hip_rig : hip_rigs
       args: [hip_rig['major'].to_string(), links],
       env: hip_rig['env'] + {'GPUABI_RIG_GPUS': '3', 'GPUABI_RIG_LINKS': links},
       depends: hip_rig['depends'],
-      protocol: 'tap',
       suite: 'rigs',
       timeout: 180,
     )
