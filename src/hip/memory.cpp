@@ -1,5 +1,8 @@
 #include "hip/api.hpp"
 
+#include <mutex>
+#include <shared_mutex>
+
 namespace gpuabi::hip {
 namespace {
 
@@ -74,6 +77,9 @@ public:
     void pin(void *address, std::size_t bytes, unsigned flags) override {
         // To HIP the read-only bit means coarse-grained.
         const unsigned passed = flags & ~unsigned{gpuHostRegisterReadOnly};
+        // A free that takes longer is waiting for work, which may in turn be waiting for this
+        // thread.
+        const std::unique_lock apart(freeingPinned_, std::chrono::milliseconds(100));
         api_.hipHostRegister(address, bytes, passed | hostPortable | hostMapped);
     }
 
@@ -94,7 +100,10 @@ public:
     }
 
     void free(void *address) override { api_.hipFree(address); }
-    void freePinned(void *address) override { api_.hipHostFree(address); }
+    void freePinned(void *address) override {
+        const std::shared_lock apart(freeingPinned_);
+        api_.hipHostFree(address);
+    }
     void unpin(void *address) override { api_.hipHostUnregister(address); }
 
 private:
@@ -111,6 +120,9 @@ private:
     }
 
     const Api &api_;
+    // hipHostFree frees its address once for each device. If another thread registers memory that
+    // has been mapped there in between, HIP frees that too, or aborts.
+    std::shared_timed_mutex freeingPinned_;
 };
 
 } // namespace

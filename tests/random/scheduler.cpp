@@ -15,8 +15,8 @@ void Scheduler::add(ThreadId thread, const Allocate &allocate) {
 // Only for the calls: the free itself must wait for the work that they have queued.
 void Scheduler::add(ThreadId thread, const Free &free) {
     const BufferState buffer = std::move(buffers_.extract(free.buffer).mapped());
-    for (auto past = buffer.uses.rbegin(); past != buffer.uses.rend(); ++past) {
-        awaitCall(thread, past->call);
+    for (const auto &past : std::views::reverse(buffer.uses)) {
+        awaitCall(thread, past.call);
     }
     awaitCall(thread, buffer.allocation);
     append(thread, {}, free);
@@ -167,9 +167,9 @@ std::vector<Moment> Scheduler::conflictsOf(ThreadId thread, const Use &use) {
     const BufferState &buffer = buffers_.at(use.region.buffer);
     awaitCall(thread, buffer.allocation);
     std::vector<Moment> conflicts;
-    for (auto past = buffer.uses.rbegin(); past != buffer.uses.rend(); ++past) {
-        if ((use.writes || past->use.writes) && use.region.overlaps(past->use.region)) {
-            conflicts.push_back(past->finish);
+    for (const auto &past : std::views::reverse(buffer.uses)) {
+        if ((use.writes || past.use.writes) && use.region.overlaps(past.use.region)) {
+            conflicts.push_back(past.finish);
         }
     }
     return conflicts;

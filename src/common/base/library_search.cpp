@@ -34,6 +34,7 @@ std::vector<std::string> foldersFromLinker() {
         return {};
     }
     std::vector<std::string> folders;
+    folders.reserve(sizes.dls_cnt);
     const Dl_serpath *entries = storage.front().dls_serpath;
     for (unsigned index = 0; index < sizes.dls_cnt; ++index) {
         folders.emplace_back(entries[index].dls_name);

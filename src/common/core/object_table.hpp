@@ -62,7 +62,8 @@ public:
         if (record == nullptr) {
             return std::nullopt;
         }
-        if (record->borrows > 0 && (--record->borrows > 0 || record->ref.ours)) {
+        if (record->borrows > (record->ref.ours ? 0 : 1)) {
+            --record->borrows;
             return Entry{record->ref, nullptr};
         }
         return erase(*record);

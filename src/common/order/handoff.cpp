@@ -52,15 +52,18 @@ public:
 
     void abandon() override {
         // CUDA compares the difference as a signed number.
-        std::atomic_ref(*reinterpret_cast<std::uint64_t *>(page_.data())) =
-            std::numeric_limits<std::int64_t>::max();
+        std::atomic_ref(*wordIn(page_.data())) = std::numeric_limits<std::int64_t>::max();
     }
 
 private:
+    // Not the first: where a device's alias directly follows the page, HIP 5.2 takes the alias's
+    // first byte for the page's end.
+    static std::uint64_t *wordIn(void *page) { return static_cast<std::uint64_t *>(page) + 1; }
+
     struct View {
         View(const Context &context, const Pages &page)
             : pinned(pin(context, page.data(), page.size())),
-              word(static_cast<std::uint64_t *>(deviceAlias(context, page.data()))) {}
+              word(wordIn(deviceAlias(context, page.data()))) {}
 
         OwnedMemory pinned;
         std::uint64_t *word;
