@@ -1,5 +1,7 @@
 #include "scheduler.hpp"
 
+#include <ranges>
+
 namespace programs {
 
 Scheduler::Scheduler(Program &program, Dice &dice, int deviceCount)

@@ -86,8 +86,8 @@ SWEEP(pinned_copies, &vendorCalls, &heapAllocations) {
 enum { Rows = 6, Width = 50, SourcePitch = 64, TargetPitch = 128 };
 
 static void copyAndFillRows(Buffer target, Buffer source) {
-    STEP(gpuMemcpy2D(target.at, TargetPitch, source.at, SourcePitch, Width, Rows,
-                     gpuMemcpyDefault));
+    STEP(
+        gpuMemcpy2D(target.at, TargetPitch, source.at, SourcePitch, Width, Rows, gpuMemcpyDefault));
     STEP(gpuMemset2D(target.at + Width, TargetPitch, 9, Width, Rows));
     for (size_t row = 0; row < Rows; ++row) {
         modelCopy(target, row * TargetPitch, source, row * SourcePitch, Width);

@@ -15,7 +15,6 @@ SWEEP(enable_and_disable, &vendorCalls, &heapAllocations, &mappings, &threadStar
     CHECK_EQ(peerCountOf(2), 0);
 }
 
-
 SWEEP(the_first_direct_copy, &vendorCalls, &heapAllocations, &mappings, &threadStarts) {
     OK(gpuSetDevice(1));
     /* Filling the memory of a host device would leave a worker thread ready. */
