@@ -63,6 +63,17 @@ std::optional<Link> chooseLink(const Stream &stream, const End &dst, const End &
     return std::nullopt;
 }
 
+// The real driver finds a way, through a link that nobody has proven or behind another GPU's work.
+void requireOwnSide(const Stream &stream, const End &dst, const End &src) {
+    const auto isOwn = [&stream](const End &end) {
+        return end.isDevice() && end.allocation->owner.gpu == stream.context->gpu;
+    };
+    const bool isPlain = (dst.isDevice() || dst.isHost()) && (src.isDevice() || src.isHost());
+    if (isPlain && (dst.isDevice() || src.isDevice()) && !isOwn(dst) && !isOwn(src)) {
+        violation("a copy is queued on GPU %d, which owns neither side", stream.context->gpu);
+    }
+}
+
 void submitInlineUpload(Stream &stream, const End &dst, Region src, Extent extent) {
     std::vector<std::byte> bytes(extent.bytes());
     const auto packed = [extent](const std::vector<std::byte> &buffer) {
@@ -87,6 +98,7 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
     waitFor(stream.context->stall);
     const End dst = check(dstSide, extent);
     const End src = check(srcSide, extent);
+    requireOwnSide(stream, dst, src);
     if (src.isPageable() && !dst.isHost() && extent.bytes() <= largestInlineUpload) {
         submitInlineUpload(stream, dst, src.region, extent);
         return {};

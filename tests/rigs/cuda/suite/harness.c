@@ -210,7 +210,11 @@ void fillAndWait(CUdeviceptr address, unsigned char value, CUstream stream) {
 }
 
 const unsigned char *download(CUdeviceptr address) {
+    CUcontext owner = NULL;
+    OK(cuPointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_CONTEXT, address));
+    OK(cuCtxPushCurrent_v2(owner));
     OK(cuMemcpyDtoH_v2(pageable, address, bufferBytes));
+    OK(cuCtxPopCurrent_v2(&owner));
     return pageable;
 }
 

@@ -26,6 +26,14 @@ static void swappedContextsAreAViolation(void **state) {
            cuMemcpyPeerAsync(peer.buffer, the.context, the.buffer, peer.context, 1, the.stream));
 }
 
+static void aCopyOnAGpuThatOwnsNeitherSideIsAViolation(void **state) {
+    (void)state;
+    const Peer peer = openPeer(1);
+    OK(cuMemcpyDtoHAsync_v2(the.pinned, peer.buffer, 1, the.stream));
+    OK(cuStreamSynchronize(the.stream));
+    expectViolation();
+}
+
 static void wrongFormsOfACallAreViolations(void **state) {
     (void)state;
     const char *names[] = {"cuMemAlloc", "cuCtxCreate_v4"};
@@ -85,6 +93,7 @@ static void anUntakenViolationFailsTheProcess(void **state) {
 static const struct CMUnitTest cases[] = {
     CASE(destroyedHandlesAreViolations),
     CASE(swappedContextsAreAViolation),
+    CASE(aCopyOnAGpuThatOwnsNeitherSideIsAViolation),
     CASE(wrongFormsOfACallAreViolations),
     CASE(aGpuFillsAPeerOnlyWithAccess),
     CASE(freeingUnderAPeersQueuedCopyIsAViolation),
