@@ -55,7 +55,9 @@ sweep_machines = [
     'faults': ['vendor calls', 'heap allocations'],
   },
 ]
-foreach hip : hip_rigs
+# Under a sanitizer, which is slow, one HIP is enough to reach the same code of ours.
+swept_hips = get_option('b_sanitize') == 'none' or hip_rigs.length() == 0 ? hip_rigs : [hip_rigs[-1]]
+foreach hip : swept_hips
   sweep_machines += {
     'name': hip['name'],
     'env': hip['env'] + {'GPUABI_BACKENDS': 'hip,host'},
