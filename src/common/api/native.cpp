@@ -6,8 +6,7 @@ namespace {
 
 // The vendors would read through a handle of the wrong kind.
 template <class Objects>
-void refuseIfAmong(const Objects &objects, Runtime &runtime, void *native, const char *mistake) {
-    runtime.contexts.verifyAll(); // A lost context's values may have been given out again.
+void refuseIfAmong(const Objects &objects, void *native, const char *mistake) {
     if (objects.owns(native)) {
         fail(gpuErrorInvalidResourceHandle, native, " is ", mistake, ". Check the arguments.");
     }
@@ -54,7 +53,8 @@ gpuError_t gpuStreamFromNative(gpuStream_t *stream, void *native, int device) {
         Device &named = runtime.devices.at(device);
         auto *borrowed = static_cast<gpuStream_t>(native);
         if (!Streams::isImplicit(borrowed)) {
-            refuseIfAmong(runtime.events, runtime, native, "an event, not a stream");
+            runtime.contexts.verifyAll();
+            refuseIfAmong(runtime.events, native, "an event, not a stream");
             runtime.streams.borrow(borrowed, named);
         }
         return borrowed;
@@ -66,7 +66,8 @@ gpuError_t gpuEventFromNative(gpuEvent_t *event, void *native, int device) {
         Device &named = runtime.devices.at(device);
         checkNotNull(native, "the native event");
         auto *borrowed = static_cast<gpuEvent_t>(native);
-        refuseIfAmong(runtime.streams, runtime, native, "a stream, not an event");
+        runtime.contexts.verifyAll();
+        refuseIfAmong(runtime.streams, native, "a stream, not an event");
         runtime.events.borrow(borrowed, named);
         return borrowed;
     });

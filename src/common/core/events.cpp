@@ -27,7 +27,6 @@ gpuEvent_t Events::create(Context &context, unsigned flags) {
 }
 
 void Events::borrow(gpuEvent_t event, Device &device) {
-    contexts_.verifyAll();
     if (const EventRef *known = table_.find(event); known && known->ours) {
         if (!known->context->device->isSameGpu(device)) {
             fail(gpuErrorInvalidDevice, "the event is not on device ", device.id,

@@ -25,6 +25,7 @@ public:
     bool owns(const void *handle) const { return table_.owns(handle); }
 
     gpuEvent_t create(Context &context, unsigned flags);
+    // Verify all contexts first: a lost one's values may have been given out again.
     void borrow(gpuEvent_t event, Device &device);
     void destroy(gpuEvent_t event);
 

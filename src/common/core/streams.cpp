@@ -82,7 +82,6 @@ gpuStream_t Streams::reuse(Context &context, unsigned flags, int priority) {
 }
 
 void Streams::borrow(gpuStream_t stream, Device &device) {
-    contexts_.verifyAll();
     const StreamRef *known = table_.find(stream);
     Context *context = known && known->ours ? known->context : nullptr;
     if (context == nullptr) {

@@ -30,6 +30,7 @@ public:
     bool owns(const void *handle) const { return table_.owns(handle); }
 
     gpuStream_t create(Context &context, unsigned flags, int priority);
+    // Verify all contexts first: a lost one's values may have been given out again.
     void borrow(gpuStream_t stream, Device &device);
     // Returns at once. A busy stream is kept until its work ends, so that frees can wait for it.
     void destroy(gpuStream_t stream);
