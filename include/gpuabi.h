@@ -18,6 +18,7 @@
 #ifndef GPUABI_H
 #define GPUABI_H
 
+#include "gpuabi/compilers.h"
 #include "gpuabi/contexts.h"
 #include "gpuabi/copies.h"
 #include "gpuabi/devices.h"
