@@ -75,6 +75,8 @@ FAULTS = [
     (" GPUABI_ENUM_BASE", "", 1, "cannot read this declaration"),
     ("} gpuError;", "} gpuError_t;", 2, "the tag must be gpuError_t"),
     (" /**< Hurry. */", "", 8, "gpuFast is not documented"),
+    ("#define gpuFast", "#define GPU_END 0\n#define gpuFast", 8, "GPU_END is not documented"),
+    ("May be gpuFast", "May be GPU_SLOW", 18, "GPU_SLOW is not declared"),
     ("/** A result", '#include "more.h"\n/** A result', 1, "more.h is not a listed public header"),
 ]
 

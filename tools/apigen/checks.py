@@ -6,7 +6,7 @@ import re
 
 from .model import Function, HeaderError, Interface, Text
 
-PUBLIC_NAME = re.compile(r"\b(?:make_)?gpu[A-Z]\w*")
+PUBLIC_NAME = re.compile(r"\b(?:(?:make_)?gpu[A-Z]\w*|GPU_[A-Z_]+)")
 PAGE = re.compile(r"(?P<name>[\w-]+)\((?P<section>\d)\)")
 
 

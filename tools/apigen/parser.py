@@ -25,10 +25,11 @@ def _form(pattern: str) -> re.Pattern[str]:
 FILLER = _form(rf"(?:\s+|/\*(?!\*){_BODY}\*/)*")
 INCLUDE = _form(r'#include "(?P<name>[^"]+)"')
 MACRO = _form(
-    r"#define (?P<name>gpu\w+|GPUABI_VERSION)(?:\s*\\\n)? +(?P<value>[^\n/\\]*[^\s/\\])" + _AFTER
+    r"#define (?P<name>gpu\w+|GPU_[A-Z_]+|GPUABI_VERSION)"
+    r"(?:\s*\\\n)? +(?P<value>[^\n/\\]*[^\s/\\])" + _AFTER
 )
 IGNORED = _form(
-    r"#(?!define gpu)(?:\\\n|[^\n])*"
+    r"#(?!define (?:gpu|GPU_))(?:\\\n|[^\n])*"
     r"|GPUABI_(?:BEGIN|END)_DECLS"
     r'|extern "C\+\+" \{.*?\n\} // extern "C\+\+"'
 )
