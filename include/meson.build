@@ -8,15 +8,21 @@ topic_headers = files(
   'gpuabi/errors.h',
   'gpuabi/events.h',
   'gpuabi/fills.h',
+  'gpuabi/graphs.h',
   'gpuabi/info.h',
+  'gpuabi/ipc.h',
+  'gpuabi/kernels.h',
   'gpuabi/memory.h',
+  'gpuabi/modules.h',
   'gpuabi/native.h',
   'gpuabi/overloads.h',
   'gpuabi/peers.h',
+  'gpuabi/pools.h',
   'gpuabi/properties.h',
   'gpuabi/spellings.h',
   'gpuabi/streams.h',
   'gpuabi/types.h',
+  'gpuabi/virtual_memory.h',
 )
 public_headers = files('gpuabi.h') + topic_headers
 

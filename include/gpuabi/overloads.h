@@ -4,6 +4,7 @@
 
 #include "events.h"
 #include "memory.h"
+#include "pools.h"
 #include "spellings.h"
 
 #ifdef __cplusplus
@@ -51,12 +52,36 @@ gpuError_t gpuHostMalloc(T **ptr, size_t bytes, unsigned int flags = gpuHostMall
 }
 
 template <class T>
+gpuError_t gpuMallocAsync(T **ptr, size_t bytes, gpuStream_t stream) {
+    return gpuMallocAsync(gpuabi_detail::untyped(ptr), bytes, stream);
+}
+
+template <class T>
+gpuError_t gpuMallocHostAsync(T **ptr, size_t bytes, gpuStream_t stream) {
+    return gpuMallocHostAsync(gpuabi_detail::untyped(ptr), bytes, stream);
+}
+
+template <class T>
+gpuError_t gpuMallocNonBlocking(T **ptr, size_t bytes) {
+    return gpuMallocNonBlocking(gpuabi_detail::untyped(ptr), bytes);
+}
+
+template <class T>
 gpuError_t gpuHostGetDevicePointer(T **devicePtr, void *hostPtr, unsigned int flags) {
     return gpuHostGetDevicePointer(gpuabi_detail::untyped(devicePtr), hostPtr, flags);
 }
 
 inline gpuError_t gpuEventCreate(gpuEvent_t *event, unsigned int flags) {
     return gpuEventCreateWithFlags(event, flags);
+}
+
+/* The form that CUDA 11 and HIP have. Its outputs tell of errors that a capture cannot make. */
+inline gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph, void * /*errorNode*/,
+                                      char *log, size_t logBytes) {
+    if (log != nullptr && logBytes > 0) {
+        *log = '\0';
+    }
+    return gpuGraphInstantiate(exec, graph, 0);
 }
 
 } // extern "C++"

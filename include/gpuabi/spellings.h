@@ -3,6 +3,8 @@
 #define GPUABI_SPELLINGS_H
 
 #include "devices.h"
+#include "graphs.h"
+#include "kernels.h"
 #include "memory.h"
 #include "properties.h"
 
@@ -11,6 +13,7 @@ typedef void *gpuDeviceptr_t;
 typedef gpuDeviceAttr gpuDeviceAttribute_t;
 typedef gpuDeviceProp gpuDeviceProp_t;
 typedef gpuFuncCache gpuFuncCache_t;
+typedef gpuFuncAttribute gpuFunction_attribute;
 typedef gpuLimit gpuLimit_t;
 typedef gpuPointerAttributes gpuPointerAttribute_t;
 typedef gpuUUID_t gpuUUID;
@@ -89,6 +92,18 @@ typedef gpuUUID_t gpuUUID;
 #define gpuDeviceAttributeUnifiedAddressing gpuDevAttrUnifiedAddressing
 #define gpuDeviceAttributeWarpSize gpuDevAttrWarpSize
 
+#define GPU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK gpuFuncAttributeMaxThreadsPerBlock
+#define GPU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES gpuFuncAttributeSharedSizeBytes
+#define GPU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES gpuFuncAttributeConstSizeBytes
+#define GPU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES gpuFuncAttributeLocalSizeBytes
+#define GPU_FUNC_ATTRIBUTE_NUM_REGS gpuFuncAttributeNumRegs
+#define GPU_FUNC_ATTRIBUTE_PTX_VERSION gpuFuncAttributePtxVersion
+#define GPU_FUNC_ATTRIBUTE_BINARY_VERSION gpuFuncAttributeBinaryVersion
+#define GPU_FUNC_ATTRIBUTE_CACHE_MODE_CA gpuFuncAttributeCacheModeCA
+#define GPU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES gpuFuncAttributeMaxDynamicSharedMemorySize
+#define GPU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT                                        \
+    gpuFuncAttributePreferredSharedMemoryCarveout
+
 static inline gpuError_t gpuHostMalloc(void **ptr, size_t bytes,
                                        unsigned int flags GPUABI_DEFAULT(gpuHostMallocDefault)) {
     return gpuHostAlloc(ptr, bytes, flags);
@@ -96,6 +111,11 @@ static inline gpuError_t gpuHostMalloc(void **ptr, size_t bytes,
 
 static inline gpuError_t gpuHostFree(void *ptr) {
     return gpuFreeHost(ptr);
+}
+
+static inline gpuError_t gpuGraphInstantiateWithFlags(gpuGraphExec_t *exec, gpuGraph_t graph,
+                                                      unsigned long long flags GPUABI_DEFAULT(0)) {
+    return gpuGraphInstantiate(exec, graph, flags);
 }
 
 #endif

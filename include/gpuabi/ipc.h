@@ -1,0 +1,114 @@
+/* Memory and events that the processes of one machine share. */
+#ifndef GPUABI_IPC_H
+#define GPUABI_IPC_H
+
+#include "errors.h"
+
+#define GPU_IPC_HANDLE_SIZE 256            /**< The bytes in a handle. */
+#define gpuIpcMemLazyEnablePeerAccess 0x01 /**< Let the current device in. Always in effect. */
+
+/** Names device memory to another process. Send all of its bytes, by any means. */
+typedef struct gpuIpcMemHandle_t {
+    char reserved[256]; /**< A version, the device, the offset and a checksum. */
+} gpuIpcMemHandle_t;
+
+/** Names an event to another process. Send all of its bytes, by any means. */
+typedef struct gpuIpcEventHandle_t {
+    char reserved[256]; /**< A version, the device and a checksum. */
+} gpuIpcEventHandle_t;
+
+GPUABI_BEGIN_DECLS
+
+/**
+ * Get a handle with which other processes can open device memory.
+ *
+ * The handle is good until the memory is freed. Others must have closed it by then. They can reach
+ * all of the allocation that the address lies in, which for pool memory is a chunk of the pool.
+ *
+ * @param[out] handle The handle.
+ * @param[in] ptr Any address in plain or pool device memory, another library's plain memory too.
+ * @retval gpuErrorInvalidValue `ptr` is something else, such as pinned, managed or virtual memory,
+ *     or memory of another process.
+ * @retval gpuErrorNotSupported The vendor's library or the system cannot share memory.
+ * @blocking Does not wait for queued work.
+ * @twin cudaIpcGetMemHandle, hipIpcGetMemHandle
+ * @see gpuIpcOpenMemHandle, gpuIpcGetEventHandle
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuIpcGetMemHandle(gpuIpcMemHandle_t *handle, void *ptr);
+
+/**
+ * Open memory that a process on this machine has shared.
+ *
+ * The memory is opened in the current context, whose kernels can then use it, if that is on the
+ * same GPU or has a sound link to it. Otherwise it is opened on its own device, found by its UUID,
+ * and copies with it are staged. In the process that made the handle, it gives the same address.
+ *
+ * @param[out] ptr The very byte that the handle was made for. Close it once for each open.
+ * @param[in] handle The handle.
+ * @param[in] flags Either gpuIpcMemLazyEnablePeerAccess or 0.
+ * @retval gpuErrorInvalidResourceHandle The handle is cut, damaged, of another kind or from another
+ *     machine, or its memory has been freed or its process has ended. The message says which.
+ * @retval gpuErrorInvalidDevice This process has no device that can open it.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @blocking Waits only for the proof on a pair's first use.
+ * @backends Host devices need to see the other process in `/proc`. Where that is hidden, a stale
+ *     handle of a GPU is left for the vendor to notice.
+ * @twin cudaIpcOpenMemHandle, hipIpcOpenMemHandle
+ * @see gpuIpcGetMemHandle, gpuIpcCloseMemHandle
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuIpcOpenMemHandle(void **ptr, gpuIpcMemHandle_t handle,
+                                          unsigned int flags GPUABI_DEFAULT(1));
+
+/**
+ * Close memory from gpuIpcOpenMemHandle.
+ *
+ * @param[in] ptr The address that the open gave.
+ * @retval gpuErrorInvalidValue It is not open.
+ * @blocking The last close of an allocation waits as gpuFree does.
+ * @twin cudaIpcCloseMemHandle, hipIpcCloseMemHandle
+ * @see gpuIpcOpenMemHandle
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuIpcCloseMemHandle(void *ptr);
+
+/**
+ * Get a handle with which other processes can open an event.
+ *
+ * The handle is good until the event is destroyed.
+ *
+ * @param[out] handle The handle.
+ * @param[in] event An event that this process created with gpuEventInterprocess.
+ * @retval gpuErrorInvalidResourceHandle `event` is not such an event.
+ * @retval gpuErrorNotSupported The vendor's library or the system cannot share events.
+ * @blocking Does not wait for queued work.
+ * @twin cudaIpcGetEventHandle, hipIpcGetEventHandle
+ * @see gpuIpcOpenEventHandle, gpuEventCreateWithFlags
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuIpcGetEventHandle(gpuIpcEventHandle_t *handle, gpuEvent_t event);
+
+/**
+ * Open an event that a process on this machine has shared.
+ *
+ * Either process may record it. A wait is for the latest record that had been queued, so the
+ * processes must tell each other of a record before the wait. The event belongs to the current
+ * context if that has the same back end, or else to the event's own device. Processes that share
+ * one GPU take turns on it, and synchronize faster on the host.
+ *
+ * @param[out] event The event. End it with gpuEventDestroy.
+ * @param[in] handle The handle.
+ * @retval gpuErrorInvalidResourceHandle The handle is cut, damaged, of another kind or from another
+ *     machine, or its event has been destroyed or its process has ended. The message says which.
+ * @retval gpuErrorInvalidDevice This process has no device that can open it.
+ * @blocking Does not wait for queued work.
+ * @twin cudaIpcOpenEventHandle, hipIpcOpenEventHandle
+ * @see gpuIpcGetEventHandle, gpuStreamWaitEvent
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuIpcOpenEventHandle(gpuEvent_t *event, gpuIpcEventHandle_t handle);
+
+GPUABI_END_DECLS
+
+#endif
