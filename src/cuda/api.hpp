@@ -29,5 +29,9 @@ std::unique_ptr<backend::Contexts> makeContexts(const Api &api);
 std::unique_ptr<backend::Memory> makeMemory(const Api &api);
 std::unique_ptr<backend::Queues> makeQueues(const Api &api);
 std::unique_ptr<backend::Flags> makeFlags(const Api &api);
+std::unique_ptr<backend::Modules> makeModules(const Api &api);
+std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(const Api &api);
+std::unique_ptr<backend::Graphs> makeGraphs(const Api &api);
+std::unique_ptr<backend::Sharing> makeSharing(const Api &api);
 
 } // namespace gpuabi::cuda

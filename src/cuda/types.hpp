@@ -14,6 +14,12 @@ using Address = unsigned long long;
 using Context = void *;
 using Stream = gpuStream_t;
 using Event = gpuEvent_t;
+using Module = void *;
+using Function = void *;
+using Graph = void *;
+using GraphExec = void *;
+using Physical = unsigned long long;
+using SharedBytesOf = std::size_t (*)(int blockSize);
 using StreamCallback = void (*)(Stream, Result, void *);
 
 inline constexpr Result success = 0;
@@ -21,12 +27,14 @@ inline constexpr Result errorInvalidValue = 1;
 inline constexpr Result errorStubLibrary = 34;
 inline constexpr Result errorNoDevice = 100;
 inline constexpr Result errorInvalidContext = 201;
+inline constexpr Result errorNotFound = 500;
 inline constexpr Result errorNotReady = 600;
 inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
 inline constexpr Result errorPeerAccessNotEnabled = 705;
 inline constexpr Result errorContextIsDestroyed = 709;
 inline constexpr Result errorStreamCaptureImplicit = 906;
 
+inline constexpr int deviceHasVirtualMemory = 102;
 inline constexpr int deviceHas64BitStreamValues = 122;
 
 inline constexpr int memoryTypeHost = 1;
@@ -49,6 +57,7 @@ inline constexpr unsigned hostWriteCombined = 4;
 
 inline constexpr int captureStatusNone = 0;
 inline constexpr unsigned waitValueAtLeast = 0;
+inline constexpr unsigned ipcLazyEnablePeerAccess = 1;
 
 // One end of CUDA_MEMCPY2D.
 struct End2D {

@@ -61,6 +61,10 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
     driver->memory = makeMemory(api);
     driver->queues = makeQueues(api);
     driver->flags = hasStreamValues(api, *driver->devices) ? makeFlags(api) : nullptr;
+    driver->modules = makeModules(api);
+    driver->virtualMemory = makeVirtualMemory(api);
+    driver->graphs = makeGraphs(api);
+    driver->sharing = makeSharing(api);
     return driver;
 }
 

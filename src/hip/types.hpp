@@ -13,12 +13,20 @@ using Result = int;
 using Context = void *;
 using Stream = gpuStream_t;
 using Event = gpuEvent_t;
+using Module = void *;
+using Function = void *;
+using Graph = void *;
+using GraphExec = void *;
+using Physical = void *;
 using StreamCallback = void (*)(Stream, Result, void *);
 
 inline constexpr Result success = 0;
 inline constexpr Result errorInvalidValue = 1;
 inline constexpr Result errorNoDevice = 100;
+inline constexpr Result errorNoBinaryForGpu = 209;
 inline constexpr Result errorUnsupportedLimit = 215;
+inline constexpr Result errorSharedObjectInitFailed = 303;
+inline constexpr Result errorNotFound = 500;
 inline constexpr Result errorNotReady = 600;
 inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
 inline constexpr Result errorPeerAccessNotEnabled = 705;
@@ -30,6 +38,8 @@ inline constexpr int memoryTypeUnregistered = 0;
 inline constexpr int memoryTypeHost = 1;
 inline constexpr int memoryTypeHostInVersion5 = 0;
 
+inline constexpr int deviceHasVirtualMemory = 89;
+
 inline constexpr int pointerBufferId = 7;
 inline constexpr int pointerRangeStart = 11;
 
@@ -39,6 +49,9 @@ inline constexpr unsigned hostWriteCombined = 4;
 
 inline constexpr int captureStatusNone = 0;
 inline constexpr unsigned waitValueAtLeast = 0;
+inline constexpr std::size_t launchParameterEnd = 3;
+inline constexpr unsigned ipcLazyEnable = 1;
+inline constexpr unsigned ipcLazyEnableInVersion5 = 0;
 
 struct PointerAttributes {
     int type;

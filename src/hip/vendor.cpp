@@ -34,8 +34,13 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         .avoidManagedFills = api.major() == 5,
         .eventsTouchTheirStream = api.major() > 5,
         .exitsOnlyWhenIdle = api.major() > 5,
+        .spansMappings = false,
+        .capturesAcrossDevices = false,
+        .capturesHostFunctions = static_cast<bool>(api.hipLaunchHostFunc),
+        .tendsGraphLaunches = false,
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,
+        .widestLaunch = std::numeric_limits<std::uint32_t>::max(),
     };
     const auto beacons = std::make_shared<Beacons>(api, count);
     driver->devices = makeDevices(api, count);
@@ -43,6 +48,10 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
     driver->memory = makeMemory(api);
     driver->queues = makeQueues(api, beacons);
     driver->flags = makeFlags(api);
+    driver->modules = makeModules(api, *driver->devices);
+    driver->virtualMemory = makeVirtualMemory(api);
+    driver->graphs = makeGraphs(api);
+    driver->sharing = makeSharing(api);
     return driver;
 }
 

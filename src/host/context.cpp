@@ -2,13 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/per_thread.hpp"
+#include "host/capture.hpp"
 #include "host/workers.hpp"
 
 #include <algorithm>
 #include <map>
 
 namespace gpuabi::host {
-namespace {
 
 void refuseOnWorker() {
     if (isWorkerThread()) {
@@ -16,8 +16,6 @@ void refuseOnWorker() {
                                    "another thread, and make the call there.");
     }
 }
-
-} // namespace
 
 std::atomic<std::size_t> &Context::limit(gpuLimit limit) {
     if (static_cast<std::size_t>(limit) >= limits_.size()) {
@@ -45,7 +43,29 @@ std::shared_ptr<Stream> Context::perThreadStream() {
     return stream;
 }
 
+std::shared_ptr<Capture> Context::captureInTheWayOf(const Stream &stream) {
+    if (&stream != legacy_.get()) {
+        return nullptr;
+    }
+    const std::lock_guard lock(mutex_);
+    for (const auto &known : streams_) {
+        const std::shared_ptr<Stream> other = known.lock();
+        if (auto capture = other && other->isBlocking() ? other->capture() : nullptr) {
+            return capture;
+        }
+    }
+    return nullptr;
+}
+
+void Context::refuseIfCaptureIsInTheWay(const Stream &stream) {
+    if (const std::shared_ptr<Capture> capture = captureInTheWayOf(stream)) {
+        capture->spoil(gpuErrorStreamCaptureImplicit,
+                       "the null stream was used while a blocking stream was capturing");
+    }
+}
+
 Position Context::submit(Stream &stream, Stream::Task task) {
+    refuseIfCaptureIsInTheWay(stream);
     const std::lock_guard lock(mutex_);
     std::vector<Position> first = predecessors(stream);
     if (first.empty()) {
@@ -60,6 +80,7 @@ Position Context::submit(Stream &stream, Stream::Task task) {
 }
 
 std::vector<Position> Context::pending(Stream &stream) {
+    refuseIfCaptureIsInTheWay(stream);
     const std::lock_guard lock(mutex_);
     auto positions = &stream == legacy_.get() ? busyBlockingStreams() : std::vector<Position>();
     positions.push_back(stream.end());
@@ -99,13 +120,6 @@ std::vector<Position> Context::busyBlockingStreams() const {
         }
     }
     return ends;
-}
-
-void awaitAll(const std::vector<Position> &positions) {
-    refuseOnWorker();
-    for (const Position &position : positions) {
-        position.await();
-    }
 }
 
 } // namespace gpuabi::host

@@ -27,12 +27,16 @@ public:
 
     Position submit(Stream &stream, Stream::Task task);
 
+    // For the legacy stream, the capture of a stream that it would wait for; or else null.
+    std::shared_ptr<Capture> captureInTheWayOf(const Stream &stream);
+
     // What must be reached before the stream is idle.
     std::vector<Position> pending(Stream &stream);
-    // Blocks as awaitAll does. It allocates nothing, since a free must not run out of memory.
+    // Blocks. It allocates nothing, since a free must not run out of memory.
     void synchronize();
 
 private:
+    void refuseIfCaptureIsInTheWay(const Stream &stream);
     std::vector<Position> predecessors(const Stream &stream) const;
     std::vector<Position> busyBlockingStreams() const;
 
@@ -44,7 +48,7 @@ private:
     std::vector<std::weak_ptr<Stream>> streams_; // A destroyed stream lives until its work ends.
 };
 
-// Blocks the program's thread. In a host function it fails, since the wait might never end.
-void awaitAll(const std::vector<Position> &positions);
+// For a call that blocks. In a host function it fails, since the wait might never end.
+void refuseOnWorker();
 
 } // namespace gpuabi::host

@@ -2,7 +2,6 @@
 #include "host/parts.hpp"
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <array>
 #include <climits>
@@ -93,10 +92,6 @@ private:
 };
 
 } // namespace
-
-std::size_t physicalMemory() {
-    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-}
 
 std::unique_ptr<backend::Devices> makeDevices(int count) {
     return std::make_unique<Devices>(count);

@@ -5,14 +5,26 @@
 namespace gpuabi::host {
 
 std::unique_ptr<backend::Driver> open(int deviceCount) {
+    struct State {
+        explicit State(int deviceCount) : heap(deviceCount) {}
+
+        Heap heap;
+        Objects objects;
+    };
+    const auto state = std::make_shared<State>(deviceCount);
     auto driver = std::make_unique<backend::Driver>();
     driver->kind = gpuBackendHost;
     // Programs rely on CUDA's small pageable uploads not waiting for the stream.
     driver->traits = {.onHost = true, .bufferedUploadBytes = bufferedUploadBytes};
+    driver->binding = state;
     driver->devices = makeDevices(deviceCount);
     driver->contexts = makeContexts();
-    driver->memory = makeMemory(deviceCount);
-    addQueuesAndFlags(*driver);
+    driver->memory = makeMemory(state->heap);
+    driver->virtualMemory = makeVirtualMemory(state->heap);
+    driver->queues = makeQueues(state->objects);
+    driver->flags = makeFlags(state->objects);
+    driver->graphs = makeGraphs(state->objects);
+    driver->sharing = makeSharing(state->heap, state->objects);
     return driver;
 }
 

@@ -1,17 +1,11 @@
-#include "base/error.hpp"
-#include "base/pages.hpp"
-#include "host/context.hpp"
 #include "host/parts.hpp"
-
-#include <unordered_map>
 
 namespace gpuabi::host {
 namespace {
 
-// Each allocation is a mapping of its own, so that a use after free faults as it would on a GPU.
 class Memory final : public backend::Memory {
 public:
-    explicit Memory(int deviceCount) : used_(deviceCount) {}
+    explicit Memory(Heap &heap) : heap_(heap) {}
 
     // No other library allocates on host devices.
     std::optional<backend::MemoryFacts> describe(const void *) const override {
@@ -21,26 +15,16 @@ public:
     bool isRegistered(const void *) const override { return false; }
 
     backend::MemoryUsage usage() const override {
-        const std::lock_guard lock(mutex_);
-        return {total_ - used_[Context::entered->ordinal()], total_};
+        return {heap_.total() - heap_.used(Context::entered->ordinal()), heap_.total()};
     }
 
-    void *allocate(std::size_t bytes) override {
-        const std::lock_guard lock(mutex_);
-        std::size_t &used = used_[Context::entered->ordinal()];
-        if (bytes > total_ - used) {
-            fail(gpuErrorMemoryAllocation, "the host device has ", total_ - used,
-                 " bytes free, not ", bytes, ". ", errorAdvice(gpuErrorMemoryAllocation));
-        }
-        auto pages = std::make_unique<Pages>(bytes);
-        void *address = pages->data();
-        allocations_.emplace(address, std::move(pages));
-        used += bytes;
-        return address;
+    void *allocate(std::size_t bytes) override { return allocate(bytes, Heap::Kind::device); }
+    void *allocateManaged(std::size_t bytes, unsigned) override {
+        return allocate(bytes, Heap::Kind::ordinary);
     }
-
-    void *allocateManaged(std::size_t bytes, unsigned) override { return allocate(bytes); }
-    void *allocatePinned(std::size_t bytes, bool) override { return allocate(bytes); }
+    void *allocatePinned(std::size_t bytes, bool) override {
+        return allocate(bytes, Heap::Kind::ordinary);
+    }
     void pin(void *, std::size_t, unsigned) override {}
     void *deviceAlias(void *pinned) const override { return pinned; }
     void advise(const void *, std::size_t, gpuMemoryAdvise, int) override {}
@@ -48,25 +32,24 @@ public:
 
     void free(void *address) override {
         Context::entered->synchronize();
-        const std::lock_guard lock(mutex_);
-        used_[Context::entered->ordinal()] -= allocations_.at(address)->size();
-        allocations_.erase(address);
+        heap_.free(address);
     }
 
     void freePinned(void *address) override { free(address); }
     void unpin(void *) override { Context::entered->synchronize(); }
 
 private:
-    const std::size_t total_ = physicalMemory();
-    mutable std::mutex mutex_;
-    std::vector<std::size_t> used_;
-    std::unordered_map<void *, std::unique_ptr<Pages>> allocations_;
+    void *allocate(std::size_t bytes, Heap::Kind kind) {
+        return heap_.allocate(Context::entered->ordinal(), bytes, kind);
+    }
+
+    Heap &heap_;
 };
 
 } // namespace
 
-std::unique_ptr<backend::Memory> makeMemory(int deviceCount) {
-    return std::make_unique<Memory>(deviceCount);
+std::unique_ptr<backend::Memory> makeMemory(Heap &heap) {
+    return std::make_unique<Memory>(heap);
 }
 
 } // namespace gpuabi::host

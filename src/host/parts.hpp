@@ -1,18 +1,20 @@
 #pragma once
 
 #include "backend/driver.hpp"
+#include "host/heap.hpp"
+#include "host/objects.hpp"
 
 namespace gpuabi::host {
 
 inline constexpr std::size_t bufferedUploadBytes = std::size_t{64} << 10;
 
-std::size_t physicalMemory();
-
 std::unique_ptr<backend::Devices> makeDevices(int count);
 std::unique_ptr<backend::Contexts> makeContexts();
-std::unique_ptr<backend::Memory> makeMemory(int deviceCount);
-
-// The two share their streams.
-void addQueuesAndFlags(backend::Driver &driver);
+std::unique_ptr<backend::Memory> makeMemory(Heap &heap);
+std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(Heap &heap);
+std::unique_ptr<backend::Queues> makeQueues(Objects &objects);
+std::unique_ptr<backend::Flags> makeFlags(Objects &objects);
+std::unique_ptr<backend::Graphs> makeGraphs(Objects &objects);
+std::unique_ptr<backend::Sharing> makeSharing(Heap &heap, Objects &objects);
 
 } // namespace gpuabi::host

@@ -1,134 +1,136 @@
-#include "host/context.hpp"
-#include "host/handles.hpp"
+#include "base/scope_exit.hpp"
 #include "host/parts.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <thread>
 
 namespace gpuabi::host {
 namespace {
 
 using backend::Box;
-using Clock = std::chrono::steady_clock;
 
-struct NamedStream {
-    std::shared_ptr<Stream> stream;
-    int ordinal;
-};
-
-// One recording of an event. A wait keeps the one it saw, however often the event is reused.
-struct Mark {
-    Position position;
-    std::shared_ptr<Clock::time_point> time;
-};
-
-class Event {
-public:
-    explicit Event(bool timed) : timed_(timed) {}
-
-    bool isTimed() const { return timed_; }
-
-    Mark mark() const {
-        const std::lock_guard lock(mutex_);
-        return mark_;
-    }
-
-    void setMark(Mark mark) {
-        const std::lock_guard lock(mutex_);
-        mark_ = std::move(mark);
-    }
-
-private:
-    const bool timed_;
-    mutable std::mutex mutex_;
-    Mark mark_;
-};
+Stream::Task awaiting(Mark mark) {
+    return [mark = std::move(mark)] { mark.await(); };
+}
 
 class Queues final : public backend::Queues {
 public:
-    Position submit(gpuStream_t stream, Stream::Task task) {
-        return Context::entered->submit(*find(stream), std::move(task));
-    }
+    explicit Queues(Objects &objects) : objects_(objects) {}
 
     backend::PriorityRange priorityRange() const override { return {0, 0}; }
 
     gpuStream_t createStream(unsigned flags, int) override {
         Context &context = *Context::entered;
-        auto stream = context.createStream((flags & gpuStreamNonBlocking) == 0);
-        return streams_.add(
-            std::make_shared<NamedStream>(NamedStream{std::move(stream), context.ordinal()}));
+        return objects_.streams.add(std::make_shared<Objects::NamedStream>(Objects::NamedStream{
+            context.createStream((flags & gpuStreamNonBlocking) == 0), context.ordinal()}));
     }
 
-    void destroyStream(gpuStream_t stream) override { streams_.remove(stream); }
+    void destroyStream(gpuStream_t stream) override { objects_.streams.remove(stream); }
 
     backend::StreamFacts identify(gpuStream_t stream) const override {
-        return {streams_.at(stream, gpuErrorInvalidResourceHandle)->ordinal, nullptr};
+        return {objects_.streams.at(stream, gpuErrorInvalidResourceHandle)->ordinal, nullptr};
     }
 
     bool isIdle(gpuStream_t stream) const override {
-        return std::ranges::all_of(Context::entered->pending(*find(stream)), &Position::isReached);
+        return std::ranges::all_of(pending(stream), &Position::isReached);
     }
 
-    bool isCapturing(gpuStream_t) const override { return false; }
+    bool isCapturing(gpuStream_t handle) const override {
+        const std::shared_ptr<Stream> stream = objects_.find(handle);
+        return stream->capture() || Context::entered->captureInTheWayOf(*stream);
+    }
+
     void synchronize(gpuStream_t stream) override {
-        awaitAll(Context::entered->pending(*find(stream)));
+        refuseOnWorker();
+        std::ranges::for_each(pending(stream), &Position::await);
     }
 
     void copyBytes(gpuStream_t stream, void *target, const void *source, std::size_t bytes,
                    gpuMemcpyKind) override {
-        submit(stream, [=] { std::memmove(target, source, bytes); });
+        objects_.submit(stream, [=] { std::memmove(target, source, bytes); });
     }
 
     void copy(gpuStream_t stream, const Box &box) override {
         if (!box.source.pageable || box.volume() > bufferedUploadBytes) {
-            submit(stream, [box] { copyWithCpu(box); });
+            objects_.submit(stream, [box] { copyWithCpu(box); });
             return;
         }
         auto buffer = std::make_shared<std::vector<std::byte>>(box.volume());
         const Box::Side packed = box.packedAt(buffer->data());
         backend::copyWithCpu({packed, box.source, box.extent});
-        submit(stream, [buffer, rest = Box{box.target, packed, box.extent}] { copyWithCpu(rest); });
+        objects_.submit(
+            stream, [buffer, rest = Box{box.target, packed, box.extent}] { copyWithCpu(rest); });
     }
 
     void fill(gpuStream_t stream, const Box &box, std::uint8_t value) override {
-        submit(stream, [box, value] { fillWithCpu(box, value); });
+        objects_.submit(stream, [box, value] { fillWithCpu(box, value); });
     }
 
     void call(gpuStream_t stream, gpuHostFn_t function, void *data) override {
-        submit(stream, [function, data] { function(data); });
+        objects_.submit(stream, [function, data] { function(data); });
     }
 
     void notify(gpuStream_t stream, Callback callback) override {
-        submit(stream, [callback = std::move(callback)] { callback(gpuSuccess); });
+        objects_.submit(stream, [callback = std::move(callback)] { callback(gpuSuccess); });
     }
 
     gpuEvent_t createEvent(unsigned flags) override {
-        return events_.add(std::make_shared<Event>((flags & gpuEventDisableTiming) == 0));
+        return objects_.events.add(std::make_shared<Event>(
+            (flags & gpuEventDisableTiming) == 0,
+            (flags & gpuEventInterprocess) != 0 ? std::make_shared<SharedEvent>() : nullptr));
     }
 
-    void destroyEvent(gpuEvent_t event) override { events_.remove(event); }
-    bool mayKnow(gpuEvent_t event) const override { return events_.find(event) != nullptr; }
+    void destroyEvent(gpuEvent_t event) override { objects_.events.remove(event); }
+    bool mayKnow(gpuEvent_t event) const override { return objects_.events.find(event) != nullptr; }
 
-    void record(gpuStream_t stream, gpuEvent_t event) override {
-        auto time = std::make_shared<Clock::time_point>();
-        find(event)->setMark({submit(stream, [time] { *time = Clock::now(); }), time});
+    void record(gpuStream_t streamHandle, gpuEvent_t eventHandle) override {
+        const std::shared_ptr<Stream> stream = objects_.find(streamHandle);
+        const std::shared_ptr<Event> event = objects_.find(eventHandle);
+        Mark mark;
+        mark.capture = stream->capture();
+        if (mark.capture) {
+            mark.progress = mark.capture->progressOf(*stream);
+        } else if (const std::shared_ptr<SharedEvent> shared = event->shared()) {
+            const std::uint64_t ticket = shared->draw();
+            ScopeExit giveUp([&] { shared->post(ticket); });
+            Context::entered->submit(*stream, [shared, ticket] { shared->post(ticket); });
+            giveUp.dismiss();
+        } else {
+            mark.time = std::make_shared<Clock::time_point>();
+            mark.position =
+                Context::entered->submit(*stream, [time = mark.time] { *time = Clock::now(); });
+        }
+        event->setMark(std::move(mark));
     }
 
-    void wait(gpuStream_t stream, gpuEvent_t event, unsigned) override {
-        submit(stream, [position = find(event)->mark().position] { position.await(); });
+    void wait(gpuStream_t streamHandle, gpuEvent_t eventHandle, unsigned flags) override {
+        const std::shared_ptr<Stream> stream = objects_.find(streamHandle);
+        const std::shared_ptr<Event> event = objects_.find(eventHandle);
+        const std::shared_ptr<Capture> capture = stream->capture();
+        Mark mark = event->mark();
+        if (capture && flags == gpuEventWaitExternal) {
+            capture->add(*stream, [event] { return awaiting(event->mark()); });
+        } else if (mark.liveCapture()) {
+            join(*stream, mark);
+        } else if (!capture) {
+            Context::entered->submit(*stream, awaiting(std::move(mark)));
+        } else if (mark.position.stream || mark.ticket > 0) {
+            capture->spoil(gpuErrorStreamCaptureIsolation,
+                           "a capturing stream waited for an event from outside its capture");
+        }
     }
 
-    bool isComplete(gpuEvent_t event) const override {
-        return find(event)->mark().position.isReached();
+    bool isComplete(gpuEvent_t event) const override { return realMarkOf(event).isReached(); }
+
+    void synchronize(gpuEvent_t event) override {
+        refuseOnWorker();
+        realMarkOf(event).await();
     }
-    void synchronize(gpuEvent_t event) override { awaitAll({find(event)->mark().position}); }
 
     bool elapsed(float &milliseconds, gpuEvent_t start, gpuEvent_t end) const override {
-        const Mark from = timedMark(start);
-        const Mark to = timedMark(end);
-        if (!from.position.isReached() || !to.position.isReached()) {
+        const Mark from = timedMarkOf(start);
+        const Mark to = timedMarkOf(end);
+        if (!from.isReached() || !to.isReached()) {
             return false;
         }
         milliseconds = std::chrono::duration<float, std::milli>(*to.time - *from.time).count();
@@ -136,65 +138,74 @@ public:
     }
 
 private:
-    std::shared_ptr<Stream> find(gpuStream_t stream) const {
-        if (stream == nullptr) {
-            return Context::entered->legacyStream();
+    std::vector<Position> pending(gpuStream_t handle) const {
+        const std::shared_ptr<Stream> stream = objects_.find(handle);
+        if (const std::shared_ptr<Capture> capture = stream->capture()) {
+            capture->spoil(gpuErrorStreamCaptureUnsupported,
+                           "a capturing stream was queried or waited for");
         }
-        if (stream == gpuStreamPerThread) {
-            return Context::entered->perThreadStream();
-        }
-        return streams_.at(stream, gpuErrorInvalidResourceHandle)->stream;
+        return Context::entered->pending(*stream);
     }
 
-    std::shared_ptr<Event> find(gpuEvent_t event) const {
-        return events_.at(event, gpuErrorInvalidResourceHandle);
+    static void join(Stream &stream, const Mark &mark) {
+        if (&stream == Context::entered->legacyStream().get()) {
+            mark.capture->spoil(gpuErrorStreamCaptureImplicit,
+                                "the null stream waited for an event of a capture");
+        }
+        if (const std::shared_ptr<Capture> own = stream.capture(); own && own != mark.capture) {
+            own->spoil(gpuErrorStreamCaptureMerge, "a stream waited for another capture's event");
+        }
+        mark.capture->follow(stream, mark.progress);
+        stream.setCapture(mark.capture);
     }
 
-    Mark timedMark(gpuEvent_t handle) const {
-        const std::shared_ptr<Event> event = find(handle);
-        Mark mark = event->mark();
-        if (!event->isTimed() || !mark.time) {
+    Mark realMarkOf(gpuEvent_t event) const {
+        Mark mark = objects_.find(event)->mark();
+        if (Capture *capture = mark.liveCapture()) {
+            capture->spoil(gpuErrorCapturedEvent,
+                           "an event of a capture was queried or waited for");
+        }
+        return mark;
+    }
+
+    Mark timedMarkOf(gpuEvent_t event) const {
+        Mark mark = realMarkOf(event);
+        if (!objects_.find(event)->isTimed() || !mark.time) {
             fail(gpuErrorInvalidResourceHandle, "an event has no time. Create both without "
                                                 "gpuEventDisableTiming, and record them first.");
         }
         return mark;
     }
 
-    Handles<gpuStream_t, NamedStream> streams_;
-    Handles<gpuEvent_t, Event> events_;
+    Objects &objects_;
 };
 
 class Flags final : public backend::Flags {
 public:
-    explicit Flags(Queues &queues) : queues_(queues) {}
+    explicit Flags(Objects &objects) : objects_(objects) {}
 
     void write(gpuStream_t stream, std::uint64_t *word, std::uint64_t value) override {
-        queues_.submit(stream,
-                       [word, value] { std::atomic_ref<std::uint64_t>(*word).store(value); });
+        objects_.submit(stream,
+                        [word, value] { std::atomic_ref<std::uint64_t>(*word).store(value); });
     }
 
     void awaitAtLeast(gpuStream_t stream, std::uint64_t *word, std::uint64_t value) override {
-        // A GPU writes the word and wakes nobody. The pause grows, so a long wait costs little.
-        queues_.submit(stream, [word, value] {
-            constexpr std::chrono::microseconds longestPause{500};
-            const Clock::time_point start = Clock::now();
-            while (std::atomic_ref(*word) < value) {
-                std::this_thread::sleep_for(
-                    std::min<Clock::duration>((Clock::now() - start) / 8, longestPause));
-            }
-        });
+        objects_.submit(stream,
+                        [=] { pollUntil([=] { return std::atomic_ref(*word) >= value; }); });
     }
 
 private:
-    Queues &queues_;
+    Objects &objects_;
 };
 
 } // namespace
 
-void addQueuesAndFlags(backend::Driver &driver) {
-    auto queues = std::make_unique<Queues>();
-    driver.flags = std::make_unique<Flags>(*queues);
-    driver.queues = std::move(queues);
+std::unique_ptr<backend::Queues> makeQueues(Objects &objects) {
+    return std::make_unique<Queues>(objects);
+}
+
+std::unique_ptr<backend::Flags> makeFlags(Objects &objects) {
+    return std::make_unique<Flags>(objects);
 }
 
 } // namespace gpuabi::host

@@ -1,6 +1,7 @@
 #include "host/stream.hpp"
 
 #include "base/scope_exit.hpp"
+#include "host/capture.hpp"
 #include "host/workers.hpp"
 
 namespace gpuabi::host {
@@ -34,6 +35,16 @@ Position Stream::submit(Task task) {
 Position Stream::end() {
     const std::lock_guard lock(mutex_);
     return {shared_from_this(), submitted_};
+}
+
+std::shared_ptr<Capture> Stream::capture() {
+    const std::lock_guard lock(mutex_);
+    return capture_ && capture_->status() != gpuStreamCaptureStatusNone ? capture_ : nullptr;
+}
+
+void Stream::setCapture(std::shared_ptr<Capture> capture) {
+    const std::lock_guard lock(mutex_);
+    capture_.swap(capture);
 }
 
 void Stream::drain() {

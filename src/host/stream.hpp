@@ -9,6 +9,7 @@
 
 namespace gpuabi::host {
 
+class Capture;
 class Stream;
 
 // A point in a stream's work. One with no stream has been reached.
@@ -33,6 +34,10 @@ public:
     Position submit(Task task);
     Position end();
 
+    // Null unless it is part of a capture that has not ended.
+    std::shared_ptr<Capture> capture();
+    void setCapture(std::shared_ptr<Capture> capture);
+
 private:
     friend struct Position;
 
@@ -44,6 +49,7 @@ private:
     std::deque<Task> tasks_;
     std::uint64_t submitted_ = 0;
     std::uint64_t finished_ = 0;
+    std::shared_ptr<Capture> capture_;
 };
 
 } // namespace gpuabi::host

@@ -97,7 +97,13 @@ gpuError_t callToMake(const char *name, Result *result, Body body) {
     return callToGet(name, result, body);
 }
 
-inline void checkFlags(unsigned flags, unsigned allowed) {
+inline void checkNotEmpty(std::size_t bytes) {
+    if (bytes == 0) {
+        fail(gpuErrorInvalidValue, "the size is 0. Pass at least one byte.");
+    }
+}
+
+inline void checkFlags(unsigned long long flags, unsigned long long allowed) {
     if ((flags & ~allowed) != 0) {
         fail(gpuErrorInvalidValue, "flags is ", flags,
              allowed == 0 ? ". Pass 0." : ", which has an unknown bit. Use those on the man page.");

@@ -69,6 +69,13 @@ void checkKind(gpuMemcpyKind kind) {
                     gpuErrorInvalidMemcpyDirection);
 }
 
+void finish(const Runtime &runtime, const Queue &queue, Order order) {
+    runtime.observers.noteQueued(queue);
+    if (order.blocks) {
+        queue.synchronize();
+    }
+}
+
 void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
     checkKind(kind);
     const Queue queue(runtime.streams.resolve(order.stream));
@@ -84,9 +91,7 @@ void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
         awaitOtherNullStreams(queue, {target.context, source.context});
     }
     runtime.planner.copy(box, target, source, queue);
-    if (order.blocks) {
-        queue.synchronize();
-    }
+    finish(runtime, queue, order);
 }
 
 [[gnu::noinline]] void planLine(Runtime &runtime, void *dst, const void *src, size_t bytes,
@@ -107,7 +112,9 @@ gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t byte
     return call(name, [&](Runtime &runtime) {
         checkKind(kind);
         const Queue queue(runtime.streams.resolve(stream));
-        if (bytes == 0 || !runtime.shortWay.copy(dst, src, bytes, queue)) [[unlikely]] {
+        if (bytes > 0 && runtime.shortWay.copy(dst, src, bytes, queue)) [[likely]] {
+            runtime.observers.noteQueued(queue);
+        } else {
             planLine(runtime, dst, src, bytes, kind, {stream});
         }
     });
@@ -139,9 +146,7 @@ gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t wid
         }
         const Location target = locate(runtime, dst, false, queue, "the destination");
         runtime.planner.fill(box, target, static_cast<std::uint8_t>(value), queue);
-        if (order.blocks) {
-            queue.synchronize();
-        }
+        finish(runtime, queue, order);
     });
 }
 

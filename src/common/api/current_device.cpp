@@ -36,7 +36,9 @@ gpuError_t setLimit(const char *name, gpuLimit limit, size_t value) {
 
 gpuError_t synchronize(const char *name) {
     return call(name, [](Runtime &runtime) {
-        runtime.current.implicit().synchronize();
+        const Context &context = runtime.current.implicit();
+        context.synchronize();
+        runtime.pools.lateFrees().finish(context);
         runtime.streams.destroyDrained();
     });
 }

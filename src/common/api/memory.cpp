@@ -5,22 +5,37 @@ using namespace gpuabi;
 
 namespace {
 
-void checkNotEmpty(size_t bytes) {
+using Kind = Allocation::Kind;
+
+template <class Allocate>
+void *allocateIn(Runtime &runtime, Kind kind, size_t bytes, Allocate allocate) {
+    Context &context = runtime.current.implicit();
+    refuseAbsurdSize(bytes);
     if (bytes == 0) {
-        fail(gpuErrorInvalidValue, "the size is 0. Pass at least one byte.");
+        return nullptr;
     }
+    return runtime.pools.withRoom(*context.device, kind, [&] { return allocate(context); });
 }
 
 void *allocate(Runtime &runtime, size_t bytes) {
-    Context &context = runtime.current.implicit();
-    return bytes == 0 ? nullptr : runtime.allocator.allocate(context, bytes);
+    return allocateIn(runtime, Kind::device, bytes, [&](Context &context) {
+        void *reused = runtime.pools.lateFrees().reuse(context, bytes);
+        return reused ? reused : runtime.allocator.allocate(context, bytes);
+    });
+}
+
+void release(Runtime &runtime, void *ptr, Disposal::Call call) {
+    if (!runtime.pools.freeAfterUsers(ptr, call)) {
+        runtime.disposal.release(runtime.disposal.take(ptr, call));
+    }
 }
 
 gpuError_t allocatePinned(const char *name, void **ptr, size_t bytes, unsigned flags) {
     return callToMake(name, ptr, [&](Runtime &runtime) {
         checkFlags(flags, gpuHostAllocPortable | gpuHostAllocMapped | gpuHostAllocWriteCombined);
-        Context &context = runtime.current.implicit();
-        return bytes == 0 ? nullptr : runtime.allocator.allocatePinned(context, bytes, flags);
+        return allocateIn(runtime, Kind::pinned, bytes, [&](Context &context) {
+            return runtime.allocator.allocatePinned(context, bytes, flags);
+        });
     });
 }
 
@@ -48,7 +63,9 @@ gpuError_t gpuMallocManaged(void **ptr, size_t bytes, unsigned flags) {
                  ". Pass gpuMemAttachGlobal or gpuMemAttachHost.");
         }
         checkNotEmpty(bytes);
-        return runtime.allocator.allocateManaged(runtime.current.implicit(), bytes, flags);
+        return allocateIn(runtime, Kind::managed, bytes, [&](Context &context) {
+            return runtime.allocator.allocateManaged(context, bytes, flags);
+        });
     });
 }
 
@@ -57,7 +74,7 @@ gpuError_t gpuFree(void *ptr) {
         if (ptr == nullptr) {
             runtime.current.implicit(); // Programs call it so to have the context made.
         } else {
-            runtime.allocator.release(ptr, Allocator::Release::free);
+            release(runtime, ptr, Disposal::Call::free);
         }
     });
 }
@@ -73,7 +90,7 @@ gpuError_t gpuHostAlloc(void **ptr, size_t bytes, unsigned flags) {
 gpuError_t gpuFreeHost(void *ptr) {
     return callToRelease(__func__, [&](Runtime &runtime) {
         if (ptr != nullptr) {
-            runtime.allocator.release(ptr, Allocator::Release::freeHost);
+            release(runtime, ptr, Disposal::Call::freeHost);
         }
     });
 }
@@ -89,7 +106,6 @@ gpuError_t gpuHostRegister(void *ptr, size_t bytes, unsigned flags) {
 }
 
 gpuError_t gpuHostUnregister(void *ptr) {
-    return callToRelease(__func__, [&](Runtime &runtime) {
-        runtime.allocator.release(ptr, Allocator::Release::unregister);
-    });
+    return callToRelease(
+        __func__, [&](Runtime &runtime) { release(runtime, ptr, Disposal::Call::unregister); });
 }

@@ -19,7 +19,10 @@ Location locateOn(Runtime &runtime, const void *address, const Device &device, C
     const Device &actual = *location.context->device;
     // Other libraries know nothing of the parts of a split GPU.
     const bool fits = location.allocation ? &actual == &device : actual.isSameGpu(device);
-    if (location.type == gpuMemoryTypeDevice && !fits) {
+    // Another process's memory, and a range of mappings, may fairly be called either device's.
+    const bool eitherWay =
+        location.isMapped() || (location.allocation && location.allocation->shape.imported);
+    if (location.type == gpuMemoryTypeDevice && !fits && !eitherWay) {
         fail(gpuErrorInvalidValue, role, " ", address, " is on device ", actual.id,
              ", not on device ", device.id, ". Check the order of the arguments.");
     }
@@ -37,6 +40,7 @@ gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src,
             const Location target = locateOn(runtime, dst, to, &queue.context(), "the destination");
             const Location source = locateOn(runtime, src, from, &queue.context(), "the source");
             runtime.planner.copy(Box::line(bytes), target, source, queue);
+            runtime.observers.noteQueued(queue);
         }
     });
 }

@@ -2,7 +2,14 @@
 
 #include "core/events.hpp"
 #include "core/locator.hpp"
+#include "graph/graphs.hpp"
+#include "ipc/shared_events.hpp"
+#include "ipc/shared_memory.hpp"
+#include "kernels/modules.hpp"
 #include "memory/allocator.hpp"
+#include "memory/virtual_memory.hpp"
+#include "order/observers.hpp"
+#include "pool/pools.hpp"
 #include "transfer/planner.hpp"
 #include "transfer/short_way.hpp"
 
@@ -11,26 +18,39 @@ namespace gpuabi {
 // Wires the parts together. They are listed from the bottom up, and a context's teardown visits
 // them from the top down.
 struct Runtime {
-    Runtime(std::vector<backend::Driver *> drivers, const Settings &settings)
-        : devices(std::move(drivers), settings.split), peerMode(settings.peerMode) {}
+    Runtime(std::vector<backend::Driver *> drivers, const Settings &settings);
+    Runtime(const Runtime &) = delete;
+    Runtime &operator=(const Runtime &) = delete;
+    ~Runtime();
 
     DeviceList devices;
-    const PeerMode peerMode;
+    const Observers observers;
 
-    ContextTable contexts{devices};
-    CurrentContext current{devices, contexts};
-    Streams streams{contexts, current};
-    Events events{contexts, current};
+    ContextTable contexts;
+    CurrentContext current;
+    Streams streams;
+    Events events;
     Allocations allocations;
-    Locator locator{devices, contexts, allocations};
+    Mappings mappings;
+    Locator locator;
     Grants grants;
-    PeerLists peerLists{contexts};
+    PeerLists peerLists;
 
-    Crossings crossings{devices, contexts};
-    Router router{contexts, grants, peerLists, peerMode};
-    ShortWay shortWay{contexts, allocations};
-    Planner planner{devices, contexts, locator, crossings, router};
-    Allocator allocator{contexts, streams, allocations, peerLists};
+    Captures captures;
+    Crossings crossings;
+    Router router;
+    ShortWay shortWay;
+    Planner planner;
+    Disposal disposal;
+
+    Allocator allocator;
+    VirtualMemory virtualMemory;
+    Pools pools;
+    Ledger ledger;
+    SharedMemory sharedMemory;
+    SharedEvents sharedEvents;
+    Modules modules;
+    Graphs graphs;
 };
 
 } // namespace gpuabi

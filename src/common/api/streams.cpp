@@ -26,7 +26,12 @@ gpuError_t gpuStreamCreateWithPriority(gpuStream_t *stream, unsigned flags, int 
 }
 
 gpuError_t gpuStreamDestroy(gpuStream_t stream) {
-    return callToRelease(__func__, [&](Runtime &runtime) { runtime.streams.destroy(stream); });
+    return callToRelease(__func__, [&](Runtime &runtime) {
+        if (runtime.captures.any() && runtime.streams.owns(stream)) {
+            runtime.captures.cancel(Queue(runtime.streams.resolve(stream)));
+        }
+        runtime.streams.destroy(stream);
+    });
 }
 
 gpuError_t gpuStreamSynchronize(gpuStream_t stream) {

@@ -2,8 +2,12 @@
 
 #include "backend/contexts.hpp"
 #include "backend/devices.hpp"
+#include "backend/graphs.hpp"
 #include "backend/memory.hpp"
+#include "backend/modules.hpp"
 #include "backend/queues.hpp"
+#include "backend/sharing.hpp"
+#include "backend/virtual_memory.hpp"
 
 #include <memory>
 
@@ -26,10 +30,20 @@ struct Traits {
     bool eventsTouchTheirStream = false;
     // Its own exit handler can crash while work is running.
     bool exitsOnlyWhenIdle = false;
+    // One copy or fill can run over adjacent mappings of virtual memory.
+    bool spansMappings = true;
+    // A capture can take in streams of several devices.
+    bool capturesAcrossDevices = true;
+    // If not, a captured host function would run at once.
+    bool capturesHostFunctions = true;
+    // It keeps an instance's launches in order, and the instance alive until they have ended.
+    bool tendsGraphLaunches = true;
     // An upload from pageable memory of up to this size has read its source when it returns.
     std::size_t bufferedUploadBytes = 0;
     // Bounds the pitches and extents of a box that is not linear.
     std::size_t largestPitch = SIZE_MAX;
+    // Bounds the threads in each dimension of a launch.
+    std::size_t widestLaunch = SIZE_MAX;
 };
 
 // A loaded back end.
@@ -37,12 +51,16 @@ struct Driver {
     gpuBackend_t kind{};
     int version = 0;
     Traits traits;
-    std::shared_ptr<const void> binding; // The vendor's entry points, which the parts refer to.
+    std::shared_ptr<const void> binding; // What the parts refer to: a vendor's entry points.
     std::unique_ptr<Devices> devices;
     std::unique_ptr<Contexts> contexts;
     std::unique_ptr<Memory> memory;
     std::unique_ptr<Queues> queues;
-    std::unique_ptr<Flags> flags; // Null where the library or a device lacks them.
+    std::unique_ptr<VirtualMemory> virtualMemory;
+    std::unique_ptr<Graphs> graphs;
+    std::unique_ptr<Sharing> sharing;
+    std::unique_ptr<Flags> flags;     // Null where the library or a device lacks them.
+    std::unique_ptr<Modules> modules; // Null where the devices run no image.
 };
 
 } // namespace gpuabi::backend

@@ -24,6 +24,15 @@ inline std::size_t checkedMultiply(std::size_t left, std::size_t right) {
     return product;
 }
 
+// The vendors round sizes up without checking for overflow.
+inline void refuseAbsurdSize(std::size_t bytes) {
+    constexpr std::size_t addressSpace = std::size_t{1} << 48;
+    if (bytes >= addressSpace) {
+        fail(gpuErrorMemoryAllocation, bytes,
+             " bytes are more than any device has. Check the size for a negative value.");
+    }
+}
+
 inline std::size_t roundedUp(std::size_t value, std::size_t step) {
     return checkedAdd(value, step - 1) / step * step;
 }

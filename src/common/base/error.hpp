@@ -47,4 +47,16 @@ const char *errorAdvice(gpuError_t code);
 // Whether a context is beyond use after this error, so that no fallback should hide it.
 bool isFatal(gpuError_t code);
 
+// For a wait: work in a context that has faulted or ended is over too.
+template <class Step>
+void unlessFatal(Step &&step) {
+    try {
+        step();
+    } catch (const Error &error) {
+        if (!isFatal(error.code())) {
+            throw;
+        }
+    }
+}
+
 } // namespace gpuabi

@@ -8,6 +8,8 @@ namespace gpuabi {
 class Pages {
 public:
     explicit Pages(std::size_t bytes);
+    // In place of that, a part of a file that other mappings share.
+    Pages(std::size_t bytes, int descriptor, std::size_t offset);
     Pages(const Pages &) = delete;
     Pages &operator=(const Pages &) = delete;
     ~Pages();
@@ -25,5 +27,8 @@ private:
 
 // Whether the CPU can read this address. Where the system will not tell, the answer is yes.
 bool isReadable(const void *address);
+
+// As memcpy, but false if some of the source cannot be read.
+bool copyIfReadable(void *target, const void *source, std::size_t bytes);
 
 } // namespace gpuabi

@@ -25,4 +25,17 @@ private:
     bool armed_ = true;
 };
 
+// Drops a lock for a scope.
+template <class Lock>
+class [[nodiscard]] Unlocked {
+public:
+    explicit Unlocked(Lock &lock) : lock_(lock) { lock_.unlock(); }
+    Unlocked(const Unlocked &) = delete;
+    Unlocked &operator=(const Unlocked &) = delete;
+    ~Unlocked() { lock_.lock(); }
+
+private:
+    Lock &lock_;
+};
+
 } // namespace gpuabi

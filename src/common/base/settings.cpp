@@ -51,6 +51,10 @@ std::optional<PeerMode> parsePeerMode(std::string_view text) {
     return parseWord(peerWords, text);
 }
 
+std::optional<bool> parseSwitch(std::string_view text) {
+    return parseWord(switchWords, text);
+}
+
 std::optional<std::string> parsePath(std::string_view text) {
     return std::string(text);
 }
@@ -117,6 +121,9 @@ constexpr Variable variables[] = {
     {{"GPUABI_PEER", "auto", "auto, manual or staged",
       "Whether copies enable peer access, use only the program's enables, or are all staged."},
      store<&Settings::peerMode, parsePeerMode>},
+    {{"GPUABI_SYNC", "off", "on or off",
+      "Finish each copy, fill and launch before it returns, so that it reports its own fault."},
+     store<&Settings::sync, parseSwitch>},
     {{"GPUABI_LOG", "off", "a comma list of load, peer, api and all; or on or off",
       "Topics to print on standard error."},
      store<&Settings::logTopics, parseTopics>},

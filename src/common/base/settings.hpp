@@ -17,6 +17,7 @@ struct Settings {
     int hostDevices = 2;
     int split = 1;
     PeerMode peerMode = PeerMode::automatic;
+    bool sync = false;
     unsigned logTopics = 0;
 };
 

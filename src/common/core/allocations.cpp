@@ -44,7 +44,8 @@ std::optional<gpuMemoryType> Allocations::typeWithin(std::byte *base, std::size_
     return found == ranges_.end() ? std::nullopt : std::optional(found->second->type());
 }
 
-void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory) {
+void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory,
+                      std::shared_ptr<Parts> parts) {
     std::unique_lock lock(mutex_);
     for (auto stale = firstWithin(shape.base, shape.size); stale != ranges_.end();
          stale = firstWithin(shape.base, shape.size)) {
@@ -56,6 +57,7 @@ void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory) {
     Allocation &allocation = store_.take();
     ScopeExit undo([&] { store_.giveBack(allocation); });
     allocation.shape = shape;
+    allocation.parts = std::move(parts);
     allocation.visitors.clear();
     allocation.hiddenVisitors.clear();
     link(allocation);
@@ -106,7 +108,9 @@ void Allocations::recycle(Allocation &allocation) {
     for (GuestPin &guest : allocation.guestPins) {
         guest.drop();
     }
+    allocation.ticket.reset();
     allocation.memory = {};
+    allocation.parts.reset();
     const std::lock_guard lock(mutex_);
     store_.giveBack(allocation);
 }

@@ -4,6 +4,7 @@
 #include "base/stable_store.hpp"
 #include "base/word_map.hpp"
 #include "core/guest_pin.hpp"
+#include "core/parts.hpp"
 
 #include <algorithm>
 #include <array>
@@ -43,14 +44,17 @@ struct Allocation {
         Kind kind = Kind::device;
         unsigned pinFlags = 0;
         backend::AllocationId id = 0;
+        bool imported = false; // From another process.
     };
 
     Shape shape;
+    std::shared_ptr<Parts> parts; // Null unless a pool has cut it up.
     // Where streams of other contexts have used it: streams that we can list, and those we cannot.
     DeviceSet visitors;
     DeviceSet hiddenVisitors;
     OwnedMemory memory;
     std::array<GuestPin, backend::kindCount> guestPins;
+    Ticket ticket;
 
     gpuMemoryType type() const {
         static_assert(Kind{gpuMemoryTypeHost} == Kind::pinned &&
@@ -96,7 +100,7 @@ public:
     std::optional<gpuMemoryType> typeWithin(std::byte *base, std::size_t size) const;
 
     // Records that it overlaps are stale, and are dropped.
-    void add(const Allocation::Shape &shape, OwnedMemory memory);
+    void add(const Allocation::Shape &shape, OwnedMemory memory, std::shared_ptr<Parts> parts = {});
 
     // The steps of a release. Only one caller can take a record, and then alone may change it.
     bool take(Allocation &allocation);

@@ -7,10 +7,61 @@ Location Locator::locate(const void *address, Context *near) const {
     const auto [allocation, freed] = allocations_.find(address);
     if (allocation == nullptr ||
         (allocation->shape.context != near && !contexts_.verify(*allocation->shape.context))) {
-        return askVendors(bytes, near, freed || allocation != nullptr);
+        return locateElsewhere(bytes, near, freed || allocation != nullptr);
     }
     const Allocation::Shape &shape = allocation->shape;
-    return {bytes, allocation->type(), shape.context, shape.base, shape.size, allocation};
+    Location location{bytes,      allocation->type(), shape.context,  shape.base,
+                      shape.size, allocation,         !shape.imported};
+    if (allocation->parts) {
+        const Part *part = allocation->parts->around(address);
+        location.base = part ? part->base : bytes;
+        location.size = part ? part->size : 0;
+        location.freed = part == nullptr;
+    }
+    return location;
+}
+
+Location Locator::locateElsewhere(std::byte *address, Context *near, bool freed) const {
+    const auto [reserved, mapped, reach] = mappings_.find(address);
+    if (!reserved) {
+        return askVendors(address, near, freed);
+    }
+    if (mapped.empty()) {
+        return {.address = address, .freed = true};
+    }
+    Context *context =
+        near && near->device == reach.device ? near : &contexts_.primary(*reach.device);
+    return {
+        address, gpuMemoryTypeDevice, context, mapped.data(), mapped.size(), nullptr, false, false,
+        reach};
+}
+
+void Locator::checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,
+                          const char *role) const {
+    for (std::size_t checked = 0; checked < span;) {
+        void *address = first.address + checked;
+        const Mappings::Found next = mappings_.find(address);
+        if (next.mapped.empty()) {
+            fail(gpuErrorInvalidValue, "the ", role, "'s ", span, " bytes leave mapped memory at ",
+                 address, ". Check the size and the offset.");
+        }
+        if (next.reach.access < access) {
+            fail(gpuErrorInvalidValue, "no device may ",
+                 access == gpuMemAccessFlagsProtRead ? "read the " : "write the ", role, " at ",
+                 address, ". Give access with gpuMemSetAccess.");
+        }
+        checked = static_cast<std::size_t>(next.mapped.data() - first.address) + next.mapped.size();
+    }
+}
+
+void Locator::extend(Location &mapped, std::size_t span) const {
+    while (mapped.room() < span && mapped.context->driver->traits.spansMappings) {
+        const Mappings::Found next = mappings_.find(mapped.base + mapped.size);
+        if (next.reach != mapped.reach) {
+            return;
+        }
+        mapped.size += next.mapped.size();
+    }
 }
 
 Location Locator::locateExactly(const void *address) const {

@@ -2,6 +2,7 @@
 
 #include "core/allocations.hpp"
 #include "core/context_table.hpp"
+#include "core/mappings.hpp"
 #include "core/recent_memory.hpp"
 
 namespace gpuabi {
@@ -15,10 +16,19 @@ struct Location {
     std::size_t size = 0;
     Allocation *allocation = nullptr; // Null unless it is ours.
     bool followsGrant = true;
-    bool freed = false; // Unknown now, but once ours.
+    bool freed = false; // Once ours, or reserved and not mapped.
+    Reach reach = {};   // Has a device only for our virtual memory.
 
     bool isPageable() const { return type == gpuMemoryTypeUnregistered; }
     bool isOnDevice() const { return type == gpuMemoryTypeDevice || type == gpuMemoryTypeManaged; }
+
+    bool isMapped() const { return reach.device != nullptr; }
+
+    // Whether a device that has been granted access to the context reaches this memory too.
+    bool admits(const Device &other) const {
+        return followsGrant || context->device->isSameGpu(other) ||
+               (reach.admitted & Reach::bitOf(other.ordinal)) != 0;
+    }
 
     // The bytes from the address to the end of its allocation.
     std::size_t room() const {
@@ -37,8 +47,9 @@ struct Location {
 // Looks an address up among our allocations, then asks the vendors.
 class Locator {
 public:
-    Locator(DeviceList &devices, ContextTable &contexts, Allocations &allocations)
-        : devices_(devices), contexts_(contexts), allocations_(allocations) {}
+    Locator(DeviceList &devices, ContextTable &contexts, Allocations &allocations,
+            const Mappings &mappings)
+        : devices_(devices), contexts_(contexts), allocations_(allocations), mappings_(mappings) {}
 
     // `near` is a context that the caller will enter, which checks it. It is also taken as the
     // owner of memory that the vendor assigns only to its device.
@@ -48,16 +59,24 @@ public:
     // allocation is unknown.
     Location locateExactly(const void *address) const;
 
+    // For virtual memory. Fails unless all of the span is mapped with this access.
+    void checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,
+                     const char *role) const;
+    // Takes in the mappings that follow, as far as one vendor call can run over them.
+    void extend(Location &mapped, std::size_t span) const;
+
     // Whether the context sees host memory as pinned. Ours is pinned for it if need be.
     static bool ensurePinnedFor(const Location &host, Context &context);
 
 private:
+    Location locateElsewhere(std::byte *address, Context *near, bool freed) const;
     Location askVendors(std::byte *address, Context *near, bool freed) const;
     Location locateForeign(std::byte *address, const ForeignMemory &memory, Context *near) const;
 
     DeviceList &devices_;
     ContextTable &contexts_;
     Allocations &allocations_;
+    const Mappings &mappings_;
 };
 
 } // namespace gpuabi

@@ -41,6 +41,13 @@ public:
         return record && record->ref.ours;
     }
 
+    // Null unless we made it.
+    Owner ownerOf(Handle handle) const {
+        const std::lock_guard lock(mutex_);
+        const Record *record = records_.find(wordOf(handle));
+        return record ? record->owner : nullptr;
+    }
+
     void add(Context &context, Owner owner) {
         const ObjectRef<Handle> ref{&context, owner->get(), true};
         const std::lock_guard lock(mutex_);

@@ -7,6 +7,10 @@ namespace {
 
 using backend::Driver;
 
+void destroyEvent(Driver &driver, gpuEvent_t event) {
+    driver.queues->destroyEvent(event);
+}
+
 void freeDeviceMemory(Driver &driver, void *address) {
     driver.memory->free(address);
 }
@@ -30,7 +34,11 @@ OwnedStream makeStream(const Context &context, unsigned flags, int priority) {
 
 OwnedEvent makeEvent(const Context &context, unsigned flags) {
     return {context, [&](Driver &driver) { return driver.queues->createEvent(flags); },
-            [](Driver &driver, gpuEvent_t event) { driver.queues->destroyEvent(event); }};
+            destroyEvent};
+}
+
+OwnedEvent openEvent(const Context &context, const backend::SharedName &name) {
+    return {context, [&](Driver &driver) { return driver.sharing->openEvent(name); }, destroyEvent};
 }
 
 OwnedMemory allocateDevice(const Context &context, std::size_t bytes) {

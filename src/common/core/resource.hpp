@@ -77,6 +77,7 @@ int offeredPriority(const Context &context, int priority);
 
 OwnedStream makeStream(const Context &context, unsigned flags, int priority);
 OwnedEvent makeEvent(const Context &context, unsigned flags);
+OwnedEvent openEvent(const Context &context, const backend::SharedName &name);
 
 // Releasing any of these waits for the context's work.
 OwnedMemory allocateDevice(const Context &context, std::size_t bytes);

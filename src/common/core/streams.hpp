@@ -29,6 +29,11 @@ public:
 
     bool owns(const void *handle) const { return table_.owns(handle); }
 
+    // Null unless we made it. It lives at least until the stream's work has ended.
+    std::shared_ptr<OwnedStream> ownerOf(gpuStream_t stream) const {
+        return table_.ownerOf(stream);
+    }
+
     gpuStream_t create(Context &context, unsigned flags, int priority);
     // Verify all contexts first: a lost one's values may have been given out again.
     void borrow(gpuStream_t stream, Device &device);

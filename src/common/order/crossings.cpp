@@ -5,7 +5,7 @@ namespace gpuabi {
 void Crossings::wait(const Queue &user, const EventRef &event, unsigned flags) {
     Context &origin = *event.context;
     if (origin.driver == user.context().driver) {
-        user.wait(event.native, flags);
+        captures_.wait(user, event.native, flags);
         return;
     }
     user.refuseCapture("a wait for an event of another back end");
@@ -23,15 +23,16 @@ void Crossings::wait(const Queue &user, const EventRef &event, unsigned flags) {
 
 void Crossings::detour(Context &context, const Queue &user,
                        const std::function<void(const Queue &)> &submit) {
-    user.refuseCapture("work on memory that the stream's context does not own");
-    const LanePool::Lease lane = detours_.lease(user);
-    const Queue helper = lane->queueIn(context, user);
-    Handoff &out = lane->handoff(user.context(), context);
-    Handoff &back = lane->handoff(context, user.context());
-    lane->run(user, [&] {
-        out.pass(user, helper);
-        submit(helper);
-        back.pass(helper, user);
+    constexpr const char *work = "work on memory that the stream's context does not own";
+    detours_.with(user, {&context}, work, [&](Lane &lane) {
+        const Queue helper = lane.queueIn(context, user);
+        Handoff &out = lane.handoff(user.context(), context);
+        Handoff &back = lane.handoff(context, user.context());
+        lane.run(user, [&] {
+            out.pass(user, helper);
+            submit(helper);
+            back.pass(helper, user);
+        });
     });
 }
 

@@ -7,8 +7,9 @@ namespace gpuabi {
 // Order between a stream and what lies outside its context.
 class Crossings {
 public:
-    Crossings(const DeviceList &devices, ContextTable &contexts)
-        : relays_(devices, contexts, lanesPerDevice), detours_(devices, contexts, lanesPerDevice) {}
+    Crossings(const DeviceList &devices, ContextTable &contexts, Captures &captures)
+        : captures_(captures), relays_(devices, contexts, captures, lanesPerDevice),
+          detours_(devices, contexts, captures, lanesPerDevice) {}
 
     // For an event of any context, on any back end.
     void wait(const Queue &user, const EventRef &event, unsigned flags);
@@ -29,6 +30,7 @@ private:
     void detour(Context &context, const Queue &user,
                 const std::function<void(const Queue &)> &submit);
 
+    Captures &captures_;
     // Apart, since a relay's helper signals without waiting for the lane's earlier uses.
     LanePool relays_;
     LanePool detours_;

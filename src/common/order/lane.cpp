@@ -8,13 +8,17 @@ Lane::~Lane() {
             handoff->abandon();
         }
     }
+    await();
+    awaitHelpers();
+}
+
+void Lane::await() const noexcept {
     if (lastUser_) {
         attempt([this] {
             const auto spared = lastUser_->context().spareCaptures();
             synchronize(lastUser_->context(), lastDone());
         });
     }
-    awaitHelpers();
 }
 
 Queue Lane::queueIn(Context &context, const Queue &user) {
@@ -62,9 +66,7 @@ std::byte *Lane::buffer(std::size_t bytes, Context &first, Context &second) {
 }
 
 bool Lane::wasLastUsedBy(const Queue &user) const {
-    // One value stands for the per-thread streams of all threads.
-    return lastUser_ == user && (user.stream().native != gpuStreamPerThread ||
-                                 lastThread_ == std::this_thread::get_id());
+    return lastUser_ == user && lastIdentity_ == user.identity();
 }
 
 bool Lane::isIdle() const {
@@ -101,7 +103,7 @@ void Lane::end(const Queue &user) {
         user.record(done);
     }
     lastUser_ = user;
-    lastThread_ = std::this_thread::get_id();
+    lastIdentity_ = user.identity();
 }
 
 // After a failure, no event marks the end of what was queued, so it is waited for here.

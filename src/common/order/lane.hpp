@@ -4,7 +4,6 @@
 #include "order/handoff.hpp"
 
 #include <map>
-#include <thread>
 
 namespace gpuabi {
 
@@ -12,7 +11,10 @@ namespace gpuabi {
 // buffer, each made on first use. Uses of a lane follow one another, so they can share them all.
 class Lane {
 public:
-    Lane() = default;
+    // In a capture the graph keeps the uses in order, and nothing runs that could be waited for.
+    enum class Work { real, captured };
+
+    explicit Lane(Work work = Work::real) : work_(work) {}
     Lane(const Lane &) = delete;
     Lane &operator=(const Lane &) = delete;
     ~Lane();
@@ -24,8 +26,12 @@ public:
     std::byte *buffer(std::size_t bytes, Context &first, Context &second);
 
     // Queues one use. `work` must order all that it queues before the end of the user's stream.
-    template <class Work>
-    void run(const Queue &user, Work work) {
+    template <class Submit>
+    void run(const Queue &user, Submit work) {
+        if (work_ == Work::captured) {
+            work();
+            return;
+        }
         begin(user);
         try {
             work();
@@ -35,6 +41,9 @@ public:
             throw;
         }
     }
+
+    // Blocks until the last use has ended.
+    void await() const noexcept;
 
     bool wasLastUsedBy(const Queue &user) const;
     bool isIdle() const;
@@ -56,12 +65,13 @@ private:
     void awaitHelpers() noexcept;
     gpuEvent_t lastDone() const;
 
-    std::map<Context *, Endpoint, std::less<>> endpoints_; // First, so that its holds end last.
+    const Work work_;
+    std::map<Context *, Endpoint, std::less<>> endpoints_; // Early, so that its holds end last.
     std::optional<Pages> buffer_;
     std::array<OwnedMemory, backend::kindCount> pins_;
     std::map<std::pair<Context *, Context *>, std::unique_ptr<Handoff>> handoffs_;
     std::optional<Queue> lastUser_; // Only its context is still safe to use.
-    std::thread::id lastThread_;
+    std::uintptr_t lastIdentity_ = 0;
 };
 
 } // namespace gpuabi

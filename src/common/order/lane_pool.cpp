@@ -10,9 +10,26 @@ LanePool::Lease::~Lease() {
     lanes_.returned.notify_all();
 }
 
-LanePool::LanePool(const DeviceList &devices, ContextTable &contexts, std::size_t lanesPerDevice)
-    : contexts_(contexts), lanesPerDevice_(lanesPerDevice), devices_(devices.count()) {
+LanePool::LanePool(const DeviceList &devices, ContextTable &contexts, const Captures &captures,
+                   std::size_t lanesPerDevice)
+    : contexts_(contexts), captures_(captures), lanesPerDevice_(lanesPerDevice),
+      devices_(devices.count()) {
     contexts.onTeardown([this](Context &context) { dropLanesOf(context); });
+}
+
+std::shared_ptr<Capture> LanePool::captureOf(const Queue &user,
+                                             std::initializer_list<const Context *> contexts,
+                                             const char *work) const {
+    const Device &own = *user.context().device;
+    const auto canJoin = [&own](const Context *context) {
+        return context->device->isSameGpu(own) ||
+               (context->driver == &own.driver && own.driver.traits.capturesAcrossDevices);
+    };
+    if (std::ranges::all_of(contexts, canJoin)) {
+        return captures_.of(user, work);
+    }
+    user.refuseCapture(work);
+    return nullptr;
 }
 
 LanePool::Lease LanePool::lease(const Queue &user) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "order/lane.hpp"
+#include "order/captures.hpp"
 
 #include <condition_variable>
 #include <list>
@@ -31,6 +31,7 @@ public:
         Lease &operator=(const Lease &) = delete;
         ~Lease();
 
+        Lane &operator*() const { return slot_.lane; }
         Lane *operator->() const { return &slot_.lane; }
 
     private:
@@ -38,16 +39,32 @@ public:
         Slot &slot_;
     };
 
-    LanePool(const DeviceList &devices, ContextTable &contexts, std::size_t lanesPerDevice);
+    LanePool(const DeviceList &devices, ContextTable &contexts, const Captures &captures,
+             std::size_t lanesPerDevice);
 
     // Waits only while other threads are queueing in all of the device's lanes.
     Lease lease(const Queue &user);
 
+    // Has `use` queue work for these contexts in a lane: one of the pool's, or a capture's own.
+    template <class Use>
+    void with(const Queue &user, std::initializer_list<const Context *> contexts, const char *work,
+              Use use) {
+        if (const std::shared_ptr<Capture> capture = captureOf(user, contexts, work)) {
+            capture->withLane(user, use);
+        } else {
+            use(*lease(user));
+        }
+    }
+
 private:
+    std::shared_ptr<Capture> captureOf(const Queue &user,
+                                       std::initializer_list<const Context *> contexts,
+                                       const char *work) const;
     std::list<Slot>::iterator choose(std::list<Slot> &slots, const Queue &user) const;
     void dropLanesOf(const Context &context);
 
     ContextTable &contexts_;
+    const Captures &captures_;
     const std::size_t lanesPerDevice_;
     std::vector<DeviceLanes> devices_;
 };

@@ -28,6 +28,13 @@ void submitWithin(const Box &box, std::size_t limit, const Submit &submit) {
 
 } // namespace
 
+// Unlike a thread's id it is never used again, and it could not be a stream's value.
+std::uintptr_t Queue::threadIdentity() {
+    static std::atomic<std::uintptr_t> last{std::uintptr_t{0xC4} << 56};
+    static thread_local const std::uintptr_t identity = ++last;
+    return identity;
+}
+
 void Queue::copy(const Box &box) const {
     const auto entered = context().enter();
     submitWithin(box, context().driver->traits.largestPitch,
@@ -46,6 +53,9 @@ void Queue::wait(gpuEvent_t event, unsigned flags) const {
 }
 
 void Queue::call(gpuHostFn_t function, void *data) const {
+    if (!context().driver->traits.capturesHostFunctions) {
+        refuseCapture("with this version of the vendor's library, work on the host");
+    }
     const auto entered = context().enter();
     vendor().call(stream_.native, function, data);
 }
@@ -78,9 +88,14 @@ void Queue::prefetch(const void *address, std::size_t bytes, int ordinal) const 
     context().driver->memory->prefetch(stream_.native, address, bytes, ordinal);
 }
 
-bool Queue::isCapturing() const {
+void Queue::launchGraph(void *instance) const {
     const auto entered = context().enter();
-    return vendor().isCapturing(stream_.native);
+    context().driver->graphs->launch(stream_.native, instance);
+}
+
+backend::CaptureFacts Queue::capture() const {
+    const auto entered = context().enter();
+    return context().driver->graphs->captureOf(stream_.native);
 }
 
 void Queue::refuseCapture(const char *work) const {

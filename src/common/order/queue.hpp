@@ -20,12 +20,22 @@ public:
         return stream_.context == other.stream_.context && stream_.native == other.stream_.native;
     }
 
+    // Tells the stream from others of its context, as its value does not for a per-thread stream.
+    std::uintptr_t identity() const {
+        return stream_.native == gpuStreamPerThread ? threadIdentity() : wordOf(stream_.native);
+    }
+
     // For both, the context must reach both sides. The first takes no pageable memory.
     void copyBytes(void *target, const void *source, std::size_t bytes, gpuMemcpyKind kind) const {
         const auto entered = context().enter();
         vendor().copyBytes(stream_.native, target, source, bytes, kind);
     }
     void copy(const backend::Box &box) const;
+
+    void launch(void *kernel, const backend::Launch &launch) const {
+        const auto entered = context().enter();
+        context().driver->modules->launch(stream_.native, kernel, launch);
+    }
 
     void record(gpuEvent_t event) const {
         const auto entered = context().enter();
@@ -47,8 +57,13 @@ public:
     void writeFlag(std::uint64_t *word, std::uint64_t value) const;
     void awaitFlag(std::uint64_t *word, std::uint64_t value) const;
     void prefetch(const void *address, std::size_t bytes, int ordinal) const;
+    void launchGraph(void *instance) const;
 
-    bool isCapturing() const;
+    bool isCapturing() const {
+        const auto entered = context().enter();
+        return vendor().isCapturing(stream_.native);
+    }
+    backend::CaptureFacts capture() const;
     // Fails before the vendor sees what a graph cannot hold, which would end the capture.
     void refuseCapture(const char *work) const;
 
@@ -56,6 +71,7 @@ public:
     void synchronize() const;
 
 private:
+    static std::uintptr_t threadIdentity();
     backend::Queues &vendor() const { return *context().driver->queues; }
     StreamRef stream_;
 };

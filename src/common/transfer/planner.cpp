@@ -8,28 +8,31 @@ namespace {
 
 using backend::Box;
 
+constexpr gpuMemAccessFlags reading = gpuMemAccessFlagsProtRead;
+constexpr gpuMemAccessFlags writing = gpuMemAccessFlagsProtReadWrite;
+
 [[noreturn]] void failOverrun(const Location &location, std::size_t span, const char *role) {
     fail(gpuErrorInvalidValue, "the ", role, "'s ", span, " bytes at ",
          static_cast<void *>(location.address), " leave the allocation of ", location.size,
          " bytes at ", static_cast<void *>(location.base), ". Check the size and the offset.");
 }
 
-void checkHostRange(const Location &location, std::size_t span, const char *role) {
+// For a span that is not within its allocation, or has none.
+void checkLooseRange(const Location &location, std::size_t span, const char *role) {
     const auto *last =
         reinterpret_cast<const void *>(checkedAdd(wordOf(location.address), span) - 1);
-    if (location.freed && !isReadable(location.address)) {
+    if (location.freed && (!location.isPageable() || !isReadable(location.address))) {
         fail(gpuErrorInvalidValue, "the ", role, " ", static_cast<void *>(location.address),
-             " has been freed. Free memory only after its last use.");
+             " has been freed, or is not mapped. Free memory only after its last use.");
     }
     if (!location.isPageable() && !(location.mayContinue() && isReadable(last))) {
         failOverrun(location, span, role);
     }
 }
 
-void checkRange(const Location &location, std::size_t span, const char *role) {
-    if (span > location.room()) [[unlikely]] {
-        checkHostRange(location, span, role);
-    }
+// How far one vendor call may go.
+std::size_t reachOf(const Location &location) {
+    return location.isPageable() ? SIZE_MAX : location.room();
 }
 
 void noteUse(const Location &location, const Queue &user) {
@@ -38,38 +41,70 @@ void noteUse(const Location &location, const Queue &user) {
     }
 }
 
-void copyOnHost(const Box &box, bool pageable, const Queue &user) {
-    user.refuseCapture("a copy within host memory");
-    if (pageable) {
-        user.synchronize();
-        copyWithCpu(box);
-    } else {
-        // The vendors would make the caller wait for the stream.
-        user.run([box] { copyWithCpu(box); });
+} // namespace
+
+void Planner::checkRange(const Location &location, std::size_t span,
+                         gpuMemAccessFlags access) const {
+    const char *role = access == reading ? "source" : "destination";
+    if (location.isMapped()) [[unlikely]] {
+        locator_.checkMapped(location, span, access, role);
+    } else if (span > location.room()) [[unlikely]] {
+        checkLooseRange(location, span, role);
     }
 }
 
-} // namespace
+// Cuts a box where a side leaves a registration or a run of mappings, which the vendors refuse.
+// Halving finds the row with the edge in a few steps.
+template <class Visit>
+void Planner::forEachPart(Box box, const Queue &user, const Visit &visit) const {
+    const auto locate = [&](const Box::Side &side, gpuMemAccessFlags access) {
+        Location location = locator_.locate(side.address, &user.context());
+        if (location.isMapped()) {
+            locator_.extend(location, spanOf(box, side));
+        } else {
+            checkRange(location, spanOf(box, side), access);
+        }
+        return location;
+    };
+    for (;;) {
+        const Location target = locate(box.target, writing);
+        const Location source = locate(box.source, reading);
+        if (spanOf(box, box.target) <= reachOf(target) &&
+            spanOf(box, box.source) <= reachOf(source)) {
+            return visit(box, target, source);
+        }
+        const auto [first, rest] =
+            box.isLinear() ? box.cutAt(std::min(reachOf(target), reachOf(source))) : box.halves();
+        forEachPart(first, user, visit);
+        box = rest;
+    }
+}
 
 void Planner::copy(Box box, const Location &target, const Location &source, const Queue &user) {
-    checkRange(target, spanOf(box, box.target), "destination");
-    checkRange(source, spanOf(box, box.source), "source");
+    const std::size_t targetSpan = spanOf(box, box.target);
+    const std::size_t sourceSpan = spanOf(box, box.source);
+    checkRange(target, targetSpan, writing);
+    checkRange(source, sourceSpan, reading);
     box.target.address = target.address;
     box.source.address = source.address;
     if (!box.isLinear()) {
         box = merged(box);
     }
-    copyChecked(box, target, source, user);
+    const bool targetFits = targetSpan <= reachOf(target);
+    const bool sourceFits = sourceSpan <= reachOf(source);
+    if (targetFits && sourceFits) [[likely]] {
+        return copyPart(box, target, source, user);
+    }
+    if ((!targetFits && !target.isMapped()) || (!sourceFits && !source.isMapped())) {
+        user.refuseCapture("a copy of memory that is only partly pinned");
+    }
+    forEachPart(box, user, [&](const Box &part, const Location &to, const Location &from) {
+        copyPart(part, to, from, user);
+    });
 }
 
-void Planner::copyChecked(const Box &box, const Location &target, const Location &source,
-                          const Queue &user) {
-    if (target.type == gpuMemoryTypeHost && spanOf(box, box.target) > target.room()) [[unlikely]] {
-        return copyInParts(box, target.room(), user);
-    }
-    if (source.type == gpuMemoryTypeHost && spanOf(box, box.source) > source.room()) [[unlikely]] {
-        return copyInParts(box, source.room(), user);
-    }
+void Planner::copyPart(const Box &box, const Location &target, const Location &source,
+                       const Queue &user) {
     noteUse(target, user);
     noteUse(source, user);
     if (target.isOnDevice() && source.isOnDevice()) {
@@ -83,13 +118,14 @@ void Planner::copyChecked(const Box &box, const Location &target, const Location
     }
 }
 
-// The vendors refuse a range that runs past the end of a registration. Halving finds the row with
-// the edge in a few steps.
-void Planner::copyInParts(const Box &box, std::size_t room, const Queue &user) {
-    user.refuseCapture("a copy of memory that is only partly pinned");
-    for (const Box &part : box.isLinear() ? box.cutAt(room) : box.halves()) {
-        copy(part, locator_.locate(part.target.address, &user.context()),
-             locator_.locate(part.source.address, &user.context()), user);
+void Planner::copyOnHost(const Box &box, bool pageable, const Queue &user) {
+    if (pageable) {
+        user.refuseCapture("a copy with pageable memory");
+        user.synchronize();
+        copyWithCpu(box);
+    } else {
+        // The vendors would make the caller wait for the stream.
+        captures_.run(user, "a copy within host memory", [box] { copyWithCpu(box); });
     }
 }
 
@@ -97,15 +133,18 @@ void Planner::copyBetweenDevices(const Box &box, const Location &target, const L
                                  const Queue &user) {
     Context *carrier = source.context;
     if (target.context != source.context) {
-        const bool unreachable = !(target.followsGrant && source.followsGrant) &&
-                                 !target.context->device->isSameGpu(*source.context->device);
-        const Route *route =
-            unreachable ? nullptr : &router_.route(*target.context, *source.context);
-        if (route == nullptr || route->kind == gpuRouteStaged) {
+        bool bySource = target.admits(*source.context->device);
+        bool byTarget = source.admits(*target.context->device);
+        if (bySource || byTarget) {
+            const Route &route = router_.route(*target.context, *source.context);
+            bySource = bySource && route.bySource;
+            byTarget = byTarget && route.byTarget;
+        }
+        if (!bySource && !byTarget) {
             staging_.copy(box, *target.context, *source.context, user);
             return;
         }
-        if (!route->bySource || (route->byTarget && target.context == &user.context())) {
+        if (!bySource || (byTarget && target.context == &user.context())) {
             carrier = target.context;
         }
     }
@@ -136,12 +175,24 @@ void Planner::fill(Box box, const Location &target, std::uint8_t value, const Qu
         fail(gpuErrorInvalidValue, static_cast<void *>(target.address),
              " is not device, managed or pinned memory. Use memset for pageable memory.");
     }
-    if (const std::size_t span = spanOf(box, box.target); span > target.room()) {
+    const std::size_t span = spanOf(box, box.target);
+    checkRange(target, span, writing);
+    if (span > target.room() && !target.isMapped()) {
         failOverrun(target, span, "destination");
     }
     box.target.address = target.address;
     box.source = box.target;
     box = merged(box);
+    if (span <= target.room()) [[likely]] {
+        return fillPart(box, target, value, user);
+    }
+    forEachPart(box, user, [&](const Box &part, const Location &to, const Location &) {
+        fillPart(part, to, value, user);
+    });
+}
+
+void Planner::fillPart(const Box &box, const Location &target, std::uint8_t value,
+                       const Queue &user) {
     noteUse(target, user);
     if (target.type == gpuMemoryTypeDevice || (target.type == gpuMemoryTypeManaged &&
                                                !target.context->driver->traits.avoidManagedFills)) {
@@ -149,8 +200,7 @@ void Planner::fill(Box box, const Location &target, std::uint8_t value, const Qu
                             [&](const Queue &queue) { queue.fill(box, value); });
     } else {
         // HIP would make the caller wait for the stream, and fill only the first row.
-        user.refuseCapture("a fill of host memory");
-        user.run([box, value] { fillWithCpu(box, value); });
+        captures_.run(user, "a fill of host memory", [box, value] { fillWithCpu(box, value); });
     }
 }
 

@@ -13,8 +13,9 @@ namespace gpuabi {
 class Planner {
 public:
     Planner(const DeviceList &devices, ContextTable &contexts, const Locator &locator,
-            Crossings &crossings, Router &router)
-        : locator_(locator), crossings_(crossings), router_(router), staging_(devices, contexts) {}
+            const Captures &captures, Crossings &crossings, Router &router)
+        : locator_(locator), captures_(captures), crossings_(crossings), router_(router),
+          staging_(devices, contexts, captures) {}
 
     // The box is not empty, and the locations are those of its first bytes. Pageable memory is
     // done with on return.
@@ -22,15 +23,21 @@ public:
     void fill(backend::Box box, const Location &target, std::uint8_t value, const Queue &user);
 
 private:
-    void copyChecked(const backend::Box &box, const Location &target, const Location &source,
-                     const Queue &user);
-    void copyInParts(const backend::Box &box, std::size_t room, const Queue &user);
+    void checkRange(const Location &location, std::size_t span, gpuMemAccessFlags access) const;
+    template <class Visit>
+    void forEachPart(backend::Box box, const Queue &user, const Visit &visit) const;
+    void copyPart(const backend::Box &box, const Location &target, const Location &source,
+                  const Queue &user);
+    void fillPart(const backend::Box &box, const Location &target, std::uint8_t value,
+                  const Queue &user);
+    void copyOnHost(const backend::Box &box, bool pageable, const Queue &user);
     void copyBetweenDevices(const backend::Box &box, const Location &target, const Location &source,
                             const Queue &user);
     void copyOverBus(const backend::Box &box, Context &device, const Location &host, bool upload,
                      const Queue &user);
 
     const Locator &locator_;
+    const Captures &captures_;
     Crossings &crossings_;
     Router &router_;
     Staging staging_;

@@ -142,6 +142,19 @@ bool Router::prove(Context &accessor, Context &owner) {
     return *carriesData;
 }
 
+bool Router::carriesData(Context &accessor, Context &owner) {
+    const std::lock_guard lock(settingUp_);
+    try {
+        const Grants::Claim claim = claimForProgram(accessor, owner);
+        return prove(accessor, owner);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorTooManyPeers && error.code() != gpuErrorPeerAccessUnsupported) {
+            throw;
+        }
+        return false;
+    }
+}
+
 void Router::enable(Context &accessor, Context &owner) {
     const int from = accessor.device->id;
     const int to = owner.device->id;

@@ -29,6 +29,9 @@ public:
     // The route if it needs no context to decide, or else null.
     const Route *routeByDevice(const Device &target, const Device &source) const;
 
+    // Whether the link passes its proof. It leaves nothing enabled, and ignores GPUABI_PEER.
+    bool carriesData(Context &accessor, Context &owner);
+
     void enable(Context &accessor, Context &owner);
     // False if it was not enabled.
     bool disable(Context &accessor, Context &owner);

@@ -49,13 +49,19 @@ private:
         return offset < size && bytes <= size - offset;
     }
 
+    static bool fitsPart(const void *address, std::size_t bytes, const Parts &parts) {
+        const Part *part = parts.around(address);
+        return part != nullptr && fits(address, bytes, part->base, part->size);
+    }
+
     Side sideOf(const void *address, std::size_t bytes, const Queue &user) const {
         Allocation *ours = allocations_.find(address).allocation;
         if (ours == nullptr) {
             return sideOfForeign(address, bytes, user.context());
         }
         const Allocation::Shape &shape = ours->shape;
-        if (!fits(address, bytes, shape.base, shape.size)) [[unlikely]] {
+        if (ours->parts ? !fitsPart(address, bytes, *ours->parts)
+                        : !fits(address, bytes, shape.base, shape.size)) [[unlikely]] {
             return Side::elsewhere;
         }
         if (shape.context != &user.context()) [[unlikely]] {

@@ -36,21 +36,14 @@ void forEachPiece(const Box &box, std::size_t capacity, const Visit &visit) {
     }
 }
 
-} // namespace
-
-Staging::Staging(const DeviceList &devices, ContextTable &contexts)
-    : lanes_(devices, contexts, lanesPerDevice) {}
-
-void Staging::copy(const Box &box, Context &target, Context &source, const Queue &user) {
-    user.refuseCapture("a staged copy");
-    const LanePool::Lease lane = lanes_.lease(user);
-    std::byte *const slots = lane->buffer(slotCount * slotBytes, source, target);
-    const Queue download = lane->queueIn(source, user);
-    const Queue upload = lane->queueIn(target, user);
-    Handoff &filled = lane->handoff(source, target);
-    Handoff &emptied = lane->handoff(target, source);
-    Handoff *const fork = download == user ? nullptr : &lane->handoff(user.context(), source);
-    Handoff *const join = upload == user ? nullptr : &lane->handoff(target, user.context());
+void stageIn(Lane &lane, const Box &box, Context &target, Context &source, const Queue &user) {
+    std::byte *const slots = lane.buffer(slotCount * slotBytes, source, target);
+    const Queue download = lane.queueIn(source, user);
+    const Queue upload = lane.queueIn(target, user);
+    Handoff &filled = lane.handoff(source, target);
+    Handoff &emptied = lane.handoff(target, source);
+    Handoff *const fork = download == user ? nullptr : &lane.handoff(user.context(), source);
+    Handoff *const join = upload == user ? nullptr : &lane.handoff(target, user.context());
 
     std::size_t pieces = 0;
     const auto stage = [&](const Box &piece) {
@@ -67,7 +60,7 @@ void Staging::copy(const Box &box, Context &target, Context &source, const Queue
     };
     // Every upload follows a download and every download precedes an upload, so only the start of
     // one stream and the end of the other need tying to the user's.
-    lane->run(user, [&] {
+    lane.run(user, [&] {
         if (fork) {
             fork->pass(user, download);
         }
@@ -76,6 +69,16 @@ void Staging::copy(const Box &box, Context &target, Context &source, const Queue
             join->pass(upload, user);
         }
     });
+}
+
+} // namespace
+
+Staging::Staging(const DeviceList &devices, ContextTable &contexts, const Captures &captures)
+    : lanes_(devices, contexts, captures, lanesPerDevice) {}
+
+void Staging::copy(const Box &box, Context &target, Context &source, const Queue &user) {
+    lanes_.with(user, {&target, &source}, "a staged copy",
+                [&](Lane &lane) { stageIn(lane, box, target, source, user); });
 }
 
 } // namespace gpuabi

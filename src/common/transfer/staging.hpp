@@ -10,7 +10,7 @@ namespace gpuabi {
 // free in the program.
 class Staging {
 public:
-    Staging(const DeviceList &devices, ContextTable &contexts);
+    Staging(const DeviceList &devices, ContextTable &contexts, const Captures &captures);
 
     void copy(const backend::Box &box, Context &target, Context &source, const Queue &user);
 

@@ -1,0 +1,101 @@
+#include "api/boundary.hpp"
+
+using namespace gpuabi;
+
+namespace {
+
+// Either order is accepted, and HIP's end marker too.
+[[gnu::noinline]] std::span<std::byte> packedArgumentsIn(void **extra, void **arguments) {
+    constexpr std::uintptr_t endInHip = 3;
+    std::byte *buffer = nullptr;
+    const size_t *size = nullptr;
+    for (; *extra != GPU_LAUNCH_PARAM_END && wordOf(*extra) != endInHip; extra += 2) {
+        if (*extra == GPU_LAUNCH_PARAM_BUFFER_POINTER) {
+            buffer = static_cast<std::byte *>(extra[1]);
+        } else if (*extra == GPU_LAUNCH_PARAM_BUFFER_SIZE) {
+            size = static_cast<size_t *>(extra[1]);
+        } else {
+            fail(gpuErrorInvalidValue, "extra holds ", *extra,
+                 " where a GPU_LAUNCH_PARAM name belongs. End it with GPU_LAUNCH_PARAM_END.");
+        }
+    }
+    if (buffer == nullptr && (size == nullptr || *size == 0)) {
+        return {};
+    }
+    if (buffer == nullptr || size == nullptr) {
+        fail(gpuErrorInvalidValue, "extra lacks the buffer or its size. Give both.");
+    }
+    if (arguments != nullptr) {
+        fail(gpuErrorInvalidValue, "the arguments are given both ways. Pass NULL for one.");
+    }
+    return {buffer, *size};
+}
+
+Kernel &onCurrentDevice(Runtime &runtime, gpuFunction_t function) {
+    Function &resolved = runtime.modules.resolve(function);
+    return resolved.in(runtime.current.implicit());
+}
+
+} // namespace
+
+// Flattened, so that a launch is one run of code.
+[[gnu::flatten, gnu::hot]] gpuError_t
+gpuModuleLaunchKernel(gpuFunction_t function, unsigned gridX, unsigned gridY, unsigned gridZ,
+                      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
+                      gpuStream_t stream, void **arguments, void **extra) {
+    return call(__func__, [&](Runtime &runtime) {
+        Function &resolved = runtime.modules.resolve(function);
+        const Queue queue(runtime.streams.resolve(stream));
+        const backend::Launch launch{{gridX, gridY, gridZ},
+                                     {blockX, blockY, blockZ},
+                                     sharedBytes,
+                                     arguments,
+                                     extra ? packedArgumentsIn(extra, arguments)
+                                           : std::span<std::byte>()};
+        resolved.in(queue.context()).launch(queue, launch);
+        runtime.observers.noteQueued(queue);
+    });
+}
+
+gpuError_t gpuFuncGetAttribute(int *value, gpuFuncAttribute attribute, gpuFunction_t function) {
+    return callToGet(__func__, value, [&](Runtime &runtime) {
+        checkEnumerator(attribute, gpuFuncAttributeMaxThreadsPerBlock,
+                        gpuFuncAttributePreferredSharedMemoryCarveout, "gpuFuncAttribute");
+        return onCurrentDevice(runtime, function).attribute(attribute);
+    });
+}
+
+gpuError_t gpuFuncSetAttribute(gpuFunction_t function, gpuFuncAttribute attribute, int value) {
+    return call(__func__, [&](Runtime &runtime) {
+        checkEnumerator(attribute, gpuFuncAttributeMaxDynamicSharedMemorySize,
+                        gpuFuncAttributePreferredSharedMemoryCarveout,
+                        "gpuFuncAttribute that can be set");
+        Function &resolved = runtime.modules.resolve(function);
+        resolved.setAttribute(runtime.current.implicit(), attribute, value);
+    });
+}
+
+gpuError_t gpuModuleOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize,
+                                                   gpuFunction_t function, size_t sharedBytes,
+                                                   int blockSizeLimit) {
+    return call(__func__, [&](Runtime &runtime) {
+        required(gridSize);
+        required(blockSize);
+        if (blockSizeLimit < 0) {
+            fail(gpuErrorInvalidValue, "the limit is ", blockSizeLimit, ". Pass 0 for none.");
+        }
+        const auto best = onCurrentDevice(runtime, function).bestShape(sharedBytes, blockSizeLimit);
+        *gridSize = best.gridSize;
+        *blockSize = best.blockSize;
+    });
+}
+
+gpuError_t gpuModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, gpuFunction_t function,
+                                                              int blockSize, size_t sharedBytes) {
+    return callToGet(__func__, blocks, [&](Runtime &runtime) {
+        if (blockSize <= 0) {
+            fail(gpuErrorInvalidValue, "the block size is ", blockSize, ". Pass at least 1.");
+        }
+        return onCurrentDevice(runtime, function).activeBlocks(blockSize, sharedBytes);
+    });
+}

@@ -1,0 +1,21 @@
+#include "api/runtime.hpp"
+
+namespace gpuabi {
+
+Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &settings)
+    : devices(std::move(drivers), settings.split), observers(settings), contexts(devices),
+      current(devices, contexts), streams(contexts, current), events(contexts, current),
+      locator(devices, contexts, allocations, mappings), peerLists(contexts), captures(contexts),
+      crossings(devices, contexts, captures),
+      router(contexts, grants, peerLists, settings.peerMode), shortWay(contexts, allocations),
+      planner(devices, contexts, locator, captures, crossings, router),
+      disposal(contexts, streams, allocations, peerLists), allocator(contexts, allocations),
+      virtualMemory(devices, mappings), pools(contexts, {allocations, streams, captures, disposal}),
+      sharedMemory({devices, contexts, current, allocations, locator, disposal, ledger,
+                    std::bind_front(&Router::carriesData, &router)}),
+      sharedEvents(devices, contexts, current, events, ledger),
+      modules(devices, contexts, current, streams), graphs(contexts, captures, crossings) {}
+
+Runtime::~Runtime() = default;
+
+} // namespace gpuabi

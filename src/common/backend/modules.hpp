@@ -1,0 +1,87 @@
+#pragma once
+
+#include <gpuabi.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gpuabi::backend {
+
+// A module's bytes, whose headers have been checked against their size.
+struct Image {
+    enum class Format { ptx, cubin, fatbin, codeObject, bundle, compressedBundle };
+
+    // A bundle's code object, and its target: "gfx90a:xnack-".
+    struct Part {
+        std::string target;
+        std::size_t offset;
+        std::size_t size;
+    };
+
+    Format format;
+    std::vector<std::byte> bytes; // PTX ends in a zero.
+    std::vector<Part> parts;
+};
+
+struct CompilerSetting {
+    gpuJitOption option;
+    std::uintptr_t value;
+};
+
+struct CompilerLog {
+    std::string remarks;
+    std::string errors;
+};
+
+struct FoundKernel {
+    void *handle;
+    // Given where the vendor would read the arguments without checking that they are there.
+    std::optional<std::size_t> argumentBytes;
+};
+
+struct Launch {
+    std::array<unsigned, 3> grid;
+    std::array<unsigned, 3> block;
+    unsigned sharedBytes;
+    // At most one of these two is given.
+    void **arguments;
+    std::span<std::byte> packed;
+};
+
+struct Occupancy {
+    int gridSize;
+    int blockSize;
+};
+
+// Modules of the context that was entered. Only load and unload can wait for running kernels.
+class Modules {
+public:
+    virtual ~Modules() = default;
+
+    // Needs no context.
+    virtual bool takes(Image::Format format) const = 0;
+
+    // The image outlives the module. The log is written after a failure too. Code for another
+    // architecture is gpuErrorNoKernelImageForDevice.
+    virtual void *load(const Image &image, std::span<const CompilerSetting> settings,
+                       CompilerLog &log) = 0;
+    virtual void unload(void *module) = 0;
+    virtual std::optional<FoundKernel> findKernel(void *module, const char *name) const = 0;
+    virtual std::optional<std::span<std::byte>> findVariable(void *module,
+                                                             const char *name) const = 0;
+
+    // The launch is within the limits of the device and the kernel.
+    virtual void launch(gpuStream_t stream, void *kernel, const Launch &launch) = 0;
+    virtual int attribute(void *kernel, gpuFuncAttribute attribute) const = 0;
+    virtual void setAttribute(void *kernel, gpuFuncAttribute attribute, int value) = 0;
+    virtual int activeBlocks(void *kernel, int blockSize, std::size_t sharedBytes) const = 0;
+    virtual Occupancy bestShape(void *kernel, std::size_t sharedBytes,
+                                int blockSizeLimit) const = 0;
+};
+
+} // namespace gpuabi::backend

@@ -1,0 +1,67 @@
+#include "base/shared_file.hpp"
+
+#include "base/error.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace gpuabi {
+namespace {
+
+// 0 where there is no /proc.
+std::uint64_t ownPidNamespace() {
+    struct stat status{};
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+}
+
+std::string labelOf(const SharedFile::Name &name) {
+    return concat("gpuabi-", name.nonce, ".");
+}
+
+} // namespace
+
+Descriptor::~Descriptor() {
+    if (number_ >= 0) {
+        close(number_);
+    }
+}
+
+SharedFile::SharedFile() {
+    if (getentropy(&name_.nonce, sizeof name_.nonce) == 0) {
+        file_ = Descriptor(memfd_create(labelOf(name_).c_str(), MFD_CLOEXEC));
+    }
+    if (!file_) {
+        fail(gpuErrorNotSupported, "the system gives no file to share with other processes: ",
+             std::generic_category().message(errno), ". Check the limit on open files.");
+    }
+    name_.pidNamespace = ownPidNamespace();
+    name_.process = getpid();
+    name_.descriptor = file_.get();
+}
+
+SharedFile::Opened SharedFile::open(const Name &name) {
+    if (name.pidNamespace == 0 || name.pidNamespace != ownPidNamespace()) {
+        return {Descriptor(), true};
+    }
+    const std::string path = concat("/proc/", name.process, "/fd/", name.descriptor);
+    // Looked at first, since opening a stranger's pipe or terminal could disturb it.
+    std::array<char, 128> target{};
+    if (readlink(path.c_str(), target.data(), target.size() - 1) < 0) {
+        return {Descriptor(), errno != ENOENT};
+    }
+    if (!std::string_view(target.data()).starts_with("/memfd:" + labelOf(name))) {
+        return {Descriptor(), false};
+    }
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+    const bool hidden = !file && errno != ENOENT;
+    return {std::move(file), hidden};
+}
+
+} // namespace gpuabi

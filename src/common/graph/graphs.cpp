@@ -1,0 +1,123 @@
+#include "graph/graphs.hpp"
+
+namespace gpuabi {
+namespace {
+
+// Keeps launches in order whatever their streams, and knows when they have ended.
+class Succession {
+public:
+    template <class Launch>
+    void add(const Queue &queue, Launch launch) {
+        const std::lock_guard lock(mutex_);
+        lane_.run(queue, launch);
+    }
+
+    void await() {
+        const std::lock_guard lock(mutex_);
+        lane_.await();
+    }
+
+private:
+    std::mutex mutex_;
+    Lane lane_;
+};
+
+[[noreturn]] void failUnknown(void *handle, const char *kind) {
+    fail(gpuErrorInvalidValue, handle, " is not a live ", kind,
+         ": it was destroyed, or a context that it used has ended. Make it again.");
+}
+
+} // namespace
+
+struct Graphs::Graph {
+    Context &context;
+    std::shared_ptr<Capture> capture;
+    std::shared_ptr<Succession> succession; // Of all instances, if they share memory.
+    Resource<void *> native;
+};
+
+struct Graphs::Instance {
+    Instance(const std::shared_ptr<Graph> &graph, unsigned long long flags)
+        : graph(graph), succession(graph->succession),
+          native(
+              graph->context,
+              [&](backend::Driver &driver) {
+                  return driver.graphs->instantiate(graph->native.get(), flags);
+              },
+              [](backend::Driver &driver, void *made) { driver.graphs->destroyInstance(made); }) {
+        if (!succession && !graph->context.driver->traits.tendsGraphLaunches) {
+            succession = std::make_shared<Succession>();
+        }
+    }
+    Instance(const Instance &) = delete;
+    Instance &operator=(const Instance &) = delete;
+
+    ~Instance() {
+        if (succession) {
+            succession->await();
+        }
+    }
+
+    std::shared_ptr<Graph> graph;
+    std::shared_ptr<Succession> succession;
+    Resource<void *> native;
+};
+
+Graphs::Graphs(ContextTable &contexts, Captures &captures, Crossings &crossings)
+    : contexts_(contexts), captures_(captures), crossings_(crossings) {
+    contexts.onTeardown([this](Context &context) {
+        const auto involves = [&](const Graph &graph) { return graph.capture->involves(context); };
+        instances_.removeIf([&](const Instance &instance) { return involves(*instance.graph); });
+        graphs_.removeIf(involves);
+    });
+}
+
+gpuGraph_t Graphs::endCapture(const Queue &origin) {
+    auto [native, capture] = captures_.end(origin);
+    auto succession = capture->hasMemory() ? std::make_shared<Succession>() : nullptr;
+    return graphs_.add(std::make_shared<Graph>(
+        Graph{origin.context(), std::move(capture), std::move(succession), std::move(native)}));
+}
+
+void Graphs::destroy(gpuGraph_t graph) {
+    if (!graphs_.remove(graph)) {
+        failUnknown(graph, "graph");
+    }
+}
+
+gpuGraphExec_t Graphs::instantiate(gpuGraph_t handle, unsigned long long flags) {
+    contexts_.verifyAll();
+    const std::shared_ptr<Graph> graph = graphs_.share(handle);
+    if (!graph) {
+        failUnknown(handle, "graph");
+    }
+    return instances_.add(std::make_shared<Instance>(graph, flags));
+}
+
+void Graphs::launch(gpuGraphExec_t handle, const Queue &user) {
+    const Instance *instance = instances_.find(handle);
+    if (instance != nullptr && instance->graph->capture->spansContexts()) {
+        contexts_.verifyAll(); // Entering checks only the graph's own.
+        instance = instances_.find(handle);
+    }
+    if (instance == nullptr) {
+        failUnknown(handle, "instance of a graph");
+    }
+    user.refuseCapture("the launch of a graph");
+    crossings_.submitIn(instance->graph->context, user, [instance](const Queue &queue) {
+        const auto launch = [&] { queue.launchGraph(instance->native.get()); };
+        if (instance->succession) {
+            instance->succession->add(queue, launch);
+        } else {
+            launch();
+        }
+    });
+}
+
+void Graphs::destroy(gpuGraphExec_t instance) {
+    if (!instances_.remove(instance)) {
+        failUnknown(instance, "instance of a graph");
+    }
+}
+
+} // namespace gpuabi

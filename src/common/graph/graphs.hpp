@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/handle_table.hpp"
+#include "order/crossings.hpp"
+
+namespace gpuabi {
+
+// The program's graphs and their instances.
+class Graphs {
+public:
+    Graphs(ContextTable &contexts, Captures &captures, Crossings &crossings);
+
+    gpuGraph_t endCapture(const Queue &origin);
+    void destroy(gpuGraph_t graph);
+
+    gpuGraphExec_t instantiate(gpuGraph_t graph, unsigned long long flags);
+    void launch(gpuGraphExec_t instance, const Queue &user);
+    void destroy(gpuGraphExec_t instance);
+
+private:
+    struct Graph;
+    struct Instance;
+
+    ContextTable &contexts_;
+    Captures &captures_;
+    Crossings &crossings_;
+    HandleTable<gpuGraph_t, Graph> graphs_;
+    HandleTable<gpuGraphExec_t, Instance> instances_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/locator.hpp"
+#include "ipc/ledger.hpp"
+#include "order/disposal.hpp"
+
+#include <functional>
+
+namespace gpuabi {
+
+// Memory that this process shares, or has opened.
+class SharedMemory {
+public:
+    struct Services {
+        const DeviceList &devices;
+        ContextTable &contexts;
+        CurrentContext &current;
+        Allocations &allocations;
+        const Locator &locator;
+        Disposal &disposal;
+        Ledger &ledger;
+        // Whether data that the first context moves over its link to the second arrives.
+        std::function<bool(Context &, Context &)> carriesData;
+    };
+
+    explicit SharedMemory(Services services);
+
+    void share(void *address, HandleBytes handle);
+    void *open(HandleBytes handle);
+    void close(void *address);
+
+private:
+    // One of another process's allocations, which a vendor maps once for each GPU.
+    struct Import {
+        std::uint64_t exporter;
+        std::uint64_t allocation;
+        Context *context;
+        std::byte *base;
+        // Where a second GPU was given the same address.
+        std::map<const Device *, OwnedMemory> further = {};
+        int opens = 0;
+    };
+
+    struct Opened {
+        Import *import; // Null in the process that shared it.
+        int opens = 0;
+    };
+
+    void *openAtHome(const Offer &offer);
+    Context &contextFor(const Offer &offer);
+    Import &import(const Offer &offer, Context &context);
+    void forget(const Context &context);
+
+    const Services services_;
+    std::mutex mutex_;
+    std::list<Import> imports_;
+    std::map<void *, Opened> opened_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+namespace gpuabi {
+
+// The bytes of an image, copied as far as they are asked for. Asking for more than there is fails.
+class ImageSource {
+public:
+    // Its end is unknown, but reading never faults.
+    explicit ImageSource(const void *memory) : memory_(static_cast<const std::byte *>(memory)) {}
+    static ImageSource ofFile(const char *path);
+
+    void require(std::uint64_t offset, std::uint64_t size);
+
+    template <class Record>
+    Record read(std::uint64_t offset) {
+        require(offset, sizeof(Record));
+        Record record;
+        std::memcpy(&record, bytes_.data() + offset, sizeof record);
+        return record;
+    }
+
+    std::string_view textAt(std::uint64_t offset, std::uint64_t size);
+    bool startsWith(std::string_view magic);
+    // Up to the first zero, or the end of a file.
+    std::string_view text();
+
+    // All that has been asked for.
+    std::vector<std::byte> take() &&;
+
+private:
+    bool extendTo(std::uint64_t end);
+
+    const std::byte *memory_;
+    std::vector<std::byte> bytes_;
+    std::size_t wanted_ = 0;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,161 @@
+#include "kernels/module.hpp"
+
+#include "base/scope_exit.hpp"
+#include "core/properties.hpp"
+#include "kernels/image.hpp"
+#include "order/barrier.hpp"
+
+#include <algorithm>
+
+namespace gpuabi {
+
+Kernel &Function::firstUseIn(Context &context) {
+    const backend::FoundKernel found = module_.findKernel(context, name_.c_str());
+    const std::lock_guard lock(module_.mutex_);
+    const Holds::Hold hold = context.holdUntilTeardown();
+    bySlot_.reserveOne();
+    const auto [entry, added] = kernels_.try_emplace(&context, context, found);
+    Kernel &kernel = entry->second;
+    if (added) {
+        for (const auto &[attribute, value] : attributes_) {
+            attempt([&] { kernel.setAttribute(attribute, value); });
+        }
+        bySlot_.insert(context.slot, &kernel);
+    }
+    return kernel;
+}
+
+void Function::setAttribute(Context &context, gpuFuncAttribute attribute, int value) {
+    in(context).setAttribute(attribute, value);
+    const std::lock_guard lock(module_.mutex_);
+    attributes_[attribute] = value;
+    for (auto &[other, kernel] : kernels_) {
+        if (other != &context) {
+            attempt([&] { kernel.setAttribute(attribute, value); });
+        }
+    }
+}
+
+Module::~Module() {
+    for (const auto &[name, function] : functions_) {
+        allFunctions_.remove(function->handle_);
+    }
+}
+
+bool Module::isForVendorOf(const Device &device) const {
+    return device.driver.modules && device.driver.modules->takes(image_.format);
+}
+
+void *Module::loadIn(Context &context) {
+    backend::CompilerLog log;
+    return loadIn(context, log);
+}
+
+// Loading can block, so it is done with no lock. If two threads do it at once, one is undone.
+void *Module::loadIn(Context &context, backend::CompilerLog &log) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = copies_.find(&context); found != copies_.end()) {
+        return found->second.native.get();
+    }
+    lock.unlock();
+    Copy copy{nullptr, load(context, log)};
+    const std::lock_guard again(mutex_);
+    copy.hold = context.holdUntilTeardown();
+    return copies_.try_emplace(&context, std::move(copy)).first->second.native.get();
+}
+
+Resource<void *> Module::load(Context &context, backend::CompilerLog &log) const {
+    const Device &device = *context.device;
+    try {
+        if (isForVendorOf(device)) {
+            return {context,
+                    [&](backend::Driver &driver) {
+                        return driver.modules->load(image_, settings_, log);
+                    },
+                    [](backend::Driver &driver, void *module) { driver.modules->unload(module); }};
+        }
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorNoKernelImageForDevice) {
+            const std::string_view errors = trimmed(log.errors);
+            fail(error.code(), error.what(), errors.empty() ? "" : " The compiler says:\n", errors);
+        }
+    }
+    fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(image_.format),
+         ", and has no code for device ", device.id, ", whose architecture is ",
+         factsOf(device).architecture, ". Compile for that too, or use another device.");
+}
+
+Context *Module::anyContext() const {
+    const std::lock_guard lock(mutex_);
+    return copies_.empty() ? nullptr : copies_.begin()->first;
+}
+
+backend::FoundKernel Module::findKernel(Context &context, const char *name) {
+    void *native = loadIn(context);
+    const auto entered = context.enter();
+    const auto spared = context.spareCaptures();
+    const auto found = context.driver->modules->findKernel(native, name);
+    if (!found) {
+        fail(gpuErrorSymbolNotFound, "the module has no kernel \"", name,
+             "\". Declare it extern \"C\", or give its mangled name.");
+    }
+    return *found;
+}
+
+gpuFunction_t Module::function(Context &context, const char *name) {
+    std::unique_lock lock(mutex_);
+    if (const auto known = functions_.find(name); known != functions_.end()) {
+        return known->second->handle_;
+    }
+    lock.unlock();
+    findKernel(context, name);
+    lock.lock();
+    const auto [entry, added] = functions_.emplace(name, std::make_shared<Function>(*this, name));
+    if (added) {
+        ScopeExit undo([&] { functions_.erase(entry); });
+        entry->second->handle_ = allFunctions_.add(entry->second);
+        undo.dismiss();
+    }
+    return entry->second->handle_;
+}
+
+std::span<std::byte> Module::variable(Context &context, const char *name) {
+    void *native = loadIn(context);
+    const auto entered = context.enter();
+    const auto spared = context.spareCaptures();
+    const auto found = context.driver->modules->findVariable(native, name);
+    if (!found) {
+        fail(gpuErrorSymbolNotFound, "the module has no variable \"", name,
+             "\". Declare it __device__ or __constant__, and neither static nor in a namespace.");
+    }
+    return *found;
+}
+
+void Module::awaitKernels(const Streams &streams, Context &context) const {
+    std::unique_lock lock(mutex_);
+    if (!copies_.contains(&context)) {
+        return;
+    }
+    const bool hidden = std::ranges::any_of(functions_, [&](const auto &entry) {
+        const auto kernel = entry.second->kernels_.find(&context);
+        return kernel != entry.second->kernels_.end() && kernel->second.wasUsedOnHiddenStream();
+    });
+    lock.unlock();
+    if (hidden) {
+        context.synchronize();
+    } else {
+        awaitKnownStreams(streams, context);
+    }
+}
+
+void Module::forget(Context &context) {
+    decltype(copies_)::node_type copy; // Unloaded after the lock is dropped.
+    const std::lock_guard lock(mutex_);
+    for (const auto &[name, function] : functions_) {
+        function->bySlot_.erase(context.slot);
+        function->kernels_.erase(&context);
+    }
+    copy = copies_.extract(&context);
+}
+
+} // namespace gpuabi

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/handle_table.hpp"
+#include "kernels/kernel.hpp"
+
+#include <map>
+
+namespace gpuabi {
+
+class Module;
+
+// A kernel's name in a module, which stands for that kernel in every context.
+class Function {
+public:
+    Function(Module &module, std::string name) : module_(module), name_(std::move(name)) {}
+
+    // Takes no lock after the first use in a context.
+    Kernel &in(Context &context) {
+        Kernel *kernel = bySlot_.find(context.slot);
+        return kernel ? *kernel : firstUseIn(context);
+    }
+
+    // The context must accept it. Others take it if they can, now or at their first use.
+    void setAttribute(Context &context, gpuFuncAttribute attribute, int value);
+
+private:
+    friend Module;
+
+    Kernel &firstUseIn(Context &context);
+
+    Module &module_;
+    const std::string name_;
+    WordMap<Kernel> bySlot_;
+    // The rest is under the module's lock.
+    std::map<const Context *, Kernel> kernels_;
+    std::map<gpuFuncAttribute, int> attributes_;
+    gpuFunction_t handle_ = nullptr;
+};
+
+// An image, and its copy in each context that has used it.
+class Module {
+public:
+    using Functions = HandleTable<gpuFunction_t, Function>;
+
+    Module(backend::Image image, std::vector<backend::CompilerSetting> settings,
+           Functions &allFunctions)
+        : image_(std::move(image)), settings_(std::move(settings)), allFunctions_(allFunctions) {}
+    Module(const Module &) = delete;
+    Module &operator=(const Module &) = delete;
+    ~Module();
+
+    backend::Image::Format format() const { return image_.format; }
+    bool isForVendorOf(const Device &device) const;
+
+    // The first time, this may wait for running kernels.
+    void *loadIn(Context &context, backend::CompilerLog &log);
+    // Null if it is loaded nowhere.
+    Context *anyContext() const;
+
+    gpuFunction_t function(Context &context, const char *name);
+    std::span<std::byte> variable(Context &context, const char *name);
+
+    // Blocks until its kernels in the context have ended.
+    void awaitKernels(const Streams &streams, Context &context) const;
+    // For the context's teardown.
+    void forget(Context &context);
+
+private:
+    friend Function;
+
+    struct Copy {
+        Holds::Hold hold;
+        Resource<void *> native;
+    };
+
+    void *loadIn(Context &context);
+    Resource<void *> load(Context &context, backend::CompilerLog &log) const;
+    backend::FoundKernel findKernel(Context &context, const char *name);
+
+    const backend::Image image_;
+    const std::vector<backend::CompilerSetting> settings_;
+    Functions &allFunctions_;
+
+    mutable std::mutex mutex_;
+    std::map<Context *, Copy> copies_;
+    std::map<std::string, std::shared_ptr<Function>, std::less<>> functions_;
+};
+
+} // namespace gpuabi

@@ -1,0 +1,85 @@
+#include "kernels/modules.hpp"
+
+#include "base/scope_exit.hpp"
+#include "core/properties.hpp"
+#include "kernels/image.hpp"
+
+#include <set>
+
+namespace gpuabi {
+
+Modules::Modules(const DeviceList &devices, ContextTable &contexts, CurrentContext &current,
+                 const Streams &streams)
+    : devices_(devices), contexts_(contexts), current_(current), streams_(streams) {
+    contexts.onTeardown([this](Context &context) {
+        modules_.forEach([&](Module &module) { module.forget(context); });
+    });
+}
+
+gpuModule_t Modules::load(backend::Image image, std::vector<backend::CompilerSetting> settings,
+                          backend::CompilerLog &log) {
+    const auto module = std::make_shared<Module>(std::move(image), std::move(settings), functions_);
+    // First into the table, where the teardown of a context finds it.
+    gpuModule_t handle = modules_.add(module);
+    ScopeExit undo([&] { modules_.remove(handle); });
+    loadSomewhere(*module, log);
+    undo.dismiss();
+    return handle;
+}
+
+// Only the vendor knows what fits, and asking wakes a device. So each architecture is asked once,
+// starting with the current device's.
+Context &Modules::loadSomewhere(Module &module, backend::CompilerLog &log) {
+    Device &current = current_.device();
+    std::set<std::string> asked;
+    std::optional<Error> firstRefusal;
+    for (int id = -1; id < devices_.count(); ++id) {
+        Device &device = id < 0 ? current : devices_.at(id);
+        if (!module.isForVendorOf(device) || !asked.insert(factsOf(device).architecture).second) {
+            continue;
+        }
+        Context &context = id < 0 ? current_.implicit() : contexts_.primary(device);
+        try {
+            module.loadIn(context, log);
+            return context;
+        } catch (const Error &error) {
+            // The second is also what PTX for a newer GPU gives.
+            if (error.code() != gpuErrorNoKernelImageForDevice &&
+                error.code() != gpuErrorInvalidPtx) {
+                throw;
+            }
+            firstRefusal = firstRefusal.value_or(error);
+        }
+    }
+    if (firstRefusal) {
+        throw Error(*firstRefusal);
+    }
+    fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(module.format()),
+         ", and this process has none of those. `gpuabi info` lists its devices.");
+}
+
+Module &Modules::resolve(gpuModule_t handle) const {
+    Module *module = modules_.find(handle);
+    if (module == nullptr) {
+        fail(gpuErrorInvalidResourceHandle, static_cast<void *>(handle),
+             " is not a live module. Unload a module only after its last use.");
+    }
+    return *module;
+}
+
+void Modules::unload(gpuModule_t handle) {
+    const Module &module = resolve(handle);
+    contexts_.forEachOpen(
+        [&](Context &context) { unlessFatal([&] { module.awaitKernels(streams_, context); }); });
+    modules_.remove(handle);
+}
+
+gpuFunction_t Modules::function(gpuModule_t handle, const char *name) {
+    Module &module = resolve(handle);
+    contexts_.verifyAll();
+    backend::CompilerLog log;
+    Context *loaded = module.anyContext();
+    return module.function(loaded ? *loaded : loadSomewhere(module, log), name);
+}
+
+} // namespace gpuabi

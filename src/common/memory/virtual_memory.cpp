@@ -1,0 +1,189 @@
+#include "memory/virtual_memory.hpp"
+
+#include "base/checked.hpp"
+#include "base/scope_exit.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gpuabi {
+namespace {
+
+gpuMemAllocationProp inVendorsTerms(gpuMemAllocationProp properties, const Device &device) {
+    properties.location = {gpuMemLocationTypeDevice, device.ordinal};
+    return properties;
+}
+
+std::size_t unitOf(const Device &device) {
+    gpuMemAllocationProp plain{};
+    plain.type = gpuMemAllocationTypePinned;
+    return device.driver.virtualMemory->granularity(inVendorsTerms(plain, device),
+                                                    gpuMemAllocationGranularityMinimum);
+}
+
+void checkMultiple(const char *what, std::size_t value, std::size_t unit) {
+    if (value % unit != 0) {
+        fail(gpuErrorInvalidValue, what, " is not a multiple of the granularity, ", unit,
+             ". Round it up.");
+    }
+}
+
+[[noreturn]] void failUnknown(VirtualMemory::Handle handle) {
+    fail(gpuErrorInvalidValue, static_cast<void *>(handle),
+         " is not live memory from gpuMemCreate. Release a handle only after its last use.");
+}
+
+} // namespace
+
+Device &VirtualMemory::deviceAt(const gpuMemLocation &location) const {
+    if (location.type != gpuMemLocationTypeDevice) {
+        fail(gpuErrorInvalidValue, "location.type is ", static_cast<int>(location.type),
+             ". Set it to gpuMemLocationTypeDevice.");
+    }
+    return devices_.at(location.id);
+}
+
+Device &VirtualMemory::deviceOf(const gpuMemAllocationProp &properties) const {
+    if (properties.type != gpuMemAllocationTypePinned) {
+        fail(gpuErrorInvalidValue, "the type is ", static_cast<int>(properties.type),
+             ". Set it to gpuMemAllocationTypePinned.");
+    }
+    const gpuMemAllocationFlags &flags = properties.allocFlags;
+    if ((properties.requestedHandleTypes & ~gpuMemHandleTypePosixFileDescriptor) != 0 ||
+        properties.win32HandleMetaData != nullptr || flags.usage != 0 ||
+        std::bit_cast<std::uint32_t>(flags.reserved) != 0) {
+        fail(gpuErrorInvalidValue, "the properties have a field for Windows or a reserved one set. "
+                                   "Zero the struct first.");
+    }
+    return deviceAt(properties.location);
+}
+
+std::size_t VirtualMemory::granularity(const gpuMemAllocationProp &properties,
+                                       gpuMemAllocationGranularity_flags option) const {
+    const Device &device = deviceOf(properties);
+    return device.driver.virtualMemory->granularity(inVendorsTerms(properties, device), option);
+}
+
+void *VirtualMemory::reserve(const Device &device, std::size_t bytes, std::size_t alignment,
+                             void *hint) {
+    const std::size_t unit = unitOf(device);
+    checkMultiple("the size", bytes, unit);
+    checkMultiple("the hint", wordOf(hint), unit);
+    if (alignment != 0 && !std::has_single_bit(alignment)) {
+        fail(gpuErrorInvalidValue, "the alignment is ", alignment, ". Pass a power of two, or 0.");
+    }
+    refuseAbsurdSize(std::max(bytes, alignment));
+    backend::VirtualMemory &vendor = *device.driver.virtualMemory;
+    void *base = vendor.reserve(bytes, std::max(alignment, unit), hint);
+    ScopeExit undo([&] { attempt([&] { vendor.unreserve(base, bytes); }); });
+    mappings_.reserve({static_cast<std::byte *>(base), bytes}, device.driver);
+    undo.dismiss();
+    return base;
+}
+
+// The record goes first, since the addresses may be someone else's as soon as they are free.
+void VirtualMemory::unreserve(std::span<std::byte> range) {
+    backend::Driver &driver = mappings_.driverOfVacant(range);
+    mappings_.unreserve(range.data());
+    ScopeExit undo([&] { attempt([&] { mappings_.reserve(range, driver); }); });
+    driver.virtualMemory->unreserve(range.data(), range.size());
+    undo.dismiss();
+}
+
+VirtualMemory::Handle VirtualMemory::create(std::size_t bytes,
+                                            const gpuMemAllocationProp &properties) {
+    checkMultiple("the size", bytes, granularity(properties, gpuMemAllocationGranularityMinimum));
+    refuseAbsurdSize(bytes);
+    Device &device = deviceOf(properties);
+    const backend::SpareCaptures spared(*device.driver.contexts);
+    return handles_.add(
+        std::make_shared<PhysicalMemory>(device, bytes, inVendorsTerms(properties, device)));
+}
+
+void VirtualMemory::release(Handle handle) {
+    std::shared_ptr<PhysicalMemory> memory = handles_.remove(handle);
+    if (!memory) {
+        failUnknown(handle);
+    }
+    const backend::SpareCaptures spared(*memory->device.driver.contexts);
+    memory.reset();
+}
+
+void VirtualMemory::map(std::span<std::byte> range, Handle handle) {
+    const std::shared_ptr<PhysicalMemory> memory = handles_.share(handle);
+    if (!memory) {
+        failUnknown(handle);
+    }
+    if (range.size() != memory->size) {
+        fail(gpuErrorInvalidValue, "the size is ", range.size(), ", and the memory has ",
+             memory->size, " bytes. Map all of it.");
+    }
+    Device &device = memory->device;
+    checkMultiple("the address", wordOf(range.data()), unitOf(device));
+    mappings_.add({range.data(), memory, {}, {&device}});
+    ScopeExit undo([&] { mappings_.remove(range.data()); });
+    const backend::SpareCaptures spared(*device.driver.contexts);
+    device.driver.virtualMemory->map(range.data(), range.size(), memory->native);
+    undo.dismiss();
+}
+
+void VirtualMemory::unmap(std::span<std::byte> range) {
+    for (Mapping &mapping : mappings_.covering(range)) {
+        const backend::Driver &driver = mapping.memory->device.driver;
+        const backend::SpareCaptures spared(*driver.contexts);
+        driver.virtualMemory->unmap(mapping.base, mapping.memory->size);
+        mappings_.remove(mapping.base);
+        mapping.memory.reset();
+    }
+}
+
+void VirtualMemory::setAccess(std::span<std::byte> range,
+                              std::span<const gpuMemAccessDesc> changes) {
+    std::vector<Mapping> pieces = mappings_.covering(range);
+    for (const auto &[location, flags] : changes) {
+        const Device &user = deviceAt(location);
+        if (flags != gpuMemAccessFlagsProtNone && flags != gpuMemAccessFlagsProtRead &&
+            flags != gpuMemAccessFlagsProtReadWrite) {
+            fail(gpuErrorInvalidValue, static_cast<int>(flags),
+                 " is not a gpuMemAccessFlags. Use one of its enumerators.");
+        }
+        for (const Mapping &piece : pieces) {
+            if (const Device &owner = piece.memory->device; !user.hasLinkTo(owner)) {
+                fail(gpuErrorInvalidDevice, "device ", user.id, " has no link to device ", owner.id,
+                     ". Copies between them work without access.");
+            }
+        }
+    }
+    for (Mapping &piece : pieces) {
+        setAccess(std::move(piece), changes);
+    }
+}
+
+void VirtualMemory::setAccess(Mapping mapping, std::span<const gpuMemAccessDesc> changes) {
+    for (const auto &[location, flags] : changes) {
+        mapping.access[location.id] = flags;
+    }
+    // The parts of a split GPU are one to the vendor, and have what any of them has.
+    std::map<int, gpuMemAccessFlags> byOrdinal;
+    for (const auto &[id, flags] : mapping.access) {
+        gpuMemAccessFlags &most = byOrdinal[devices_.at(id).ordinal];
+        most = std::max(most, flags);
+    }
+    Device &owner = mapping.memory->device;
+    std::vector<gpuMemAccessDesc> access;
+    Reach &reach = mapping.reach = {&owner};
+    for (const auto &[ordinal, flags] : byOrdinal) {
+        access.push_back({{gpuMemLocationTypeDevice, ordinal}, flags});
+        if (ordinal == owner.ordinal && flags >= reach.access) {
+            reach = {&owner, flags, reach.admitted};
+        } else if (flags > reach.access) {
+            reach = {&devices_.firstPartOf(owner.driver, ordinal), flags, reach.admitted};
+        }
+        reach.admitted |= flags == gpuMemAccessFlagsProtReadWrite ? Reach::bitOf(ordinal) : 0;
+    }
+    const backend::SpareCaptures spared(*owner.driver.contexts);
+    owner.driver.virtualMemory->setAccess(mapping.base, mapping.memory->size, access);
+    mappings_.update(std::move(mapping));
+}
+
+} // namespace gpuabi

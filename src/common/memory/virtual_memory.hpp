@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/handle_table.hpp"
+#include "core/mappings.hpp"
+
+namespace gpuabi {
+
+// Checks the program's virtual-memory calls, which the vendors check little or differently, and
+// keeps the table of mappings in step with them.
+class VirtualMemory {
+public:
+    using Handle = gpuMemGenericAllocationHandle_t;
+
+    VirtualMemory(const DeviceList &devices, Mappings &mappings)
+        : devices_(devices), mappings_(mappings) {}
+
+    // Checks all of the properties.
+    Device &deviceOf(const gpuMemAllocationProp &properties) const;
+    std::size_t granularity(const gpuMemAllocationProp &properties,
+                            gpuMemAllocationGranularity_flags option) const;
+
+    void *reserve(const Device &device, std::size_t bytes, std::size_t alignment, void *hint);
+    void unreserve(std::span<std::byte> range);
+
+    Handle create(std::size_t bytes, const gpuMemAllocationProp &properties);
+    void release(Handle handle);
+
+    void map(std::span<std::byte> range, Handle handle);
+    void unmap(std::span<std::byte> range);
+    void setAccess(std::span<std::byte> range, std::span<const gpuMemAccessDesc> changes);
+
+private:
+    Device &deviceAt(const gpuMemLocation &location) const;
+    void setAccess(Mapping mapping, std::span<const gpuMemAccessDesc> changes);
+
+    const DeviceList &devices_;
+    Mappings &mappings_;
+    HandleTable<Handle, PhysicalMemory> handles_;
+};
+
+} // namespace gpuabi

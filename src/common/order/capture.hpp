@@ -1,0 +1,53 @@
+#pragma once
+
+#include "order/lane.hpp"
+
+#include <list>
+#include <set>
+
+namespace gpuabi {
+
+// What captured work needs besides the vendor's nodes. It lives as long as the capture, its graph
+// and the graph's instances, since memory that two graphs shared would be corrupted silently.
+class Capture {
+public:
+    explicit Capture(Context &origin) : members_{&origin} {}
+
+    std::uint64_t serial() const { return serial_; }
+
+    // Each stream has a lane of its own, since the graph may run their work side by side.
+    template <class Use>
+    void withLane(const Queue &user, Use use) {
+        const std::lock_guard lock(mutex_);
+        hasMemory_ = true;
+        use(lanes_.try_emplace({&user.context(), user.identity()}, Lane::Work::captured)
+                .first->second);
+    }
+
+    // Captures a host function that runs the work.
+    void run(const Queue &user, std::function<void()> work);
+
+    // If so, launches must follow one another, and end before this does.
+    bool hasMemory() const { return hasMemory_; }
+    void noteMemory() { hasMemory_ = true; }
+
+    void noteMember(const Context &context);
+    bool involves(const Context &context) const;
+    bool spansContexts() const;
+    // For when one of those contexts ends.
+    void abandon();
+    bool isAbandoned() const { return abandoned_; }
+
+private:
+    static inline std::atomic<std::uint64_t> made_{0};
+    const std::uint64_t serial_ = ++made_;
+    std::atomic<bool> hasMemory_{false};
+    std::atomic<bool> abandoned_{false};
+
+    mutable std::mutex mutex_;
+    std::set<const Context *> members_;
+    std::map<std::pair<Context *, std::uintptr_t>, Lane> lanes_;
+    std::list<std::function<void()>> hostWork_;
+};
+
+} // namespace gpuabi

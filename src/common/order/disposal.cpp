@@ -1,0 +1,144 @@
+#include "order/disposal.hpp"
+
+#include "base/scope_exit.hpp"
+#include "order/barrier.hpp"
+
+namespace gpuabi {
+namespace {
+
+using Kind = Allocation::Kind;
+using Call = Disposal::Call;
+
+Call callFor(const Allocation::Shape &shape) {
+    if (shape.imported) {
+        return Call::close;
+    }
+    if (shape.kind == Kind::registered) {
+        return Call::unregister;
+    }
+    return shape.kind == Kind::pinned ? Call::freeHost : Call::free;
+}
+
+const char *nameOf(Call call) {
+    constexpr std::array names{"gpuFree", "gpuFreeHost", "gpuHostUnregister",
+                               "gpuIpcCloseMemHandle"};
+    return names.at(static_cast<std::size_t>(call));
+}
+
+gpuError_t codeOf(Call call) {
+    return call == Call::unregister ? gpuErrorHostMemoryNotRegistered : gpuErrorInvalidValue;
+}
+
+} // namespace
+
+Disposal::Disposal(ContextTable &contexts, Streams &streams, Allocations &allocations,
+                   PeerLists &peerLists)
+    : contexts_(contexts), streams_(streams), allocations_(allocations), peerLists_(peerLists) {
+    contexts.onTeardown([this](Context &context) { releaseAllIn(context); });
+}
+
+void Disposal::failNotLive(void *address, Call call) {
+    fail(codeOf(call), address,
+         " is not a live allocation of gpuabi's: it was released, its context has "
+         "ended, or it is another library's. Release memory once, where it was made.");
+}
+
+void Disposal::failInside(void *address, void *base, Call call) {
+    fail(codeOf(call), address, " lies inside the allocation at ", base,
+         ". Pass the allocation's first byte.");
+}
+
+Allocation &Disposal::owning(void *address, Call call) {
+    Allocation *allocation = allocations_.find(address).allocation;
+    if (allocation == nullptr || !contexts_.verify(*allocation->shape.context)) {
+        failNotLive(address, call);
+    }
+    if (allocation->isStale()) {
+        allocations_.drop(*allocation); // The address may be someone else's by now.
+        failNotLive(address, call);
+    }
+    const Call proper = callFor(allocation->shape);
+    if (call == Call::queued ? proper > Call::freeHost : proper != call) {
+        fail(codeOf(call), address, " is another kind of memory. Release it with ", nameOf(proper),
+             ".");
+    }
+    return *allocation;
+}
+
+Allocation &Disposal::take(void *address, Call call) {
+    Allocation &allocation = owning(address, call);
+    if (allocation.shape.base != address) {
+        failInside(address, allocation.shape.base, call);
+    }
+    if (!allocations_.take(allocation)) {
+        failNotLive(address, call);
+    }
+    return allocation;
+}
+
+void Disposal::release(Allocation &allocation) {
+    ScopeExit undo([&] { attempt([&] { allocations_.putBack(allocation); }); });
+    awaitUsers(allocation);
+    for (GuestPin &guest : allocation.guestPins) {
+        guest.release();
+    }
+    allocation.memory.reset();
+    undo.dismiss();
+    allocations_.recycle(allocation);
+}
+
+void Disposal::awaitUsers(const Allocation &allocation) {
+    Context &owner = *allocation.shape.context;
+    contexts_.forEachOpen([&](Context &other) {
+        // Kernels reach host and managed memory with no enable, and the vendor's free waits for
+        // all contexts that it takes for one.
+        const bool reaches =
+            other.driver == owner.driver &&
+            (allocation.shape.kind != Kind::device || other.native.id == owner.native.id ||
+             peerLists_.contains(owner, other));
+        unlessFatal([&] {
+            if (allocation.hiddenVisitors.contains(*other.device)) {
+                other.synchronize();
+            } else if (reaches || allocation.visitors.contains(*other.device)) {
+                awaitKnownStreams(streams_, other);
+            }
+        });
+    });
+}
+
+// A stream that we cannot list is waited for by synchronizing the context, which would spoil any
+// capture in it. The vendors' frees wait without that, so a byte is allocated in order to be freed.
+void Disposal::awaitEveryUser(const Allocation &allocation) {
+    awaitUsers(allocation);
+    const Context &owner = *allocation.shape.context;
+    OwnedMemory decoy;
+    if (attempt([&] { decoy = allocateDevice(owner, 1); })) {
+        decoy.reset();
+    } else {
+        owner.synchronize();
+    }
+}
+
+void Disposal::finish(Allocation &allocation) noexcept {
+    attempt([&] {
+        if (allocation.isStale()) {
+            allocation.memory.abandon();
+        } else if (!allocation.shape.context->isLost()) {
+            awaitUsers(allocation);
+        }
+    });
+    allocations_.recycle(allocation);
+}
+
+void Disposal::releaseAllIn(Context &context) {
+    const std::byte *after = nullptr;
+    while (Allocation *allocation = allocations_.nextOwnedBy(context, after)) {
+        after = allocation->shape.base;
+        if (allocations_.take(*allocation)) {
+            finish(*allocation);
+        }
+    }
+    allocations_.unpinAllIn(context);
+}
+
+} // namespace gpuabi

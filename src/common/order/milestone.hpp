@@ -1,0 +1,27 @@
+#pragma once
+
+#include "order/queue.hpp"
+
+namespace gpuabi {
+
+// The present end of a stream, which can be asked about long after, whatever becomes of the stream.
+// Work that has faulted, or whose context has ended, counts as passed.
+class Milestone {
+public:
+    explicit Milestone(const Queue &queue);
+
+    Context &context() const { return context_; }
+
+    bool isPassed() const;
+    // Blocks.
+    void await() const;
+    // Has a stream wait for it. Where no stream can, the caller waits.
+    void holdUp(const Queue &other) const;
+
+private:
+    Context &context_;
+    OwnedEvent event_;
+    std::shared_ptr<std::atomic<bool>> called_; // In place of an event that would touch its stream.
+};
+
+} // namespace gpuabi

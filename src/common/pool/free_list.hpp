@@ -1,0 +1,124 @@
+#pragma once
+
+#include "core/parts.hpp"
+
+#include <bit>
+
+namespace gpuabi {
+
+class Capture;
+class FreeList;
+struct Chunk;
+
+// A piece of a chunk, free or in use. Its record lies apart, since the CPU cannot reach the memory.
+struct Block : Part {
+    std::size_t span = 0; // Whole granules.
+    Chunk *chunk = nullptr;
+    Block *before = nullptr; // Its neighbours in the chunk.
+    Block *after = nullptr;
+
+    // While it is free.
+    FreeList *list = nullptr;
+    Block *previous = nullptr;
+    Block *next = nullptr;
+    std::uint64_t epoch = 0; // When the last of it was freed.
+
+    // While it is in use, if it was allocated in a capture.
+    std::weak_ptr<Capture> graph;
+};
+
+// Free blocks by size, in classes that are 3% apart. Bitmaps find the next class that has a block,
+// so the time does not depend on how many there are.
+class FreeList {
+public:
+    FreeList() = default;
+    FreeList(const FreeList &) = delete;
+    FreeList &operator=(const FreeList &) = delete;
+
+    bool isEmpty() const { return usedRows_ == 0; }
+
+    void insert(Block &block) {
+        const std::size_t sizeClass = classOf(block.span);
+        Block *&head = heads_[sizeClass];
+        block.list = this;
+        block.previous = nullptr;
+        block.next = head;
+        if (head != nullptr) {
+            head->previous = &block;
+        }
+        head = &block;
+        usedColumns_[sizeClass / columns] |= std::uint32_t{1} << sizeClass % columns;
+        usedRows_ |= std::uint64_t{1} << sizeClass / columns;
+    }
+
+    void remove(Block &block) {
+        block.list = nullptr;
+        if (block.next != nullptr) {
+            block.next->previous = block.previous;
+        }
+        if (block.previous != nullptr) {
+            block.previous->next = block.next;
+            return;
+        }
+        const std::size_t sizeClass = classOf(block.span);
+        if ((heads_[sizeClass] = block.next) == nullptr &&
+            (usedColumns_[sizeClass / columns] &= ~(std::uint32_t{1} << sizeClass % columns)) ==
+                0) {
+            usedRows_ &= ~(std::uint64_t{1} << sizeClass / columns);
+        }
+    }
+
+    // Nearly the smallest that is large enough. It can miss one in the size's own class.
+    Block *quickFit(std::size_t span) const {
+        const std::size_t sizeClass = classOf(span);
+        Block *head = heads_[sizeClass];
+        return head != nullptr && head->span >= span ? head : firstFrom(sizeClass + 1);
+    }
+
+    Block *anyFit(std::size_t span) const {
+        for (Block *block = heads_[classOf(span)]; block != nullptr; block = block->next) {
+            if (block->span >= span) {
+                return block;
+            }
+        }
+        return quickFit(span);
+    }
+
+    // To walk the list, smallest class first.
+    Block *first() const { return firstFrom(0); }
+    Block *following(const Block &block) const {
+        return block.next ? block.next : firstFrom(classOf(block.span) + 1);
+    }
+
+private:
+    static constexpr int columnBits = 5;
+    static constexpr std::size_t columns = std::size_t{1} << columnBits;
+    static constexpr std::size_t rows = 38; // For 2^49 bytes, and one that stays empty.
+
+    // A row for each power of two, after one for the smallest sizes.
+    static std::size_t classOf(std::size_t span) {
+        const std::size_t granules = span / Parts::granule;
+        const std::size_t shift = std::bit_width(granules | columns) - 1 - columnBits;
+        return shift * columns + (granules >> shift);
+    }
+
+    Block *firstFrom(std::size_t sizeClass) const {
+        std::size_t row = sizeClass / columns;
+        std::uint32_t used = usedColumns_[row] & ~std::uint32_t{0} << sizeClass % columns;
+        if (used == 0) {
+            const std::uint64_t laterRows = usedRows_ & ~std::uint64_t{1} << row;
+            if (laterRows == 0) {
+                return nullptr;
+            }
+            row = std::countr_zero(laterRows);
+            used = usedColumns_[row];
+        }
+        return heads_[row * columns + std::countr_zero(used)];
+    }
+
+    std::uint64_t usedRows_ = 0;
+    std::array<std::uint32_t, rows> usedColumns_{};
+    std::array<Block *, rows * columns> heads_{};
+};
+
+} // namespace gpuabi

@@ -1,0 +1,152 @@
+#include "pool/pools.hpp"
+
+#include "base/checked.hpp"
+
+namespace gpuabi {
+namespace {
+
+using Call = Disposal::Call;
+using Kind = Allocation::Kind;
+
+constexpr const char *poolCall = "a pool's allocation or free";
+
+} // namespace
+
+Pools::Pools(ContextTable &contexts, const Pool::Services &services)
+    : contexts_(contexts), services_(services),
+      lateFrees_(contexts, services.allocations, services.disposal) {
+    contexts.onTeardown([this](Context &context) { dropAllOf(context); });
+}
+
+Pools::Pair &Pools::makePair(Context &context) {
+    const std::lock_guard lock(mutex_);
+    const Holds::Hold hold = context.holdUntilTeardown();
+    bySlot_.reserveOne();
+    Pair &pair = pairs_.try_emplace(&context, context, services_).first->second;
+    pair.holds.open();
+    bySlot_.insert(context.slot, &pair);
+    return pair;
+}
+
+// In another library's capture of a stream of ours, memory that is only allocated is as good as
+// plain memory. So that stream is asked about a capture only by the free.
+[[gnu::hot]] void *Pools::allocate(const Queue &queue, Kind kind, std::size_t bytes) {
+    refuseAbsurdSize(bytes);
+    Context &context = queue.context();
+    Pool::User user{&queue};
+    if (!queue.stream().ours || services_.captures.any()) [[unlikely]] {
+        user.capture = services_.captures.of(queue, poolCall);
+    } else if (context.isLost()) [[unlikely]] {
+        fail(gpuErrorContextIsDestroyed, "another library has ended the stream's context. ",
+             errorAdvice(gpuErrorContextIsDestroyed));
+    }
+    Pair &pair = pairOf(context);
+    return (kind == Kind::device ? pair.device : pair.pinned).allocate(bytes, user);
+}
+
+void *Pools::allocateNow(Context &context, std::size_t bytes) {
+    refuseAbsurdSize(bytes);
+    return pairOf(context).device.allocate(bytes, {});
+}
+
+[[gnu::hot]] void Pools::free(void *address, const Queue &queue) {
+    free(address, {&queue, services_.captures.of(queue, poolCall)});
+}
+
+void Pools::freeNow(void *address) {
+    free(address, Pool::User{});
+}
+
+void Pools::free(void *address, const Pool::User &user) {
+    const Allocation *allocation = services_.allocations.find(address).allocation;
+    // Asking the stream about a capture has checked its own context.
+    if (allocation == nullptr || user.queue == nullptr ||
+        allocation->shape.context != &user.queue->context()) [[unlikely]] {
+        allocation = &services_.disposal.owning(address, Call::queued);
+    }
+    if (auto *chunk = static_cast<Chunk *>(allocation->parts.get())) [[likely]] {
+        chunk->pool.free(*chunk, address, user);
+    } else {
+        lateFrees_.add(address, user.queue);
+    }
+}
+
+bool Pools::freeAfterUsers(void *address, Call call) {
+    const Allocation &allocation = services_.disposal.owning(address, call);
+    auto *chunk = static_cast<Chunk *>(allocation.parts.get());
+    if (chunk == nullptr) {
+        return false;
+    }
+    chunk->pool.checkLive(*chunk, address);
+    services_.disposal.awaitEveryUser(allocation);
+    chunk->pool.free(*chunk, address, {});
+    return true;
+}
+
+// The pair is null for a context that has no pools.
+template <class Visit>
+void Pools::forEachContext(Visit visit) {
+    contexts_.verifyAll();
+    contexts_.forEachOpen([&](const Context &context) {
+        std::unique_lock lock(mutex_);
+        Pair *pair = bySlot_.find(context.slot);
+        const Holds::Hold hold = pair ? pair->holds.take() : nullptr;
+        lock.unlock();
+        visit(context, pair);
+    });
+}
+
+void Pools::trim(const Device &device, std::size_t keepBytes) {
+    forEachContext([&](const Context &context, Pair *pair) {
+        if (context.device == &device) {
+            lateFrees_.finish(context);
+            if (pair != nullptr) {
+                pair->device.trim(keepBytes);
+                pair->pinned.trim(keepBytes);
+            }
+        }
+    });
+}
+
+bool Pools::makeRoom(const Device &device, Kind kind) {
+    bool gaveBack = false;
+    forEachContext([&](const Context &context, Pair *pair) {
+        const bool competes = context.device->isSameGpu(device);
+        if (competes || kind == Kind::pinned) {
+            unlessFatal([&] {
+                gaveBack |= lateFrees_.finish(context);
+                gaveBack |= pair != nullptr && competes && pair->device.trim(0);
+                gaveBack |= pair != nullptr && pair->pinned.trim(0);
+            });
+        }
+    });
+    return gaveBack;
+}
+
+backend::MemoryUsage Pools::usage(const Device &device) {
+    backend::MemoryUsage sum{};
+    forEachContext([&](const Context &context, const Pair *pair) {
+        if (pair != nullptr && context.device == &device) {
+            const backend::MemoryUsage usage = pair->device.usage();
+            sum = {sum.free + usage.free, sum.total + usage.total};
+        }
+    });
+    return sum;
+}
+
+// Its chunks are allocations of the context, and are freed with the rest of those.
+void Pools::dropAllOf(const Context &context) {
+    std::unique_lock lock(mutex_);
+    bySlot_.erase(context.slot);
+    const auto dropped = pairs_.extract(&context);
+    for (auto &[other, pair] : pairs_) {
+        pair.device.forgetStreamsOf(context);
+        pair.pinned.forgetStreamsOf(context);
+    }
+    lock.unlock();
+    if (dropped) {
+        dropped.mapped().holds.close();
+    }
+}
+
+} // namespace gpuabi

@@ -1,0 +1,108 @@
+#include "cuda/api.hpp"
+
+#include <cstring>
+
+namespace gpuabi::cuda {
+namespace {
+
+using Format = backend::Image::Format;
+
+void trimToText(std::string &buffer) {
+    buffer.resize(strnlen(buffer.data(), buffer.size()));
+}
+
+class Modules final : public backend::Modules {
+public:
+    explicit Modules(const Api &api) : api_(api) {}
+
+    bool takes(Format format) const override {
+        return format == Format::ptx || format == Format::cubin || format == Format::fatbin;
+    }
+
+    void *load(const backend::Image &image, std::span<const backend::CompilerSetting> settings,
+               backend::CompilerLog &log) override {
+        constexpr std::size_t logBytes = std::size_t{16} << 10;
+        log = {std::string(logBytes, '\0'), std::string(logBytes, '\0')};
+        std::vector<int> options{gpuJitOptionInfoLogBuffer, gpuJitOptionInfoLogBufferSizeBytes,
+                                 gpuJitOptionErrorLogBuffer, gpuJitOptionErrorLogBufferSizeBytes};
+        std::vector<void *> values{log.remarks.data(), pointerTo(logBytes), log.errors.data(),
+                                   pointerTo(logBytes)};
+        for (const auto &[option, value] : settings) {
+            options.push_back(option);
+            values.push_back(pointerTo(value));
+        }
+        Module module = nullptr;
+        const Result result = api_.cuModuleLoadDataEx.attempt(
+            &module, image.bytes.data(), options.size(), options.data(), values.data());
+        trimToText(log.remarks);
+        trimToText(log.errors);
+        api_.cuModuleLoadDataEx.check(result);
+        return module;
+    }
+
+    void unload(void *module) override { api_.cuModuleUnload(module); }
+
+    std::optional<backend::FoundKernel> findKernel(void *module, const char *name) const override {
+        Function kernel = nullptr;
+        if (!api_.cuModuleGetFunction.unless(errorNotFound, &kernel, module, name)) {
+            return std::nullopt;
+        }
+        return backend::FoundKernel{kernel, std::nullopt};
+    }
+
+    std::optional<std::span<std::byte>> findVariable(void *module,
+                                                     const char *name) const override {
+        Address address = 0;
+        std::size_t bytes = 0;
+        if (!api_.cuModuleGetGlobal_v2.unless(errorNotFound, &address, &bytes, module, name)) {
+            return std::nullopt;
+        }
+        return std::span(static_cast<std::byte *>(pointerTo(address)), bytes);
+    }
+
+    [[gnu::hot]] void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
+        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        std::size_t packedBytes = packed.size();
+        std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
+                         GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),
+                         GPU_LAUNCH_PARAM_END};
+        api_.cuLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                            sharedBytes, stream, arguments,
+                            packed.empty() ? nullptr : extra.data());
+    }
+
+    int attribute(void *kernel, gpuFuncAttribute attribute) const override {
+        int value = 0;
+        api_.cuFuncGetAttribute(&value, attribute, kernel);
+        return value;
+    }
+
+    void setAttribute(void *kernel, gpuFuncAttribute attribute, int value) override {
+        api_.cuFuncSetAttribute(kernel, attribute, value);
+    }
+
+    int activeBlocks(void *kernel, int blockSize, std::size_t sharedBytes) const override {
+        int blocks = 0;
+        api_.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, blockSize, sharedBytes);
+        return blocks;
+    }
+
+    backend::Occupancy bestShape(void *kernel, std::size_t sharedBytes,
+                                 int blockSizeLimit) const override {
+        backend::Occupancy best{};
+        api_.cuOccupancyMaxPotentialBlockSize(&best.gridSize, &best.blockSize, kernel, nullptr,
+                                              sharedBytes, blockSizeLimit);
+        return best;
+    }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Modules> makeModules(const Api &api) {
+    return std::make_unique<Modules>(api);
+}
+
+} // namespace gpuabi::cuda

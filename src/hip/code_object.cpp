@@ -1,0 +1,100 @@
+#include "hip/code_object.hpp"
+
+#include "base/checked.hpp"
+#include "hip/message_pack.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace gpuabi::hip {
+namespace {
+
+// Each feature that a target names must be the device's. Those that it leaves out may be either.
+bool isFor(std::string_view target, std::string_view architecture) {
+    const auto wanted = split(target, ":");
+    const auto present = split(architecture, ":");
+    return !wanted.empty() && std::ranges::all_of(wanted, [&](std::string_view word) {
+        return std::ranges::count(present, word) > 0;
+    });
+}
+
+template <class Record>
+std::optional<Record> recordAt(Bytes bytes, std::size_t offset) {
+    if (offset > bytes.size() || sizeof(Record) > bytes.size() - offset) {
+        return std::nullopt;
+    }
+    Record record;
+    std::memcpy(&record, bytes.data() + offset, sizeof record);
+    return record;
+}
+
+Bytes metadataAmong(Bytes notes) {
+    constexpr Elf64_Word metadataNote = 32;
+    constexpr std::size_t alignment = 4;
+    for (std::size_t offset = 0; const auto note = recordAt<Elf64_Nhdr>(notes, offset);) {
+        const std::size_t body = offset + sizeof *note + roundedUp(note->n_namesz, alignment);
+        if (note->n_type == metadataNote && body + note->n_descsz <= notes.size()) {
+            return notes.subspan(body, note->n_descsz);
+        }
+        offset = body + roundedUp(note->n_descsz, alignment);
+    }
+    return {};
+}
+
+// The code object's tables are known to lie within it.
+Bytes metadataOf(Bytes codeObject) {
+    const auto header = recordAt<Elf64_Ehdr>(codeObject, 0);
+    if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
+        return {};
+    }
+    for (std::size_t index = 0; index < header->e_shnum; ++index) {
+        const auto section =
+            recordAt<Elf64_Shdr>(codeObject, header->e_shoff + index * sizeof(Elf64_Shdr));
+        if (section && section->sh_type == SHT_NOTE) {
+            const Bytes metadata =
+                metadataAmong(codeObject.subspan(section->sh_offset, section->sh_size));
+            if (!metadata.empty()) {
+                return metadata;
+            }
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+std::vector<Bytes> candidatesFor(const backend::Image &image, std::string_view architecture) {
+    if (image.format != backend::Image::Format::bundle) {
+        return {image.bytes};
+    }
+    std::vector<Bytes> candidates;
+    for (const auto &[target, offset, size] : image.parts) {
+        const Bytes codeObject = Bytes(image.bytes).subspan(offset, size);
+        if (isFor(target, architecture)) {
+            candidates.insert(candidates.begin(), codeObject);
+        } else if (target.find("-generic") != std::string::npos) {
+            candidates.push_back(codeObject); // Only HIP knows which processors it covers.
+        }
+    }
+    return candidates;
+}
+
+std::optional<std::size_t> argumentBytesOf(Bytes codeObject, std::string_view kernel) {
+    for (const Packed &described : Packed(metadataOf(codeObject))["amdhsa.kernels"].elements()) {
+        if (described[".name"].text() != kernel) {
+            continue;
+        }
+        std::size_t bytes = 0;
+        for (const Packed &argument : described[".args"].elements()) {
+            if (!argument[".value_kind"].text().starts_with("hidden_")) {
+                bytes = std::max(bytes, argument[".offset"].number() + argument[".size"].number());
+            }
+        }
+        return bytes;
+    }
+    return std::nullopt;
+}
+
+} // namespace gpuabi::hip

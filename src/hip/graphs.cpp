@@ -1,0 +1,53 @@
+#include "hip/api.hpp"
+
+namespace gpuabi::hip {
+namespace {
+
+class Graphs final : public backend::Graphs {
+public:
+    explicit Graphs(const Api &api) : api_(api) {}
+
+    backend::CaptureFacts captureOf(Stream stream) const override {
+        int status = captureStatusNone;
+        unsigned long long id = 0;
+        api_.hipStreamIsCapturing(stream, &status);
+        // Version 5 refuses this for the null stream.
+        if (status == gpuStreamCaptureStatusActive) {
+            api_.hipStreamGetCaptureInfo(stream, &status, &id);
+        }
+        return {static_cast<gpuStreamCaptureStatus>(status), id};
+    }
+
+    void beginCapture(Stream stream, gpuStreamCaptureMode mode) override {
+        api_.hipStreamBeginCapture(stream, mode);
+    }
+
+    void *endCapture(Stream stream) override {
+        Graph graph = nullptr;
+        api_.hipStreamEndCapture(stream, &graph);
+        return graph;
+    }
+
+    void destroyGraph(void *graph) override { api_.hipGraphDestroy(graph); }
+
+    // The flags are hints that HIP does not heed.
+    void *instantiate(void *graph, unsigned long long) override {
+        GraphExec instance = nullptr;
+        api_.hipGraphInstantiate(&instance, graph, nullptr, nullptr, 0);
+        return instance;
+    }
+
+    void launch(Stream stream, void *instance) override { api_.hipGraphLaunch(instance, stream); }
+    void destroyInstance(void *instance) override { api_.hipGraphExecDestroy(instance); }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Graphs> makeGraphs(const Api &api) {
+    return std::make_unique<Graphs>(api);
+}
+
+} // namespace gpuabi::hip

@@ -1,0 +1,114 @@
+#include "base/error.hpp"
+#include "hip/api.hpp"
+#include "hip/code_object.hpp"
+
+namespace gpuabi::hip {
+namespace {
+
+using Format = backend::Image::Format;
+
+struct Loaded {
+    Module module;
+    Bytes codeObject;
+};
+
+class Modules final : public backend::Modules {
+public:
+    Modules(const Api &api, const backend::Devices &devices) : api_(api), devices_(devices) {}
+
+    bool takes(Format format) const override {
+        constexpr int firstToUnpack = 60'200'000;
+        return format == Format::codeObject || format == Format::bundle ||
+               (format == Format::compressedBundle && api_.version() >= firstToUnpack);
+    }
+
+    // HIP 5 aborts on a bundle that lacks code for any one of the machine's GPUs, so HIP is given
+    // only the code object for this one.
+    void *load(const backend::Image &image, std::span<const backend::CompilerSetting>,
+               backend::CompilerLog &) override {
+        const std::string architecture = devices_.facts(api_.currentOrdinal()).architecture;
+        auto loaded = std::make_unique<Loaded>();
+        for (const Bytes candidate : candidatesFor(image, architecture)) {
+            const Result result = api_.hipModuleLoadData.attempt(&loaded->module, candidate.data());
+            if (result != errorNoBinaryForGpu && result != errorSharedObjectInitFailed) {
+                api_.hipModuleLoadData.check(result);
+                loaded->codeObject = candidate;
+                return loaded.release();
+            }
+        }
+        fail(gpuErrorNoKernelImageForDevice, "HIP finds nothing in the image that it can load");
+    }
+
+    void unload(void *module) override {
+        api_.hipModuleUnload(static_cast<Loaded *>(module)->module);
+        delete static_cast<Loaded *>(module);
+    }
+
+    std::optional<backend::FoundKernel> findKernel(void *module, const char *name) const override {
+        const Loaded &loaded = *static_cast<Loaded *>(module);
+        Function kernel = nullptr;
+        if (!api_.hipModuleGetFunction.unless(errorNotFound, &kernel, loaded.module, name)) {
+            return std::nullopt;
+        }
+        return backend::FoundKernel{kernel, argumentBytesOf(loaded.codeObject, name)};
+    }
+
+    std::optional<std::span<std::byte>> findVariable(void *module,
+                                                     const char *name) const override {
+        void *address = nullptr;
+        std::size_t bytes = 0;
+        if (!api_.hipModuleGetGlobal.unless(errorNotFound, &address, &bytes,
+                                            static_cast<Loaded *>(module)->module, name)) {
+            return std::nullopt;
+        }
+        return std::span(static_cast<std::byte *>(address), bytes);
+    }
+
+    void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
+        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        std::size_t packedBytes = packed.size();
+        // HIP takes this order alone.
+        std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
+                         GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),
+                         reinterpret_cast<void *>(launchParameterEnd)};
+        api_.hipModuleLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                   sharedBytes, stream, arguments,
+                                   packed.empty() ? nullptr : extra.data());
+    }
+
+    int attribute(void *kernel, gpuFuncAttribute attribute) const override {
+        int value = 0;
+        api_.hipFuncGetAttribute(&value, attribute, kernel);
+        return value;
+    }
+
+    // A kernel may always use all of the shared memory, and there is no cache to divide.
+    void setAttribute(void *, gpuFuncAttribute, int) override {}
+
+    int activeBlocks(void *kernel, int blockSize, std::size_t sharedBytes) const override {
+        int blocks = 0;
+        api_.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, blockSize,
+                                                                sharedBytes);
+        return blocks;
+    }
+
+    backend::Occupancy bestShape(void *kernel, std::size_t sharedBytes,
+                                 int blockSizeLimit) const override {
+        backend::Occupancy best{};
+        api_.hipModuleOccupancyMaxPotentialBlockSize(&best.gridSize, &best.blockSize, kernel,
+                                                     sharedBytes, blockSizeLimit);
+        return best;
+    }
+
+private:
+    const Api &api_;
+    const backend::Devices &devices_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Modules> makeModules(const Api &api, const backend::Devices &devices) {
+    return std::make_unique<Modules>(api, devices);
+}
+
+} // namespace gpuabi::hip

@@ -1,0 +1,74 @@
+#include "base/error.hpp"
+#include "hip/api.hpp"
+
+namespace gpuabi::hip {
+namespace {
+
+// HIP gives the bytes of the further wishes other meanings, or none.
+gpuMemAllocationProp withoutWishes(gpuMemAllocationProp properties) {
+    properties.allocFlags = {};
+    return properties;
+}
+
+class VirtualMemory final : public backend::VirtualMemory {
+public:
+    explicit VirtualMemory(const Api &api) : api_(api) {}
+
+    std::size_t granularity(const gpuMemAllocationProp &properties,
+                            gpuMemAllocationGranularity_flags option) const override {
+        // Version 5 has the calls, but with other structs, and some succeed and do nothing.
+        int supported = 0;
+        if (api_.major() > 5) {
+            api_.hipDeviceGetAttribute(&supported, deviceHasVirtualMemory, properties.location.id);
+        }
+        if (supported == 0) {
+            fail(gpuErrorNotSupported, "HIP ", api_.major(),
+                 " offers no virtual memory on this GPU. Use gpuMalloc, or a newer ROCm.");
+        }
+        std::size_t bytes = 0;
+        const gpuMemAllocationProp plain = withoutWishes(properties);
+        api_.hipMemGetAllocationGranularity(&bytes, &plain, option);
+        return bytes;
+    }
+
+    void *reserve(std::size_t bytes, std::size_t alignment, void *hint) override {
+        void *base = nullptr;
+        api_.hipMemAddressReserve(&base, bytes, alignment, hint, 0);
+        return base;
+    }
+
+    void unreserve(void *base, std::size_t bytes) override { api_.hipMemAddressFree(base, bytes); }
+
+    backend::Physical create(std::size_t bytes, const gpuMemAllocationProp &properties) override {
+        Physical memory = nullptr;
+        const gpuMemAllocationProp plain = withoutWishes(properties);
+        api_.hipMemCreate(&memory, bytes, &plain, 0);
+        return reinterpret_cast<backend::Physical>(memory);
+    }
+
+    void destroy(backend::Physical memory) override {
+        api_.hipMemRelease(reinterpret_cast<Physical>(memory));
+    }
+
+    void map(void *base, std::size_t bytes, backend::Physical memory) override {
+        api_.hipMemMap(base, bytes, 0, reinterpret_cast<Physical>(memory), 0);
+    }
+
+    void unmap(void *base, std::size_t bytes) override { api_.hipMemUnmap(base, bytes); }
+
+    void setAccess(void *base, std::size_t bytes,
+                   std::span<const gpuMemAccessDesc> access) override {
+        api_.hipMemSetAccess(base, bytes, access.data(), access.size());
+    }
+
+private:
+    const Api &api_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(const Api &api) {
+    return std::make_unique<VirtualMemory>(api);
+}
+
+} // namespace gpuabi::hip

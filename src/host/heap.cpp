@@ -1,0 +1,55 @@
+#include "host/heap.hpp"
+
+#include "base/error.hpp"
+
+#include <unistd.h>
+
+namespace gpuabi::host {
+
+std::size_t physicalMemory() {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+Heap::Charge::Charge(Heap &heap, int ordinal, std::size_t bytes)
+    : used_(heap.used_[ordinal]), bytes_(bytes) {
+    const std::lock_guard lock(heap.mutex_);
+    if (const std::size_t free = heap.total_ - used_; bytes > free) {
+        fail(gpuErrorMemoryAllocation, "the host device has ", free, " bytes free, not ", bytes,
+             ". ", errorAdvice(gpuErrorMemoryAllocation));
+    }
+    used_ += bytes;
+}
+
+void *Heap::allocate(int ordinal, std::size_t bytes, Kind kind) {
+    auto allocation = std::make_unique<Allocation>();
+    allocation->charge.emplace(*this, ordinal, bytes);
+    std::byte *base = kind == Kind::device ? allocation->shared.emplace(bytes).data()
+                                           : allocation->ordinary.emplace(bytes).data();
+    return keep(base, std::move(allocation));
+}
+
+void *Heap::open(const backend::SharedName &name) {
+    auto allocation = std::make_unique<Allocation>();
+    std::byte *base = allocation->shared.emplace(name).data();
+    return keep(base, std::move(allocation));
+}
+
+void *Heap::keep(std::byte *base, std::unique_ptr<Allocation> allocation) {
+    const std::lock_guard lock(mutex_);
+    allocations_.emplace(base, std::move(allocation));
+    return base;
+}
+
+backend::SharedName Heap::nameOf(void *base) const {
+    const std::lock_guard lock(mutex_);
+    return allocations_.at(base)->shared.value().name(); // NOLINT(bugprone-unchecked-*): it throws.
+}
+
+void Heap::free(void *base) {
+    std::unique_ptr<Allocation> freed; // Unmapped after the lock is dropped.
+    const std::lock_guard lock(mutex_);
+    freed = std::move(allocations_.at(base));
+    allocations_.erase(base);
+}
+
+} // namespace gpuabi::host

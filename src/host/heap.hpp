@@ -1,0 +1,61 @@
+#pragma once
+
+#include "host/shared_pages.hpp"
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+namespace gpuabi::host {
+
+std::size_t physicalMemory();
+
+// The memory of all host devices. Each allocation is a mapping of its own, so that a use after free
+// faults as it would on a GPU.
+class Heap {
+public:
+    // Device memory can be shared with other processes. The rest is the program's, in a forked
+    // child too.
+    enum class Kind { device, ordinary };
+
+    // Counts bytes against a device for as long as it lives.
+    class Charge {
+    public:
+        Charge(Heap &heap, int ordinal, std::size_t bytes);
+        Charge(const Charge &) = delete;
+        Charge &operator=(const Charge &) = delete;
+        ~Charge() { used_ -= bytes_; }
+
+    private:
+        std::atomic<std::size_t> &used_;
+        std::size_t bytes_;
+    };
+
+    explicit Heap(int deviceCount) : used_(deviceCount) {}
+
+    std::size_t total() const { return total_; }
+    std::size_t used(int ordinal) const { return used_[ordinal]; }
+
+    void *allocate(int ordinal, std::size_t bytes, Kind kind);
+    void *open(const backend::SharedName &name);
+    backend::SharedName nameOf(void *base) const;
+    void free(void *base);
+
+private:
+    struct Allocation {
+        std::optional<Charge> charge;
+        std::optional<Pages> ordinary;
+        std::optional<SharedPages> shared;
+    };
+
+    void *keep(std::byte *base, std::unique_ptr<Allocation> allocation);
+
+    const std::size_t total_ = physicalMemory();
+    std::vector<std::atomic<std::size_t>> used_;
+    mutable std::mutex mutex_;
+    std::unordered_map<void *, std::unique_ptr<Allocation>> allocations_;
+};
+
+} // namespace gpuabi::host

@@ -1,0 +1,109 @@
+#include "base/checked.hpp"
+#include "host/parts.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+namespace gpuabi::host {
+namespace {
+
+[[noreturn]] void failToMap(std::size_t bytes) {
+    fail(gpuErrorMemoryAllocation, "the system cannot map ", bytes,
+         " bytes: ", std::generic_category().message(errno), ". Ask for less.");
+}
+
+std::byte *mapNothing(void *address, std::size_t bytes, int flags) {
+    void *base = mmap(address, bytes, PROT_NONE, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (base == MAP_FAILED) {
+        failToMap(bytes);
+    }
+    return static_cast<std::byte *>(base);
+}
+
+// Shared pages, which the kernel can show at further addresses.
+class Physical {
+public:
+    Physical(Heap &heap, int ordinal, std::size_t bytes)
+        : charge_(heap, ordinal, bytes), bytes_(bytes),
+          pages_(mapNothing(nullptr, bytes, MAP_SHARED)) {
+        madvise(pages_, bytes, MADV_DONTFORK);
+    }
+    Physical(const Physical &) = delete;
+    Physical &operator=(const Physical &) = delete;
+    ~Physical() { munmap(pages_, bytes_); }
+
+    void showAt(void *base) const {
+        if (mremap(pages_, 0, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, base) == MAP_FAILED) {
+            failToMap(bytes_);
+        }
+    }
+
+private:
+    Heap::Charge charge_;
+    std::size_t bytes_;
+    std::byte *pages_;
+};
+
+class VirtualMemory final : public backend::VirtualMemory {
+public:
+    explicit VirtualMemory(Heap &heap) : heap_(heap) {}
+
+    // That of a GPU, so that sizes which work here work there.
+    std::size_t granularity(const gpuMemAllocationProp &,
+                            gpuMemAllocationGranularity_flags) const override {
+        return std::size_t{2} << 20;
+    }
+
+    // Takes more than is asked for, and gives back what lies around an aligned range.
+    void *reserve(std::size_t bytes, std::size_t alignment, void *hint) override {
+        std::byte *first = mapNothing(hint, checkedAdd(bytes, alignment), MAP_PRIVATE);
+        const std::size_t before = -reinterpret_cast<std::uintptr_t>(first) % alignment;
+        if (before > 0) {
+            munmap(first, before);
+        }
+        munmap(first + before + bytes, alignment - before);
+        return first + before;
+    }
+
+    void unreserve(void *base, std::size_t bytes) override { munmap(base, bytes); }
+
+    backend::Physical create(std::size_t bytes, const gpuMemAllocationProp &properties) override {
+        return reinterpret_cast<backend::Physical>(
+            new Physical(heap_, properties.location.id, bytes));
+    }
+
+    void destroy(backend::Physical memory) override { delete reinterpret_cast<Physical *>(memory); }
+
+    void map(void *base, std::size_t, backend::Physical memory) override {
+        reinterpret_cast<Physical *>(memory)->showAt(base);
+    }
+
+    void unmap(void *base, std::size_t bytes) override {
+        mapNothing(base, bytes, MAP_PRIVATE | MAP_FIXED);
+    }
+
+    // The devices share the CPU's page tables, so each gets what any has.
+    void setAccess(void *base, std::size_t bytes,
+                   std::span<const gpuMemAccessDesc> access) override {
+        static_assert(gpuMemAccessFlagsProtRead == PROT_READ &&
+                      gpuMemAccessFlagsProtReadWrite == (PROT_READ | PROT_WRITE));
+        const gpuMemAccessDesc most = std::ranges::max(access, {}, &gpuMemAccessDesc::flags);
+        if (mprotect(base, bytes, most.flags) != 0) {
+            failToMap(bytes);
+        }
+    }
+
+private:
+    Heap &heap_;
+};
+
+} // namespace
+
+std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(Heap &heap) {
+    return std::make_unique<VirtualMemory>(heap);
+}
+
+} // namespace gpuabi::host
