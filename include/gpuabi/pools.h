@@ -109,7 +109,7 @@ GPUABI_API gpuError_t gpuFreeNonBlocking(void *ptr);
  *
  * @param[in] device The device. This covers each of its contexts, and makes none.
  * @param[in] keepBytes A pool, of device or of pinned memory, stops once it holds no more than
- * this.
+ *     this.
  * @retval gpuErrorInvalidDevice `device` is not a device id.
  * @blocking Waits for the frees that are queued, and for running kernels if it gives anything back.
  * @twin none
