@@ -14,6 +14,7 @@ sources = files(
   'common/api/process.cpp',
   'common/api/startup.cpp',
   'common/api/streams.cpp',
+  'common/api/vendor_runtimes.cpp',
   'common/memory/allocator.cpp',
   'common/transfer/link_proof.cpp',
   'common/transfer/planner.cpp',

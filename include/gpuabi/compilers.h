@@ -1,7 +1,322 @@
-/* For files that nvcc or hipcc compiles: what only the vendor's runtime can know. */
+/*
+ * For files that nvcc or hipcc compiles: what only the vendor's runtime can know, since it alone
+ * has the file's kernels and variables registered. gpuabi-compilers(7) is the contract.
+ *
+ * No name that other files see changes its meaning here, so inline functions can be shared with
+ * them. The forwarders are static: each shared library may have linked a runtime of its own.
+ */
 #ifndef GPUABI_COMPILERS_H
 #define GPUABI_COMPILERS_H
 
+#include "copies.h"
+#include "devices.h"
+#include "kernels.h"
 #include "native.h"
+
+#if defined(__CUDACC__) || defined(__HIP__)
+extern "C++" {
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define GPUABI_RUNTIME(name) hip##name
+#else
+#include <cuda_runtime.h>
+#define GPUABI_RUNTIME(name) cuda##name
+#endif
+
+#include <exception>
+
+/* The fields that both vendors have. */
+struct gpuFuncAttributes {
+    size_t sharedSizeBytes;
+    size_t constSizeBytes;
+    size_t localSizeBytes;
+    int maxThreadsPerBlock;
+    int numRegs;
+    int ptxVersion;
+    int binaryVersion;
+    int cacheModeCA;
+    int maxDynamicSharedSizeBytes;
+    int preferredShmemCarveout;
+};
+
+namespace gpuabi_detail {
+
+typedef GPUABI_RUNTIME(Error_t) RuntimeError;
+typedef GPUABI_RUNTIME(MemcpyKind) RuntimeCopyKind;
+
+/* Files of both compilers may meet in one program, so each vendor has a namespace. */
+#ifdef __HIP__
+inline namespace for_hip {
+
+const gpuBackend_t backend = gpuBackendHip;
+typedef hipFuncCache_t RuntimeCachePreference;
+
+/* Past this code, HIP's numbers part from ours. */
+static inline gpuError_t translate(hipError_t code) {
+    const auto ours = static_cast<gpuError_t>(code);
+    return ours <= gpuErrorGraphExecUpdateFailure ? ours : gpuErrorUnknown;
+}
+
+/* Some versions crash on the null stream's other name. */
+static inline hipStream_t runtimeStream(gpuStream_t stream) {
+    return stream == gpuStreamLegacy ? nullptr : stream;
+}
+#else
+inline namespace for_cuda {
+
+const gpuBackend_t backend = gpuBackendCuda;
+typedef cudaFuncCache RuntimeCachePreference;
+
+static inline gpuError_t translate(cudaError_t code) {
+    return static_cast<gpuError_t>(code);
+}
+
+static inline cudaStream_t runtimeStream(gpuStream_t stream) {
+    return stream;
+}
+#endif
+
+/* Hidden and not static, which gives each program or shared library one source for all its files.
+ */
+__attribute__((visibility("hidden"))) inline gpuError_t takeLastError(const char **cause) {
+    const RuntimeError code = GPUABI_RUNTIME(GetLastError)();
+    if (code != GPUABI_RUNTIME(Success)) {
+        *cause = GPUABI_RUNTIME(GetErrorName)(code);
+    }
+    return translate(code);
+}
+
+} // namespace for_hip, for_cuda
+
+#ifndef GPUABI_NO_LAUNCH_ERRORS
+__attribute__((unused)) static const gpuError_t sourceAdded = gpuAddErrorSource(takeLastError);
+#endif
+
+/* Runs a body that returns the runtime's code, in the stream's context. */
+template <class Body>
+static gpuError_t callRuntime(const char *caller, gpuStream_t stream, Body body) {
+    const gpuNativeFn_t run = [](void *data, const char **cause) -> gpuError_t {
+        const RuntimeError code = (*static_cast<Body *>(data))();
+        if (code != GPUABI_RUNTIME(Success)) {
+            /* The runtime must not report it a second time. */
+            static_cast<void>(GPUABI_RUNTIME(GetLastError)());
+            *cause = GPUABI_RUNTIME(GetErrorName)(code);
+        }
+        return translate(code);
+    };
+    return gpuCallNative(caller, backend, stream, run, &body);
+}
+
+/* The same on the current device, for a body that needs its outputs. HIP writes through NULL. */
+template <class Body>
+static gpuError_t askRuntime(const char *caller, bool hasOutputs, Body body) {
+    return callRuntime(caller, nullptr, [&]() -> RuntimeError {
+        return hasOutputs ? body() : GPUABI_RUNTIME(ErrorInvalidValue);
+    });
+}
+
+/* A runtime's blocking copy may return while the device is still at it. Ours have finished. */
+static inline RuntimeError finish(RuntimeError copied) {
+    return copied == GPUABI_RUNTIME(Success) ? GPUABI_RUNTIME(StreamSynchronize)(nullptr) : copied;
+}
+
+/* The body evaluates the kernel's arguments. What they throw must go round the C call. */
+template <class Body>
+static void launch(gpuStream_t stream, Body body) {
+#ifdef __cpp_exceptions
+    std::exception_ptr thrown;
+    const auto launchOrNote = [&](gpuStream_t native) {
+        try {
+            body(native);
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+    };
+#else
+    Body &launchOrNote = body;
+#endif
+    callRuntime("gpuLaunchKernelGGL", stream, [&]() -> RuntimeError {
+        launchOrNote(runtimeStream(stream));
+        return GPUABI_RUNTIME(GetLastError)();
+    });
+#ifdef __cpp_exceptions
+    if (thrown) {
+        std::rethrow_exception(thrown);
+    }
+#endif
+}
+
+template <class Kernel>
+static const void *addressOfKernel(Kernel *kernel) {
+    return reinterpret_cast<const void *>(kernel);
+}
+
+/* A variable may be volatile, and its type may overload the & operator. */
+template <class Variable>
+static const void *addressOfSymbol(const Variable &variable) {
+    return &const_cast<const char &>(reinterpret_cast<const volatile char &>(variable));
+}
+
+/* As in the runtimes, a symbol can also be given as the `const void *` that points to it. */
+static inline const void *addressOfSymbol(const void *address) {
+    return address;
+}
+
+} // namespace gpuabi_detail
+
+/* Variables */
+
+template <class Symbol>
+static gpuError_t gpuGetSymbolAddress(void **address, const Symbol &symbol) {
+    if (address != nullptr) {
+        *address = nullptr;
+    }
+    return gpuabi_detail::askRuntime(__func__, address != nullptr, [&] {
+        return GPUABI_RUNTIME(GetSymbolAddress)(address, gpuabi_detail::addressOfSymbol(symbol));
+    });
+}
+
+template <class Symbol>
+static gpuError_t gpuGetSymbolSize(size_t *bytes, const Symbol &symbol) {
+    return gpuabi_detail::askRuntime(__func__, bytes != nullptr, [&] {
+        return GPUABI_RUNTIME(GetSymbolSize)(bytes, gpuabi_detail::addressOfSymbol(symbol));
+    });
+}
+
+template <class Symbol>
+static gpuError_t gpuMemcpyToSymbol(const Symbol &symbol, const void *src, size_t bytes,
+                                    size_t offset = 0, gpuMemcpyKind kind = gpuMemcpyHostToDevice) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, nullptr, [&] {
+        return finish(GPUABI_RUNTIME(MemcpyToSymbol)(addressOfSymbol(symbol), src, bytes, offset,
+                                                     static_cast<RuntimeCopyKind>(kind)));
+    });
+}
+
+template <class Symbol>
+static gpuError_t gpuMemcpyFromSymbol(void *dst, const Symbol &symbol, size_t bytes,
+                                      size_t offset = 0,
+                                      gpuMemcpyKind kind = gpuMemcpyDeviceToHost) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, nullptr, [&] {
+        return finish(GPUABI_RUNTIME(MemcpyFromSymbol)(dst, addressOfSymbol(symbol), bytes, offset,
+                                                       static_cast<RuntimeCopyKind>(kind)));
+    });
+}
+
+template <class Symbol>
+static gpuError_t
+gpuMemcpyToSymbolAsync(const Symbol &symbol, const void *src, size_t bytes, size_t offset = 0,
+                       gpuMemcpyKind kind = gpuMemcpyHostToDevice, gpuStream_t stream = nullptr) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, stream, [&] {
+        return GPUABI_RUNTIME(MemcpyToSymbolAsync)(addressOfSymbol(symbol), src, bytes, offset,
+                                                   static_cast<RuntimeCopyKind>(kind),
+                                                   runtimeStream(stream));
+    });
+}
+
+template <class Symbol>
+static gpuError_t
+gpuMemcpyFromSymbolAsync(void *dst, const Symbol &symbol, size_t bytes, size_t offset = 0,
+                         gpuMemcpyKind kind = gpuMemcpyDeviceToHost, gpuStream_t stream = nullptr) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, stream, [&] {
+        return GPUABI_RUNTIME(MemcpyFromSymbolAsync)(dst, addressOfSymbol(symbol), bytes, offset,
+                                                     static_cast<RuntimeCopyKind>(kind),
+                                                     runtimeStream(stream));
+    });
+}
+
+/* Kernels */
+
+template <class Kernel>
+static gpuError_t gpuLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
+                                  size_t sharedBytes = 0, gpuStream_t stream = nullptr) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, stream, [&] {
+        return GPUABI_RUNTIME(LaunchKernel)(addressOfKernel(kernel), grid, block, arguments,
+                                            sharedBytes, runtimeStream(stream));
+    });
+}
+
+/* A macro, as HIP's is, so that the arguments can pick among overloads and templates. */
+#define gpuLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                          \
+    ::gpuabi_detail::launch((stream), [&](gpuStream_t gpuabi_stream) {                             \
+        kernel<<<(grid), (block), (sharedBytes), gpuabi_stream>>>(__VA_ARGS__);                    \
+    })
+
+template <class Kernel>
+static gpuError_t gpuFuncGetAttributes(gpuFuncAttributes *attributes, Kernel *kernel) {
+    using namespace gpuabi_detail;
+    GPUABI_RUNTIME(FuncAttributes) found = {};
+    const gpuError_t status = askRuntime(__func__, attributes != nullptr, [&] {
+        return GPUABI_RUNTIME(FuncGetAttributes)(&found, addressOfKernel(kernel));
+    });
+    if (status == gpuSuccess) {
+        attributes->sharedSizeBytes = found.sharedSizeBytes;
+        attributes->constSizeBytes = found.constSizeBytes;
+        attributes->localSizeBytes = found.localSizeBytes;
+        attributes->maxThreadsPerBlock = found.maxThreadsPerBlock;
+        attributes->numRegs = found.numRegs;
+        attributes->ptxVersion = found.ptxVersion;
+        attributes->binaryVersion = found.binaryVersion;
+        attributes->cacheModeCA = found.cacheModeCA;
+        attributes->maxDynamicSharedSizeBytes = found.maxDynamicSharedSizeBytes;
+        attributes->preferredShmemCarveout = found.preferredShmemCarveout;
+    }
+    return status;
+}
+
+/* A gpuFunction_t goes to the C function of this name. */
+template <class Kernel>
+static gpuError_t gpuFuncSetAttribute(Kernel *kernel, gpuFuncAttribute attribute, int value) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, nullptr, [&]() -> RuntimeError {
+        /* HIP accepts any attribute. */
+        if (attribute != gpuFuncAttributeMaxDynamicSharedMemorySize &&
+            attribute != gpuFuncAttributePreferredSharedMemoryCarveout) {
+            return GPUABI_RUNTIME(ErrorInvalidValue);
+        }
+        return GPUABI_RUNTIME(FuncSetAttribute)(
+            addressOfKernel(kernel), static_cast<GPUABI_RUNTIME(FuncAttribute)>(attribute), value);
+    });
+}
+
+template <class Kernel>
+static gpuError_t gpuFuncSetCacheConfig(Kernel *kernel, gpuFuncCache config) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, nullptr, [&] {
+        return GPUABI_RUNTIME(FuncSetCacheConfig)(addressOfKernel(kernel),
+                                                  static_cast<RuntimeCachePreference>(config));
+    });
+}
+
+template <class Kernel>
+static gpuError_t gpuOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize, Kernel *kernel,
+                                                    size_t sharedBytes = 0,
+                                                    int blockSizeLimit = 0) {
+    using namespace gpuabi_detail;
+    return askRuntime(__func__, gridSize != nullptr && blockSize != nullptr, [&] {
+        return GPUABI_RUNTIME(OccupancyMaxPotentialBlockSize)(
+            gridSize, blockSize, addressOfKernel(kernel), sharedBytes, blockSizeLimit);
+    });
+}
+
+template <class Kernel>
+static gpuError_t gpuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel *kernel,
+                                                               int blockSize, size_t sharedBytes) {
+    using namespace gpuabi_detail;
+    return askRuntime(__func__, blocks != nullptr, [&] {
+        return GPUABI_RUNTIME(OccupancyMaxActiveBlocksPerMultiprocessor)(
+            blocks, addressOfKernel(kernel), blockSize, sharedBytes);
+    });
+}
+
+#undef GPUABI_RUNTIME
+
+} // extern "C++"
+#endif
 
 #endif

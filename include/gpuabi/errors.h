@@ -162,7 +162,8 @@ GPUABI_BEGIN_DECLS
  * Return and reset this thread's last error.
  *
  * A call that succeeds leaves the last error as it is, and so does gpuErrorNotReady, which is no
- * failure. Only the code is reset: the message stays.
+ * failure. Only the code is reset: the message stays. In a program with a file that nvcc or hipcc
+ * compiled, a failed `<<<>>>` launch counts too; see gpuAddErrorSource.
  *
  * @returns The code of the latest failure on this thread since the last reset, or gpuSuccess.
  * @blocking Never waits, and does not start the library.

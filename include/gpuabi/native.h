@@ -4,6 +4,15 @@
 
 #include "errors.h"
 
+/**
+ * Calls a vendor's runtime. It returns the outcome in our codes, and with a failure it may set
+ * `cause` to a few words that outlive the call, such as the vendor's name for the error.
+ */
+typedef gpuError_t (*gpuNativeFn_t)(void *data, const char **cause);
+
+/** Returns and resets this thread's last error in a vendor's runtime, as a gpuNativeFn_t would. */
+typedef gpuError_t (*gpuErrorSource_t)(const char **cause);
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -109,6 +118,47 @@ GPUABI_API gpuError_t gpuStreamFromNative(gpuStream_t *stream, void *native, int
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuEventFromNative(gpuEvent_t *event, void *native, int device);
+
+/**
+ * Call a vendor's runtime on a stream's device.
+ *
+ * The stream's context is the vendor's current one while the function runs, on the calling thread.
+ * A failure becomes the thread's last error. The forwarders for nvcc and hipcc are built on this,
+ * and it serves as well to wrap a call of a vendor's library.
+ *
+ * @param[in] caller The name that an error's message starts with.
+ * @param[in] backend The back end that the function was written for.
+ * @param[in] stream The stream. The null stream stands for the current context.
+ * @param[in] function The function. It must not throw, or leave another context current.
+ * @param[in] data Its argument. May be NULL.
+ * @retval gpuErrorInvalidValue `caller` or `function` is NULL, or `backend` is no gpuBackend_t.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
+ * @retval gpuErrorNotSupported The stream is on another back end. The function is not called.
+ * @blocking Waits for what the function waits for.
+ * @twin none
+ * @see gpuAddErrorSource, gpuDeviceGetBackend, gpuabi-compilers(7)
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuCallNative(const char *caller, gpuBackend_t backend, gpuStream_t stream,
+                                    gpuNativeFn_t function, void *data);
+
+/**
+ * Make a vendor runtime's last error part of ours.
+ *
+ * Only the runtime that a file was linked with knows that its `<<<>>>` launch has failed. From now
+ * on gpuGetLastError, gpuPeekAtLastError and gpuCallNative first ask the source, on every thread,
+ * and what it gives becomes the last error. A file that nvcc or hipcc compiles makes this call by
+ * itself when it is loaded.
+ *
+ * @param[in] source The source. Adding it again does nothing. It cannot be removed, so a shared
+ *     library that holds it stays loaded.
+ * @retval gpuErrorInvalidValue `source` is NULL.
+ * @blocking Never waits, and does not start the library.
+ * @twin none
+ * @see gpuGetLastError, gpuCallNative, gpuabi-compilers(7)
+ * @since 1.0
+ */
+GPUABI_API gpuError_t gpuAddErrorSource(gpuErrorSource_t source);
 
 GPUABI_END_DECLS
 

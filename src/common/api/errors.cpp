@@ -1,4 +1,5 @@
 #include "api/boundary.hpp"
+#include "api/vendor_runtimes.hpp"
 #include "base/log.hpp"
 #include "base/per_thread.hpp"
 
@@ -56,10 +57,12 @@ gpuError_t recordFailure(const char *call) noexcept {
 using namespace gpuabi;
 
 gpuError_t gpuGetLastError() {
+    collectRuntimeErrors(__func__);
     return std::exchange(last.code, gpuSuccess);
 }
 
 gpuError_t gpuPeekAtLastError() {
+    collectRuntimeErrors(__func__);
     return last.code;
 }
 

@@ -1,4 +1,5 @@
 #include "api/boundary.hpp"
+#include "api/vendor_runtimes.hpp"
 
 using namespace gpuabi;
 
@@ -9,6 +10,15 @@ template <class Objects>
 void refuseIfAmong(const Objects &objects, void *native, const char *mistake) {
     if (objects.owns(native)) {
         fail(gpuErrorInvalidResourceHandle, native, " is ", mistake, ". Check the arguments.");
+    }
+}
+
+// A vendor would read through another back end's stream, or launch on a device of its own choice.
+void checkDrives(gpuBackend_t backend, const Device &device) {
+    if (device.driver.kind != backend) {
+        fail(gpuErrorNotSupported,
+             "this code was compiled for another back end than that of device ", device.id,
+             ". Use a device or stream that suits it: gpuDeviceGetBackend tells which.");
     }
 }
 
@@ -70,5 +80,31 @@ gpuError_t gpuEventFromNative(gpuEvent_t *event, void *native, int device) {
         refuseIfAmong(runtime.streams, native, "a stream, not an event");
         runtime.events.borrow(borrowed, named);
         return borrowed;
+    });
+}
+
+gpuError_t gpuCallNative(const char *caller, gpuBackend_t backend, gpuStream_t stream,
+                         gpuNativeFn_t function, void *data) {
+    const char *name = caller ? caller : __func__;
+    // Before version 7, HIP forgets a failed launch at its next call, and we are about to make one.
+    collectRuntimeErrors(name);
+    return call(name, [&](Runtime &runtime) {
+        checkNotNull(caller, "the caller's name");
+        checkNotNull(reinterpret_cast<void *>(function), "the function");
+        checkEnumerator(backend, gpuBackendCuda, gpuBackendHost, "gpuBackend_t");
+        const Context &context = *runtime.streams.resolve(stream).context;
+        checkDrives(backend, *context.device);
+        const auto entered = context.enter();
+        const char *cause = nullptr;
+        const gpuError_t code = function(data, &cause);
+        checkRuntimeResult(code, cause);
+        return code;
+    });
+}
+
+gpuError_t gpuAddErrorSource(gpuErrorSource_t source) {
+    return guard(__func__, [&] {
+        checkNotNull(reinterpret_cast<void *>(source), "the source");
+        addErrorSource(source);
     });
 }
