@@ -20,6 +20,7 @@ sources = files(
   'common/api/runtime.cpp',
   'common/api/startup.cpp',
   'common/api/streams.cpp',
+  'common/api/vendor_runtimes.cpp',
   'common/api/virtual_memory.cpp',
   'common/graph/graphs.cpp',
   'common/ipc/handle.cpp',
