@@ -5,8 +5,9 @@
 #include "errors.h"
 
 #define gpuGraphInstantiateFlagAutoFreeOnLaunch 0x01 /**< Always in effect. */
-#define gpuGraphInstantiateFlagUseNodePriority 0x08  /**< Kernels keep their streams' priorities.  \
-                                                      */
+#define gpuGraphInstantiateFlagUseNodePriority                                                     \
+    0x08 /**< Kernels keep their streams' priorities.                                              \
+          */
 
 /** Captured work. Not a vendor's handle. */
 typedef struct gpuGraph_st *gpuGraph_t;
@@ -47,6 +48,9 @@ GPUABI_BEGIN_DECLS
  * @retval gpuErrorInvalidValue `mode` is unknown.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @blocking Does not wait for queued work.
+ * @backends On HIP 6 only streams of the same GPU can join, so a copy that needs another GPU's
+ *     stream is refused, as a staged one does. On HIP 5 no stream can join, fills with gaps and
+ *     packed arguments are refused, and a wait or a query does no harm.
  * @twin cudaStreamBeginCapture, hipStreamBeginCapture
  * @see gpuStreamEndCapture, gpuStreamIsCapturing
  * @since 1.0
@@ -113,7 +117,7 @@ GPUABI_API gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph
  * Launches of one instance follow one another, whatever their streams. So do all instances of a
  * graph that has memory of its own: pool memory, or the buffer of a staged copy.
  *
- * @param[in] exec The instance. The memory and modules that it uses must still exist.
+ * @param[in] exec The instance. The memory that it uses must still exist.
  * @param[in] stream A stream of any device.
  * @retval gpuErrorInvalidValue `exec` is not live.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
@@ -148,7 +152,8 @@ GPUABI_API gpuError_t gpuGraphExecDestroy(gpuGraphExec_t exec);
  *
  * @param[in] graph The graph.
  * @retval gpuErrorInvalidValue `graph` is not live.
- * @blocking If it has staged copies and no instance, it may wait for running kernels.
+ * @blocking If it is the last to hold staged copies or an unloaded module, it may wait for
+ *     running kernels.
  * @twin cudaGraphDestroy, hipGraphDestroy
  * @see gpuStreamEndCapture, gpuGraphExecDestroy
  * @since 1.0

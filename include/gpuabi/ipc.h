@@ -103,6 +103,8 @@ GPUABI_API gpuError_t gpuIpcGetEventHandle(gpuIpcEventHandle_t *handle, gpuEvent
  *     machine, or its event has been destroyed or its process has ended. The message says which.
  * @retval gpuErrorInvalidDevice This process has no device that can open it.
  * @blocking Does not wait for queued work.
+ * @backends On HIP and host devices gpuabi shares the event itself, so other processes see only the
+ *     records that are made through gpuabi, and a capture refuses the event.
  * @twin cudaIpcOpenEventHandle, hipIpcOpenEventHandle
  * @see gpuIpcGetEventHandle, gpuStreamWaitEvent
  * @since 1.0

@@ -98,7 +98,7 @@ GPUABI_API gpuError_t gpuModuleLoadDataEx(gpuModule_t *module, const void *image
 /**
  * Unload a module from every device.
  *
- * Its functions and variables end with it. Destroy any graph that launches them first.
+ * Its functions and variables end with it. A graph that launches its kernels keeps working.
  *
  * @param[in] module The module.
  * @retval gpuErrorInvalidResourceHandle `module` is not a live module.

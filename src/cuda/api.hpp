@@ -32,6 +32,7 @@ std::unique_ptr<backend::Flags> makeFlags(const Api &api);
 std::unique_ptr<backend::Modules> makeModules(const Api &api);
 std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(const Api &api);
 std::unique_ptr<backend::Graphs> makeGraphs(const Api &api);
-std::unique_ptr<backend::Sharing> makeSharing(const Api &api);
+std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api);
+std::unique_ptr<backend::EventSharing> makeEventSharing(const Api &api);
 
 } // namespace gpuabi::cuda

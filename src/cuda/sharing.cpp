@@ -5,31 +5,39 @@ namespace {
 
 using backend::SharedName;
 
-class Sharing final : public backend::Sharing {
+class MemorySharing final : public backend::MemorySharing {
 public:
-    explicit Sharing(const Api &api) : api_(api) {}
+    explicit MemorySharing(const Api &api) : api_(api) {}
 
-    SharedName shareMemory(void *base) override {
+    SharedName share(void *base) override {
         SharedName name{};
         api_.cuIpcGetMemHandle(&name, addressOf(base));
         return name;
     }
 
-    void *openMemory(const SharedName &name) override {
+    void *open(const SharedName &name) override {
         Address base = 0;
         api_.cuIpcOpenMemHandle_v2(&base, name, ipcLazyEnablePeerAccess);
         return pointerTo(base);
     }
 
-    void closeMemory(void *base) override { api_.cuIpcCloseMemHandle(addressOf(base)); }
+    void close(void *base) override { api_.cuIpcCloseMemHandle(addressOf(base)); }
 
-    SharedName shareEvent(Event event) override {
+private:
+    const Api &api_;
+};
+
+class EventSharing final : public backend::EventSharing {
+public:
+    explicit EventSharing(const Api &api) : api_(api) {}
+
+    SharedName share(Event event) override {
         SharedName name{};
         api_.cuIpcGetEventHandle(&name, event);
         return name;
     }
 
-    Event openEvent(const SharedName &name) override {
+    Event open(const SharedName &name) override {
         Event event = nullptr;
         api_.cuIpcOpenEventHandle(&event, name);
         return event;
@@ -41,8 +49,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Sharing> makeSharing(const Api &api) {
-    return std::make_unique<Sharing>(api);
+std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api) {
+    return std::make_unique<MemorySharing>(api);
+}
+
+std::unique_ptr<backend::EventSharing> makeEventSharing(const Api &api) {
+    return std::make_unique<EventSharing>(api);
 }
 
 } // namespace gpuabi::cuda

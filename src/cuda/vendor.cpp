@@ -64,7 +64,8 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
     driver->modules = makeModules(api);
     driver->virtualMemory = makeVirtualMemory(api);
     driver->graphs = makeGraphs(api);
-    driver->sharing = makeSharing(api);
+    driver->memorySharing = makeMemorySharing(api);
+    driver->eventSharing = makeEventSharing(api);
     return driver;
 }
 

@@ -24,6 +24,13 @@ int Api::currentOrdinal() const {
     return ordinal;
 }
 
+bool Api::isCapturing(Stream stream) const {
+    int status = captureStatusNone;
+    return hipStreamIsCapturing &&
+           (!hipStreamIsCapturing.unless(errorStreamCaptureImplicit, stream, &status) ||
+            status != captureStatusNone);
+}
+
 gpuError_t Api::translate(int result) const {
     // Up to here HIP's numbers mean what CUDA's do. Past it they part.
     const auto code = static_cast<gpuError_t>(result);

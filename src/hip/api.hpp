@@ -19,6 +19,8 @@ public:
     // 0 where there is none.
     backend::AllocationId allocationAt(const void *address) const;
     int currentOrdinal() const;
+    // As Queues::isCapturing.
+    bool isCapturing(Stream stream) const;
 
     gpuError_t translate(int result) const override;
     const char *nameOf(int result) const override;
@@ -48,6 +50,6 @@ std::unique_ptr<backend::Flags> makeFlags(const Api &api);
 std::unique_ptr<backend::Modules> makeModules(const Api &api, const backend::Devices &devices);
 std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(const Api &api);
 std::unique_ptr<backend::Graphs> makeGraphs(const Api &api);
-std::unique_ptr<backend::Sharing> makeSharing(const Api &api);
+std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api);
 
 } // namespace gpuabi::hip

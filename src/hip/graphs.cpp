@@ -1,4 +1,6 @@
-#include "hip/api.hpp"
+#include "base/error.hpp"
+#include "base/scope_exit.hpp"
+#include "hip/graph_nodes.hpp"
 
 namespace gpuabi::hip {
 namespace {
@@ -20,6 +22,12 @@ public:
 
     void beginCapture(Stream stream, gpuStreamCaptureMode mode) override {
         api_.hipStreamBeginCapture(stream, mode);
+        // An event that is recorded before the first node would keep those of an earlier capture.
+        if (api_.major() > 5) {
+            ScopeExit undo([&] { attempt([&] { destroyGraph(endCapture(stream)); }); });
+            captureNothing(api_, stream);
+            undo.dismiss();
+        }
     }
 
     void *endCapture(Stream stream) override {

@@ -66,6 +66,10 @@ public:
 
     void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
         const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        if (api_.version() < firstToCaptureLaunches && api_.isCapturing(stream)) {
+            captureLaunch(stream, kernel, launch);
+            return;
+        }
         std::size_t packedBytes = packed.size();
         // HIP takes this order alone.
         std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
@@ -101,6 +105,20 @@ public:
     }
 
 private:
+    static constexpr int firstToCaptureLaunches = 50'600'000;
+
+    // The module's call would run the kernel at once. In a capture this one takes it as it is.
+    void captureLaunch(Stream stream, void *kernel, const backend::Launch &launch) const {
+        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        if (!packed.empty()) {
+            fail(gpuErrorStreamCaptureUnsupported,
+                 "HIP 5 cannot capture a launch with packed arguments. The capture is unharmed: "
+                 "pass their addresses.");
+        }
+        api_.hipLaunchKernel(kernel, {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]},
+                             arguments, sharedBytes, stream);
+    }
+
     const Api &api_;
     const backend::Devices &devices_;
 };

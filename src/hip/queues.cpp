@@ -1,5 +1,7 @@
 #include "backend/callback.hpp"
+#include "base/error.hpp"
 #include "hip/beacons.hpp"
+#include "hip/graph_nodes.hpp"
 
 namespace gpuabi::hip {
 namespace {
@@ -40,12 +42,7 @@ public:
         return api_.hipStreamQuery.unless(errorNotReady, stream);
     }
 
-    bool isCapturing(Stream stream) const override {
-        int status = captureStatusNone;
-        return api_.hipStreamIsCapturing &&
-               (!api_.hipStreamIsCapturing.unless(errorStreamCaptureImplicit, stream, &status) ||
-                status != captureStatusNone);
-    }
+    bool isCapturing(Stream stream) const override { return api_.isCapturing(stream); }
 
     void synchronize(Stream stream) override { api_.hipStreamSynchronize(stream); }
 
@@ -74,6 +71,11 @@ public:
     void fill(Stream stream, const Box &box, std::uint8_t value) override {
         const std::size_t width = box.extent[Box::bytes];
         if (!box.isLinear()) {
+            if (api_.major() == 5 && isCapturing(stream)) {
+                fail(gpuErrorStreamCaptureUnsupported,
+                     "HIP 5 cannot capture a fill with gaps. The capture is unharmed: do this "
+                     "outside it.");
+            }
             api_.hipMemset2DAsync(box.target.address, box.target.rowPitch, value, width,
                                   box.extent[Box::rows], stream);
         } else if (api_.major() == 5 && width < wordBytes) {
@@ -86,6 +88,10 @@ public:
     void call(Stream stream, gpuHostFn_t function, void *data) override {
         if (api_.hipLaunchHostFunc) {
             api_.hipLaunchHostFunc(stream, function, data);
+            return;
+        }
+        if (isCapturing(stream)) {
+            captureHostFunction(api_, stream, function, data);
             return;
         }
         notify(stream, [function, data](gpuError_t status) {

@@ -5,17 +5,17 @@ namespace {
 
 using backend::SharedName;
 
-class Sharing final : public backend::Sharing {
+class MemorySharing final : public backend::MemorySharing {
 public:
-    explicit Sharing(const Api &api) : api_(api) {}
+    explicit MemorySharing(const Api &api) : api_(api) {}
 
-    SharedName shareMemory(void *base) override {
+    SharedName share(void *base) override {
         SharedName name{};
         api_.hipIpcGetMemHandle(&name, base);
         return name;
     }
 
-    void *openMemory(const SharedName &name) override {
+    void *open(const SharedName &name) override {
         void *base = nullptr;
         // The one flag that HIP accepts changed its value within version 5.
         if (api_.major() > 5 || !api_.hipIpcOpenMemHandle.unless(errorInvalidValue, &base, name,
@@ -25,19 +25,7 @@ public:
         return base;
     }
 
-    void closeMemory(void *base) override { api_.hipIpcCloseMemHandle(base); }
-
-    SharedName shareEvent(Event event) override {
-        SharedName name{};
-        api_.hipIpcGetEventHandle(&name, event);
-        return name;
-    }
-
-    Event openEvent(const SharedName &name) override {
-        Event event = nullptr;
-        api_.hipIpcOpenEventHandle(&event, name);
-        return event;
-    }
+    void close(void *base) override { api_.hipIpcCloseMemHandle(base); }
 
 private:
     const Api &api_;
@@ -45,8 +33,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Sharing> makeSharing(const Api &api) {
-    return std::make_unique<Sharing>(api);
+std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api) {
+    return std::make_unique<MemorySharing>(api);
 }
 
 } // namespace gpuabi::hip

@@ -17,6 +17,7 @@ using Module = void *;
 using Function = void *;
 using Graph = void *;
 using GraphExec = void *;
+using Node = void *;
 using Physical = void *;
 using StreamCallback = void (*)(Stream, Result, void *);
 
@@ -48,6 +49,7 @@ inline constexpr unsigned hostMapped = 2;
 inline constexpr unsigned hostWriteCombined = 4;
 
 inline constexpr int captureStatusNone = 0;
+inline constexpr unsigned setCaptureDependencies = 1;
 inline constexpr unsigned waitValueAtLeast = 0;
 inline constexpr std::size_t launchParameterEnd = 3;
 inline constexpr unsigned ipcLazyEnable = 1;
@@ -60,6 +62,17 @@ struct PointerAttributes {
     void *hostPointer;
     int isManaged;
     unsigned allocationFlags;
+};
+
+struct Dimensions {
+    unsigned x;
+    unsigned y;
+    unsigned z;
+};
+
+struct HostNode {
+    gpuHostFn_t fn;
+    void *userData;
 };
 
 // What the plain hipGetDeviceProperties fills in, in every version.

@@ -35,8 +35,12 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         .eventsTouchTheirStream = api.major() > 5,
         .exitsOnlyWhenIdle = api.major() > 5,
         .spansMappings = false,
-        .capturesAcrossDevices = false,
-        .capturesHostFunctions = static_cast<bool>(api.hipLaunchHostFunc),
+        .mappedCopiesStray = true,
+        // In version 5 a stream that has joined never stops capturing. In 6 a graph crashes if it
+        // has a kernel of another device.
+        .captureReach =
+            api.major() == 5 ? backend::CaptureReach::oneStream : backend::CaptureReach::oneGpu,
+        .endsUnjoinedCaptures = false,
         .tendsGraphLaunches = false,
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,
@@ -51,7 +55,8 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
     driver->modules = makeModules(api, *driver->devices);
     driver->virtualMemory = makeVirtualMemory(api);
     driver->graphs = makeGraphs(api);
-    driver->sharing = makeSharing(api);
+    driver->memorySharing = makeMemorySharing(api);
+    // No event sharing: HIP 6's shared events never wait, and HIP 5's make the caller wait.
     return driver;
 }
 

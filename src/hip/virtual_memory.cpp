@@ -1,5 +1,10 @@
-#include "base/error.hpp"
+#include "base/checked.hpp"
+#include "base/scope_exit.hpp"
+#include "base/word_map.hpp"
 #include "hip/api.hpp"
+
+#include <map>
+#include <mutex>
 
 namespace gpuabi::hip {
 namespace {
@@ -31,13 +36,32 @@ public:
         return bytes;
     }
 
+    // HIP ignores the alignment, so a larger range is taken when the first one is not aligned.
     void *reserve(std::size_t bytes, std::size_t alignment, void *hint) override {
         void *base = nullptr;
         api_.hipMemAddressReserve(&base, bytes, alignment, hint, 0);
-        return base;
+        if (wordOf(base) % alignment == 0) {
+            return base;
+        }
+        api_.hipMemAddressFree(base, bytes);
+        api_.hipMemAddressReserve(&base, bytes + alignment, 0, nullptr, 0);
+        ScopeExit undo([&] { api_.hipMemAddressFree.attempt(base, bytes + alignment); });
+        void *aligned = reinterpret_cast<void *>(roundedUp(wordOf(base), alignment));
+        const std::lock_guard lock(mutex_);
+        padded_[aligned] = {static_cast<std::byte *>(base), bytes + alignment};
+        undo.dismiss();
+        return aligned;
     }
 
-    void unreserve(void *base, std::size_t bytes) override { api_.hipMemAddressFree(base, bytes); }
+    void unreserve(void *base, std::size_t bytes) override {
+        const std::lock_guard lock(mutex_);
+        if (const auto whole = padded_.find(base); whole != padded_.end()) {
+            api_.hipMemAddressFree(whole->second.data(), whole->second.size());
+            padded_.erase(whole);
+        } else {
+            api_.hipMemAddressFree(base, bytes);
+        }
+    }
 
     backend::Physical create(std::size_t bytes, const gpuMemAllocationProp &properties) override {
         Physical memory = nullptr;
@@ -63,6 +87,8 @@ public:
 
 private:
     const Api &api_;
+    std::mutex mutex_;
+    std::map<void *, std::span<std::byte>> padded_;
 };
 
 } // namespace

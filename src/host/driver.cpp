@@ -24,7 +24,7 @@ std::unique_ptr<backend::Driver> open(int deviceCount) {
     driver->queues = makeQueues(state->objects);
     driver->flags = makeFlags(state->objects);
     driver->graphs = makeGraphs(state->objects);
-    driver->sharing = makeSharing(state->heap, state->objects);
+    driver->memorySharing = makeMemorySharing(state->heap);
     return driver;
 }
 

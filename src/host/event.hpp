@@ -1,7 +1,6 @@
 #pragma once
 
 #include "host/capture.hpp"
-#include "host/shared_event.hpp"
 
 #include <chrono>
 
@@ -14,16 +13,9 @@ struct Mark {
     Position position;
     std::shared_ptr<Clock::time_point> time;
 
-    // In place of those, for an event that processes share.
-    std::shared_ptr<SharedEvent> shared;
-    std::uint64_t ticket = 0;
-
     // In place of those, for a record in a capture.
     std::shared_ptr<Capture> capture;
     Capture::Progress progress;
-
-    bool isReached() const { return shared ? shared->hasPassed(ticket) : position.isReached(); }
-    void await() const { shared ? shared->await(ticket) : position.await(); }
 
     // Null unless the record is in a capture that is still going on.
     Capture *liveCapture() const {
@@ -33,20 +25,13 @@ struct Mark {
 
 class Event {
 public:
-    Event(bool timed, std::shared_ptr<SharedEvent> shared)
-        : timed_(timed), shared_(std::move(shared)) {}
+    explicit Event(bool timed) : timed_(timed) {}
 
     bool isTimed() const { return timed_; }
-    const std::shared_ptr<SharedEvent> &shared() const { return shared_; }
 
     Mark mark() const {
         const std::lock_guard lock(mutex_);
-        Mark mark = mark_;
-        if (shared_) {
-            mark.shared = shared_;
-            mark.ticket = shared_->latest();
-        }
-        return mark;
+        return mark_;
     }
 
     void setMark(Mark mark) {
@@ -56,7 +41,6 @@ public:
 
 private:
     const bool timed_;
-    const std::shared_ptr<SharedEvent> shared_;
     mutable std::mutex mutex_;
     Mark mark_;
 };

@@ -28,7 +28,7 @@ void *Heap::allocate(int ordinal, std::size_t bytes, Kind kind) {
     return keep(base, std::move(allocation));
 }
 
-void *Heap::open(const backend::SharedName &name) {
+void *Heap::open(const SharedPages::Name &name) {
     auto allocation = std::make_unique<Allocation>();
     std::byte *base = allocation->shared.emplace(name).data();
     return keep(base, std::move(allocation));
@@ -40,7 +40,7 @@ void *Heap::keep(std::byte *base, std::unique_ptr<Allocation> allocation) {
     return base;
 }
 
-backend::SharedName Heap::nameOf(void *base) const {
+SharedPages::Name Heap::nameOf(void *base) const {
     const std::lock_guard lock(mutex_);
     return allocations_.at(base)->shared.value().name(); // NOLINT(bugprone-unchecked-*): it throws.
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/shared_pages.hpp"
+#include "base/shared_pages.hpp"
 
 #include <atomic>
 #include <memory>
@@ -39,8 +39,8 @@ public:
     std::size_t used(int ordinal) const { return used_[ordinal]; }
 
     void *allocate(int ordinal, std::size_t bytes, Kind kind);
-    void *open(const backend::SharedName &name);
-    backend::SharedName nameOf(void *base) const;
+    void *open(const SharedPages::Name &name);
+    SharedPages::Name nameOf(void *base) const;
     void free(void *base);
 
 private:

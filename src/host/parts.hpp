@@ -15,6 +15,6 @@ std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(Heap &heap);
 std::unique_ptr<backend::Queues> makeQueues(Objects &objects);
 std::unique_ptr<backend::Flags> makeFlags(Objects &objects);
 std::unique_ptr<backend::Graphs> makeGraphs(Objects &objects);
-std::unique_ptr<backend::Sharing> makeSharing(Heap &heap, Objects &objects);
+std::unique_ptr<backend::MemorySharing> makeMemorySharing(Heap &heap);
 
 } // namespace gpuabi::host

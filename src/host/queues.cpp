@@ -1,4 +1,4 @@
-#include "base/scope_exit.hpp"
+#include "base/polling.hpp"
 #include "host/parts.hpp"
 
 #include <algorithm>
@@ -9,8 +9,8 @@ namespace {
 
 using backend::Box;
 
-Stream::Task awaiting(Mark mark) {
-    return [mark = std::move(mark)] { mark.await(); };
+Stream::Task awaiting(const Mark &mark) {
+    return [position = mark.position] { position.await(); };
 }
 
 class Queues final : public backend::Queues {
@@ -75,9 +75,7 @@ public:
     }
 
     gpuEvent_t createEvent(unsigned flags) override {
-        return objects_.events.add(std::make_shared<Event>(
-            (flags & gpuEventDisableTiming) == 0,
-            (flags & gpuEventInterprocess) != 0 ? std::make_shared<SharedEvent>() : nullptr));
+        return objects_.events.add(std::make_shared<Event>((flags & gpuEventDisableTiming) == 0));
     }
 
     void destroyEvent(gpuEvent_t event) override { objects_.events.remove(event); }
@@ -90,11 +88,6 @@ public:
         mark.capture = stream->capture();
         if (mark.capture) {
             mark.progress = mark.capture->progressOf(*stream);
-        } else if (const std::shared_ptr<SharedEvent> shared = event->shared()) {
-            const std::uint64_t ticket = shared->draw();
-            ScopeExit giveUp([&] { shared->post(ticket); });
-            Context::entered->submit(*stream, [shared, ticket] { shared->post(ticket); });
-            giveUp.dismiss();
         } else {
             mark.time = std::make_shared<Clock::time_point>();
             mark.position =
@@ -107,30 +100,32 @@ public:
         const std::shared_ptr<Stream> stream = objects_.find(streamHandle);
         const std::shared_ptr<Event> event = objects_.find(eventHandle);
         const std::shared_ptr<Capture> capture = stream->capture();
-        Mark mark = event->mark();
+        const Mark mark = event->mark();
         if (capture && flags == gpuEventWaitExternal) {
             capture->add(*stream, [event] { return awaiting(event->mark()); });
         } else if (mark.liveCapture()) {
             join(*stream, mark);
         } else if (!capture) {
-            Context::entered->submit(*stream, awaiting(std::move(mark)));
-        } else if (mark.position.stream || mark.ticket > 0) {
+            Context::entered->submit(*stream, awaiting(mark));
+        } else if (mark.position.stream) {
             capture->spoil(gpuErrorStreamCaptureIsolation,
                            "a capturing stream waited for an event from outside its capture");
         }
     }
 
-    bool isComplete(gpuEvent_t event) const override { return realMarkOf(event).isReached(); }
+    bool isComplete(gpuEvent_t event) const override {
+        return realMarkOf(event).position.isReached();
+    }
 
     void synchronize(gpuEvent_t event) override {
         refuseOnWorker();
-        realMarkOf(event).await();
+        realMarkOf(event).position.await();
     }
 
     bool elapsed(float &milliseconds, gpuEvent_t start, gpuEvent_t end) const override {
         const Mark from = timedMarkOf(start);
         const Mark to = timedMarkOf(end);
-        if (!from.isReached() || !to.isReached()) {
+        if (!from.position.isReached() || !to.position.isReached()) {
             return false;
         }
         milliseconds = std::chrono::duration<float, std::milli>(*to.time - *from.time).count();

@@ -17,6 +17,12 @@ extern std::atomic<Runtime *> directRuntime;
 const Startup &startup();
 [[gnu::cold]] Runtime &admit(const char *call);
 
+// In a forked child, records that as the last error. It takes no lock and no memory, since another
+// thread may have held either at the fork.
+[[gnu::cold]] bool refuseIfForked(const char *call) noexcept;
+[[gnu::cold]] void recordWithoutMemory(const char *call, gpuError_t code, const char *text,
+                                       const char *advice = "") noexcept;
+
 // Records the exception in flight as this thread's last error, and returns its code.
 [[gnu::cold]] gpuError_t recordFailure(const char *call) noexcept;
 
@@ -35,23 +41,26 @@ gpuError_t guard(const char *name, Body body) {
     }
 }
 
-inline Runtime &runtimeFor(const char *call) {
-    Runtime *runtime = directRuntime.load(std::memory_order_acquire);
-    return runtime ? *runtime : admit(call);
-}
-
 // The same for a body that takes the Runtime.
 template <class Body>
 gpuError_t call(const char *name, Body body) {
-    return guard(name, [&] { return body(runtimeFor(name)); });
+    Runtime *direct = directRuntime.load(std::memory_order_acquire);
+    if (direct == nullptr && refuseIfForked(name)) [[unlikely]] {
+        return gpuErrorForkedProcess;
+    }
+    return guard(name, [&] { return body(direct ? *direct : admit(name)); });
 }
 
 // The same for a free or a destroy, which at exit has nothing left to do.
 template <class Body>
 gpuError_t callToRelease(const char *name, Body body) {
+    Runtime *direct = directRuntime.load(std::memory_order_acquire);
+    if (direct == nullptr && refuseIfForked(name)) [[unlikely]] {
+        return gpuErrorForkedProcess;
+    }
     return guard(name, [&] {
         try {
-            body(runtimeFor(name));
+            body(direct ? *direct : admit(name));
         } catch (const Error &error) {
             if (error.code() != gpuErrorCudartUnloading) {
                 throw;

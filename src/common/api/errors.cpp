@@ -17,7 +17,7 @@ struct Message {
 // Plain data, so that a failure can be recorded with no memory to spare.
 struct LastFailure {
     gpuError_t code;
-    std::array<char, 160> shortMessage; // Empty unless the whole one could not be stored.
+    std::array<char, 224> shortMessage; // Empty unless the whole one could not be stored.
 };
 
 thread_local LastFailure last;
@@ -26,14 +26,20 @@ gpuError_t record(const char *call, gpuError_t code, const char *text, const cha
     last.code = code;
     last.shortMessage.front() = '\0';
     if (!attempt([&] { PerThread<Message>::get().text = concat(call, ": ", text, advice); })) {
-        std::snprintf(last.shortMessage.data(), last.shortMessage.size(), "%s: %s%s", call, text,
-                      advice);
+        recordWithoutMemory(call, code, text, advice);
     }
     log::write(log::api, call, " failed with ", errorName(code), ": ", text);
     return code;
 }
 
 } // namespace
+
+void recordWithoutMemory(const char *call, gpuError_t code, const char *text,
+                         const char *advice) noexcept {
+    last.code = code;
+    std::snprintf(last.shortMessage.data(), last.shortMessage.size(), "%s: %s%s", call, text,
+                  advice);
+}
 
 gpuError_t recordFailure(const char *call) noexcept {
     try {

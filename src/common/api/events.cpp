@@ -11,7 +11,10 @@ gpuError_t create(const char *name, gpuEvent_t *event, unsigned flags) {
             fail(gpuErrorInvalidValue,
                  "an event for other processes keeps no time. Add gpuEventDisableTiming.");
         }
-        return runtime.events.create(runtime.current.implicit(), flags);
+        Context &context = runtime.current.implicit();
+        return (flags & gpuEventInterprocess) != 0
+                   ? runtime.sharedEvents.create(context, flags)
+                   : runtime.events.add(context, {makeEvent(context, flags)});
     });
 }
 
@@ -48,19 +51,28 @@ gpuError_t gpuEventRecord(gpuEvent_t event, gpuStream_t stream) {
         const EventRef recorded = runtime.events.resolve(event);
         checkTogether(recorded, queue.context(),
                       queue.stream().ours || stream == gpuStreamPerThread, "the stream");
-        queue.record(event);
+        if (Signal *signal = runtime.sharedEvents.signalOf(event)) [[unlikely]] {
+            signal->record(queue);
+        }
+        runtime.captures.record(queue, event);
     });
 }
 
 gpuError_t gpuEventQuery(gpuEvent_t event) {
     return call(__func__, [&](Runtime &runtime) {
-        return readiness(isComplete(*runtime.events.resolve(event).context, event));
+        const Signal *signal = runtime.sharedEvents.signalOf(event);
+        return readiness(isComplete(*runtime.events.resolve(event).context, event) &&
+                         (signal == nullptr || signal->isComplete()));
     });
 }
 
 gpuError_t gpuEventSynchronize(gpuEvent_t event) {
     return call(__func__, [&](Runtime &runtime) {
+        const Signal *signal = runtime.sharedEvents.signalOf(event);
         synchronize(*runtime.events.resolve(event).context, event);
+        if (signal != nullptr) {
+            signal->await();
+        }
     });
 }
 

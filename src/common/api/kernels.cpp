@@ -31,6 +31,12 @@ namespace {
     return {buffer, *size};
 }
 
+[[gnu::noinline]] void keepIfCapturing(const Runtime &runtime, const Kernel &kernel, Queue queue) {
+    if (const std::shared_ptr<Capture> capture = runtime.captures.find(queue)) {
+        capture->keep(kernel.code());
+    }
+}
+
 Kernel &onCurrentDevice(Runtime &runtime, gpuFunction_t function) {
     Function &resolved = runtime.modules.resolve(function);
     return resolved.in(runtime.current.implicit());
@@ -52,7 +58,11 @@ gpuModuleLaunchKernel(gpuFunction_t function, unsigned gridX, unsigned gridY, un
                                      arguments,
                                      extra ? packedArgumentsIn(extra, arguments)
                                            : std::span<std::byte>()};
-        resolved.in(queue.context()).launch(queue, launch);
+        Kernel &kernel = resolved.in(queue.context());
+        if (runtime.captures.any()) [[unlikely]] {
+            keepIfCapturing(runtime, kernel, queue);
+        }
+        kernel.launch(queue, launch);
         runtime.observers.noteQueued(queue);
     });
 }

@@ -84,13 +84,9 @@ const Startup &start() {
     return *startup;
 }
 
-void refuseIfForked() {
-    if (phase == Phase::forked) {
-        fail(gpuErrorForkedProcess,
-             "this process was forked after the library had started, and GPU "
-             "state does not survive that. Fork before the first call, or exec.");
-    }
-}
+constexpr const char *forkedText =
+    "this process was forked after the library had started, and GPU state does not survive that. "
+    "Fork before the first call, or exec.";
 
 } // namespace
 
@@ -98,12 +94,20 @@ const Startup &startup() {
     if (const Startup *done = started) {
         return *done;
     }
-    refuseIfForked();
+    if (phase == Phase::forked) {
+        fail(gpuErrorForkedProcess, forkedText);
+    }
     return start();
 }
 
+bool refuseIfForked(const char *call) noexcept {
+    if (phase == Phase::forked) {
+        recordWithoutMemory(call, gpuErrorForkedProcess, forkedText);
+    }
+    return phase == Phase::forked;
+}
+
 Runtime &admit(const char *call) {
-    refuseIfForked();
     if (phase == Phase::exiting) {
         fail(gpuErrorCudartUnloading,
              "the process is exiting, and the vendors' libraries may be gone. "

@@ -54,7 +54,11 @@ gpuError_t gpuStreamWaitEvent(gpuStream_t stream, gpuEvent_t event, unsigned fla
             fail(gpuErrorIllegalState,
                  "gpuEventWaitExternal is for a stream that is capturing. Pass 0.");
         }
-        runtime.crossings.wait(queue, awaited, flags);
+        if (Signal *signal = runtime.sharedEvents.signalOf(event)) [[unlikely]] {
+            signal->holdUp(queue);
+        } else {
+            runtime.crossings.wait(queue, awaited, flags);
+        }
     });
 }
 

@@ -15,6 +15,8 @@ namespace gpuabi::backend {
 
 inline constexpr std::size_t kindCount = gpuBackendHost + 1;
 
+enum class CaptureReach { oneStream, oneGpu, backEnd };
+
 // How back ends differ, so that common code never asks for a vendor's name.
 struct Traits {
     // The devices are the CPU, and reach any host memory.
@@ -32,10 +34,12 @@ struct Traits {
     bool exitsOnlyWhenIdle = false;
     // One copy or fill can run over adjacent mappings of virtual memory.
     bool spansMappings = true;
-    // A capture can take in streams of several devices.
-    bool capturesAcrossDevices = true;
-    // If not, a captured host function would run at once.
-    bool capturesHostFunctions = true;
+    // A copy between virtual memory and memory of another device may run on either device.
+    bool mappedCopiesStray = false;
+    // Which streams can join a capture.
+    CaptureReach captureReach = CaptureReach::backEnd;
+    // If not, the streams go on capturing after an end that fails for a branch not joined.
+    bool endsUnjoinedCaptures = true;
     // It keeps an instance's launches in order, and the instance alive until they have ended.
     bool tendsGraphLaunches = true;
     // An upload from pageable memory of up to this size has read its source when it returns.
@@ -58,9 +62,10 @@ struct Driver {
     std::unique_ptr<Queues> queues;
     std::unique_ptr<VirtualMemory> virtualMemory;
     std::unique_ptr<Graphs> graphs;
-    std::unique_ptr<Sharing> sharing;
-    std::unique_ptr<Flags> flags;     // Null where the library or a device lacks them.
-    std::unique_ptr<Modules> modules; // Null where the devices run no image.
+    std::unique_ptr<MemorySharing> memorySharing;
+    std::unique_ptr<EventSharing> eventSharing; // Null where there is none that works.
+    std::unique_ptr<Flags> flags;               // Null where the library or a device lacks them.
+    std::unique_ptr<Modules> modules;           // Null where the devices run no image.
 };
 
 } // namespace gpuabi::backend

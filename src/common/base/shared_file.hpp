@@ -7,7 +7,8 @@ namespace gpuabi {
 
 class Descriptor {
 public:
-    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor() = default;
+    explicit Descriptor(int number) : number_(number) {}
     Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
     Descriptor &operator=(Descriptor &&other) noexcept {
         std::swap(number_, other.number_);
@@ -19,7 +20,7 @@ public:
     int get() const { return number_; }
 
 private:
-    int number_;
+    int number_ = -1;
 };
 
 // A file in memory that the user's other processes can open while this one lives. It has no path,

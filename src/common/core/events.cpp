@@ -20,16 +20,8 @@ EventRef Events::resolveVerified(gpuEvent_t event) const {
     return known;
 }
 
-gpuEvent_t Events::create(Context &context, unsigned flags) {
-    return add(context, makeEvent(context, flags), (flags & gpuEventInterprocess) != 0);
-}
-
-gpuEvent_t Events::open(Context &context, const backend::SharedName &name) {
-    return add(context, openEvent(context, name), false);
-}
-
-gpuEvent_t Events::add(Context &context, OwnedEvent event, bool shareable) {
-    const auto owner = std::make_shared<MadeEvent>(std::move(event), shareable);
+gpuEvent_t Events::add(Context &context, MadeEvent event) {
+    const auto owner = std::make_shared<MadeEvent>(std::move(event));
     table_.add(context, owner);
     return owner->get();
 }

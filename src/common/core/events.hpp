@@ -8,13 +8,13 @@ namespace gpuabi {
 
 using EventRef = ObjectRef<gpuEvent_t>;
 
+class Signal;
+
 // What every owner in the table is.
 struct MadeEvent : OwnedEvent {
-    MadeEvent(OwnedEvent event, bool shareable)
-        : OwnedEvent(std::move(event)), shareable(shareable) {}
-
-    bool shareable;
-    Ticket ticket;
+    bool shareable = false;
+    std::shared_ptr<Signal> signal = {};
+    Ticket ticket = {};
 };
 
 class Events {
@@ -39,15 +39,12 @@ public:
         return std::static_pointer_cast<MadeEvent>(table_.ownerOf(event));
     }
 
-    gpuEvent_t create(Context &context, unsigned flags);
-    // For an event of another process.
-    gpuEvent_t open(Context &context, const backend::SharedName &name);
+    gpuEvent_t add(Context &context, MadeEvent event);
     // Verify all contexts first: a lost one's values may have been given out again.
     void borrow(gpuEvent_t event, Device &device);
     void destroy(gpuEvent_t event);
 
 private:
-    gpuEvent_t add(Context &context, OwnedEvent event, bool shareable);
     [[noreturn]] static void failUnknown(gpuEvent_t event);
 
     ContextTable &contexts_;

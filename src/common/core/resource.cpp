@@ -38,7 +38,7 @@ OwnedEvent makeEvent(const Context &context, unsigned flags) {
 }
 
 OwnedEvent openEvent(const Context &context, const backend::SharedName &name) {
-    return {context, [&](Driver &driver) { return driver.sharing->openEvent(name); }, destroyEvent};
+    return {context, [&](Driver &driver) { return driver.eventSharing->open(name); }, destroyEvent};
 }
 
 OwnedMemory allocateDevice(const Context &context, std::size_t bytes) {

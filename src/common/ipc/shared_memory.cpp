@@ -44,7 +44,7 @@ void SharedMemory::share(void *address, HandleBytes handle) {
     offer.size = ours ? ours->shape.size : location.size;
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();
-    offer.name = context.driver->sharing->shareMemory(base);
+    offer.name = context.driver->memorySharing->share(base);
     seal(offer, handle);
 }
 
@@ -130,8 +130,8 @@ SharedMemory::Import &SharedMemory::import(const Offer &offer, Context &context)
         return *known;
     }
     OwnedMemory memory(
-        context, [&](backend::Driver &driver) { return driver.sharing->openMemory(offer.name); },
-        [](backend::Driver &driver, void *base) { driver.sharing->closeMemory(base); });
+        context, [&](backend::Driver &driver) { return driver.memorySharing->open(offer.name); },
+        [](backend::Driver &driver, void *base) { driver.memorySharing->close(base); });
     auto *base = static_cast<std::byte *>(memory.get());
     known = findImport([base](const Import &each) { return each.base == base; });
     if (known != imports_.end()) {

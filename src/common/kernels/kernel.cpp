@@ -6,8 +6,10 @@
 
 namespace gpuabi {
 
-Kernel::Kernel(Context &context, const backend::FoundKernel &found)
-    : context_(context), handle_(found.handle), argumentBytes_(found.argumentBytes.value_or(0)),
+Kernel::Kernel(Context &context, std::shared_ptr<const Code> code,
+               const backend::FoundKernel &found)
+    : context_(context), code_(std::move(code)), handle_(found.handle),
+      argumentBytes_(found.argumentBytes.value_or(0)),
       widestLaunch_(context.driver->traits.widestLaunch) {
     const auto limit = [&context](gpuDeviceAttr attribute) {
         return static_cast<unsigned>(attributeOf(*context.device, attribute));

@@ -4,11 +4,19 @@
 
 namespace gpuabi {
 
+// A module as one context has loaded it. A graph that launches its kernels keeps it.
+struct Code {
+    std::shared_ptr<const backend::Image> image;
+    Resource<void *> native;
+};
+
 // A module's function in one context. It knows its limits, so that a launch which the vendors would
 // refuse in different ways, cut short or crash on is refused here.
 class Kernel {
 public:
-    Kernel(Context &context, const backend::FoundKernel &found);
+    Kernel(Context &context, std::shared_ptr<const Code> code, const backend::FoundKernel &found);
+
+    const std::shared_ptr<const Code> &code() const { return code_; }
 
     void launch(const Queue &queue, const backend::Launch &launch) {
         if (!allows(launch)) [[unlikely]] {
@@ -51,6 +59,7 @@ private:
     backend::Modules &vendor() const { return *context_.driver->modules; }
 
     Context &context_;
+    const std::shared_ptr<const Code> code_;
     void *const handle_;
     const std::size_t argumentBytes_;
     const std::size_t widestLaunch_;

@@ -10,11 +10,12 @@
 namespace gpuabi {
 
 Kernel &Function::firstUseIn(Context &context) {
+    const std::shared_ptr<const Code> code = module_.loadIn(context);
     const backend::FoundKernel found = module_.findKernel(context, name_.c_str());
     const std::lock_guard lock(module_.mutex_);
     const Holds::Hold hold = context.holdUntilTeardown();
     bySlot_.reserveOne();
-    const auto [entry, added] = kernels_.try_emplace(&context, context, found);
+    const auto [entry, added] = kernels_.try_emplace(&context, context, code, found);
     Kernel &kernel = entry->second;
     if (added) {
         for (const auto &[attribute, value] : attributes_) {
@@ -43,25 +44,25 @@ Module::~Module() {
 }
 
 bool Module::isForVendorOf(const Device &device) const {
-    return device.driver.modules && device.driver.modules->takes(image_.format);
+    return device.driver.modules && device.driver.modules->takes(image_->format);
 }
 
-void *Module::loadIn(Context &context) {
+std::shared_ptr<const Code> Module::loadIn(Context &context) {
     backend::CompilerLog log;
     return loadIn(context, log);
 }
 
 // Loading can block, so it is done with no lock. If two threads do it at once, one is undone.
-void *Module::loadIn(Context &context, backend::CompilerLog &log) {
+std::shared_ptr<const Code> Module::loadIn(Context &context, backend::CompilerLog &log) {
     std::unique_lock lock(mutex_);
     if (const auto found = copies_.find(&context); found != copies_.end()) {
-        return found->second.native.get();
+        return found->second.code;
     }
     lock.unlock();
-    Copy copy{nullptr, load(context, log)};
+    Copy copy{nullptr, std::make_shared<Code>(Code{image_, load(context, log)})};
     const std::lock_guard again(mutex_);
     copy.hold = context.holdUntilTeardown();
-    return copies_.try_emplace(&context, std::move(copy)).first->second.native.get();
+    return copies_.try_emplace(&context, std::move(copy)).first->second.code;
 }
 
 Resource<void *> Module::load(Context &context, backend::CompilerLog &log) const {
@@ -70,7 +71,7 @@ Resource<void *> Module::load(Context &context, backend::CompilerLog &log) const
         if (isForVendorOf(device)) {
             return {context,
                     [&](backend::Driver &driver) {
-                        return driver.modules->load(image_, settings_, log);
+                        return driver.modules->load(*image_, settings_, log);
                     },
                     [](backend::Driver &driver, void *module) { driver.modules->unload(module); }};
         }
@@ -80,7 +81,7 @@ Resource<void *> Module::load(Context &context, backend::CompilerLog &log) const
             fail(error.code(), error.what(), errors.empty() ? "" : " The compiler says:\n", errors);
         }
     }
-    fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(image_.format),
+    fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(image_->format),
          ", and has no code for device ", device.id, ", whose architecture is ",
          factsOf(device).architecture, ". Compile for that too, or use another device.");
 }
@@ -91,7 +92,7 @@ Context *Module::anyContext() const {
 }
 
 backend::FoundKernel Module::findKernel(Context &context, const char *name) {
-    void *native = loadIn(context);
+    void *native = loadIn(context)->native.get();
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();
     const auto found = context.driver->modules->findKernel(native, name);
@@ -120,7 +121,7 @@ gpuFunction_t Module::function(Context &context, const char *name) {
 }
 
 std::span<std::byte> Module::variable(Context &context, const char *name) {
-    void *native = loadIn(context);
+    void *native = loadIn(context)->native.get();
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();
     const auto found = context.driver->modules->findVariable(native, name);

@@ -44,16 +44,17 @@ public:
 
     Module(backend::Image image, std::vector<backend::CompilerSetting> settings,
            Functions &allFunctions)
-        : image_(std::move(image)), settings_(std::move(settings)), allFunctions_(allFunctions) {}
+        : image_(std::make_shared<backend::Image>(std::move(image))),
+          settings_(std::move(settings)), allFunctions_(allFunctions) {}
     Module(const Module &) = delete;
     Module &operator=(const Module &) = delete;
     ~Module();
 
-    backend::Image::Format format() const { return image_.format; }
+    backend::Image::Format format() const { return image_->format; }
     bool isForVendorOf(const Device &device) const;
 
     // The first time, this may wait for running kernels.
-    void *loadIn(Context &context, backend::CompilerLog &log);
+    std::shared_ptr<const Code> loadIn(Context &context, backend::CompilerLog &log);
     // Null if it is loaded nowhere.
     Context *anyContext() const;
 
@@ -70,14 +71,14 @@ private:
 
     struct Copy {
         Holds::Hold hold;
-        Resource<void *> native;
+        std::shared_ptr<const Code> code;
     };
 
-    void *loadIn(Context &context);
+    std::shared_ptr<const Code> loadIn(Context &context);
     Resource<void *> load(Context &context, backend::CompilerLog &log) const;
     backend::FoundKernel findKernel(Context &context, const char *name);
 
-    const backend::Image image_;
+    const std::shared_ptr<const backend::Image> image_;
     const std::vector<backend::CompilerSetting> settings_;
     Functions &allFunctions_;
 

@@ -11,6 +11,11 @@ void Capture::run(const Queue &user, std::function<void()> work) {
               &hostWork_.emplace_back(std::move(work)));
 }
 
+void Capture::keep(std::shared_ptr<const void> object) {
+    const std::lock_guard lock(mutex_);
+    kept_.insert(std::move(object));
+}
+
 void Capture::noteMember(const Context &context) {
     const std::lock_guard lock(mutex_);
     members_.insert(&context);

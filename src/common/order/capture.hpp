@@ -27,6 +27,9 @@ public:
     // Captures a host function that runs the work.
     void run(const Queue &user, std::function<void()> work);
 
+    // For what the graph uses and the program may let go of first.
+    void keep(std::shared_ptr<const void> object);
+
     // If so, launches must follow one another, and end before this does.
     bool hasMemory() const { return hasMemory_; }
     void noteMemory() { hasMemory_ = true; }
@@ -46,6 +49,7 @@ private:
 
     mutable std::mutex mutex_;
     std::set<const Context *> members_;
+    std::set<std::shared_ptr<const void>> kept_;
     std::map<std::pair<Context *, std::uintptr_t>, Lane> lanes_;
     std::list<std::function<void()>> hostWork_;
 };

@@ -7,6 +7,11 @@
 namespace gpuabi {
 namespace {
 
+// The null stream is never part of a capture, and the vendors refuse the question during some.
+backend::CaptureFacts factsOf(const Queue &queue) {
+    return queue.stream().native ? queue.capture() : backend::CaptureFacts{};
+}
+
 Resource<void *> endAtVendor(const Queue &origin) {
     const auto entered = origin.context().enter();
     backend::Graphs &vendor = *origin.context().driver->graphs;
@@ -53,8 +58,7 @@ void Captures::begin(const Queue &origin, gpuStreamCaptureMode mode) {
 }
 
 Captures::Ended Captures::end(const Queue &origin) {
-    if (origin.stream().native == nullptr ||
-        origin.capture().status == gpuStreamCaptureStatusNone) {
+    if (factsOf(origin).status == gpuStreamCaptureStatusNone) {
         extract(origin, true);
         fail(gpuErrorIllegalState,
              "the stream is not capturing. Call gpuStreamBeginCapture first.");
@@ -64,7 +68,7 @@ Captures::Ended Captures::end(const Queue &origin) {
         fail(gpuErrorStreamCaptureUnmatched, "another stream or another library began this "
                                              "capture. End it where it began.");
     }
-    Ended result{endAtVendor(origin), ended.front().capture};
+    Ended result{finish(origin, ended.front()), ended.front().capture};
     if (result.capture->isAbandoned()) {
         fail(gpuErrorStreamCaptureInvalidated,
              "a context that took part in the capture has ended. Capture the work again.");
@@ -75,9 +79,32 @@ Captures::Ended Captures::end(const Queue &origin) {
 void Captures::cancel(const Queue &origin) noexcept {
     attempt([&] {
         if (const std::list<Record> ended = extract(origin, true); !ended.empty()) {
-            endAtVendor(origin);
+            finish(origin, ended.front());
         }
     });
+    const std::lock_guard lock(mutex_);
+    for (Record &record : records_) {
+        std::erase(record.branches, origin);
+    }
+}
+
+Resource<void *> Captures::finish(const Queue &origin, const Record &record) {
+    try {
+        return endAtVendor(origin);
+    } catch (const Error &error) {
+        if (error.code() == gpuErrorStreamCaptureUnjoined &&
+            !origin.context().driver->traits.endsUnjoinedCaptures) {
+            std::vector<OwnedEvent> ends;
+            for (const Queue &branch : record.branches) {
+                gpuEvent_t end =
+                    ends.emplace_back(makeEvent(branch.context(), gpuEventDisableTiming)).get();
+                branch.record(end);
+                origin.wait(end);
+            }
+            endAtVendor(origin);
+        }
+        throw;
+    }
 }
 
 std::list<Captures::Record> Captures::extract(const Queue &origin, bool fromAnyThread) {
@@ -99,23 +126,29 @@ std::list<Captures::Record> Captures::extract(const Queue &origin, bool fromAnyT
     return extracted;
 }
 
-std::shared_ptr<Capture> Captures::find(const Queue &user, std::uint64_t id) const {
-    const std::lock_guard lock(mutex_);
+Captures::Record *Captures::recordOf(const Queue &user, const backend::CaptureFacts &facts) const {
     const auto record = std::ranges::find_if(records_, [&](const Record &each) {
-        return each.context->driver == user.context().driver && each.id == id;
+        return facts.status == gpuStreamCaptureStatusActive &&
+               each.context->driver == user.context().driver && each.id == facts.id;
     });
-    return record == records_.end() ? nullptr : record->capture;
+    return record == records_.end() ? nullptr : &*record;
+}
+
+std::shared_ptr<Capture> Captures::find(const Queue &user) const {
+    const backend::CaptureFacts facts = factsOf(user);
+    const std::lock_guard lock(mutex_);
+    const Record *record = recordOf(user, facts);
+    return record ? record->capture : nullptr;
 }
 
 std::shared_ptr<Capture> Captures::ofCapturing(const Queue &user, const char *work) const {
-    if (any() && user.stream().native != nullptr) {
-        const backend::CaptureFacts facts = user.capture();
-        if (facts.status == gpuStreamCaptureStatusInvalidated) {
+    if (any()) {
+        if (std::shared_ptr<Capture> capture = find(user)) {
+            return capture;
+        }
+        if (factsOf(user).status == gpuStreamCaptureStatusInvalidated) {
             fail(gpuErrorStreamCaptureInvalidated,
                  "an earlier call has spoilt the capture. Check the result of each call in it.");
-        }
-        if (std::shared_ptr<Capture> capture = find(user, facts.id)) {
-            return capture;
         }
     }
     fail(gpuErrorStreamCaptureUnsupported, work,
@@ -123,18 +156,51 @@ std::shared_ptr<Capture> Captures::ofCapturing(const Queue &user, const char *wo
          "own. The capture is unharmed: do this outside it.");
 }
 
+bool Captures::canJoin(const Device &device, const Device &capturing) {
+    using Reach = backend::CaptureReach;
+    const Reach needed = device.isSameGpu(capturing) ? Reach::oneGpu : Reach::backEnd;
+    return &device.driver == &capturing.driver && device.driver.traits.captureReach >= needed;
+}
+
+void Captures::noteRecord(const Queue &user, gpuEvent_t event) {
+    const backend::CaptureFacts facts = factsOf(user);
+    const std::lock_guard lock(mutex_);
+    for (Record &record : records_) {
+        record.events.erase(event);
+    }
+    if (Record *record = recordOf(user, facts)) {
+        record->events.emplace(event, user.identity());
+    }
+}
+
+void Captures::refuseIfCannotJoin(const Queue &user, gpuEvent_t event) const {
+    const std::lock_guard lock(mutex_);
+    for (const Record &record : records_) {
+        const auto recorded = record.events.find(event);
+        if (recorded != record.events.end() && recorded->second != user.identity() &&
+            !canJoin(*user.context().device, *record.context->device)) {
+            fail(gpuErrorStreamCaptureUnsupported,
+                 "the vendor's library cannot have this stream join a capture on device ",
+                 record.context->device->id,
+                 ". The capture is unharmed: queue the work in the stream that began it.");
+        }
+    }
+}
+
 void Captures::wait(const Queue &user, gpuEvent_t event, unsigned flags) {
-    if (!any() || user.stream().native == nullptr) {
+    if (!any()) {
         user.wait(event, flags);
         return;
     }
+    refuseIfCannotJoin(user, event);
     const std::lock_guard noLooking(beginning_);
+    const bool wasOutside = factsOf(user).status == gpuStreamCaptureStatusNone;
     user.wait(event, flags);
-    if (const backend::CaptureFacts facts = user.capture();
-        facts.status == gpuStreamCaptureStatusActive) {
-        if (const std::shared_ptr<Capture> capture = find(user, facts.id)) {
-            capture->noteMember(user.context());
-        }
+    const backend::CaptureFacts facts = factsOf(user);
+    const std::lock_guard lock(mutex_);
+    if (Record *record = wasOutside ? recordOf(user, facts) : nullptr) {
+        record->capture->noteMember(user.context());
+        record->branches.push_back(user);
     }
 }
 
@@ -149,9 +215,11 @@ void Captures::run(const Queue &user, const char *what, std::function<void()> wo
 // A capture whose own stream lives on keeps its record, so that the program can still end it.
 void Captures::abandonAllIn(const Context &context) {
     const std::lock_guard lock(mutex_);
-    for (const Record &record : records_) {
+    for (Record &record : records_) {
         if (record.capture->involves(context)) {
             record.capture->abandon();
+            std::erase_if(record.branches,
+                          [&](const Queue &each) { return &each.context() == &context; });
         }
     }
     records_.remove_if([&](const Record &record) { return record.context == &context; });

@@ -30,6 +30,19 @@ public:
         return user.isCapturing() ? ofCapturing(user, work) : nullptr;
     }
 
+    // Null unless the stream is part of one of ours.
+    std::shared_ptr<Capture> find(const Queue &user) const;
+
+    // Whether a stream of the device can join a capture on the other.
+    static bool canJoin(const Device &device, const Device &capturing);
+
+    void record(const Queue &user, gpuEvent_t event) {
+        user.record(event);
+        if (any()) [[unlikely]] {
+            noteRecord(user, event);
+        }
+    }
+
     // For an event of the same back end, which may draw the stream into a capture.
     void wait(const Queue &user, gpuEvent_t event, unsigned flags);
 
@@ -47,16 +60,22 @@ private:
         std::uint64_t id;
         std::thread::id thread; // Of the one that must end it, if any.
         std::shared_ptr<Capture> capture;
+        std::map<gpuEvent_t, std::uintptr_t> events = {}; // With the stream that recorded each.
+        std::vector<Queue> branches = {};
     };
 
+    // Null unless the stream is part of an active one. The caller has the lock.
+    Record *recordOf(const Queue &user, const backend::CaptureFacts &facts) const;
+    void noteRecord(const Queue &user, gpuEvent_t event);
+    void refuseIfCannotJoin(const Queue &user, gpuEvent_t event) const;
+    static Resource<void *> finish(const Queue &origin, const Record &record);
     std::shared_ptr<Capture> ofCapturing(const Queue &user, const char *work) const;
-    std::shared_ptr<Capture> find(const Queue &user, std::uint64_t id) const;
     std::list<Record> extract(const Queue &origin, bool fromAnyThread);
     void abandonAllIn(const Context &context);
 
     std::shared_mutex beginning_;
     mutable std::mutex mutex_;
-    std::list<Record> records_;
+    mutable std::list<Record> records_;
     std::atomic<std::size_t> count_{0};
 };
 

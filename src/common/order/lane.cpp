@@ -28,7 +28,8 @@ Queue Lane::queueIn(Context &context, const Queue &user) {
 Lane::Endpoint &Lane::endpointIn(Context &context) {
     auto found = endpoints_.find(&context);
     if (found == endpoints_.end()) {
-        found = endpoints_.emplace(&context, Endpoint{context.holdUntilTeardown(), {}, {}}).first;
+        found =
+            endpoints_.emplace(&context, Endpoint{context.holdUntilTeardown(), {}, {}, {}}).first;
     }
     return found->second;
 }
@@ -63,6 +64,14 @@ std::byte *Lane::buffer(std::size_t bytes, Context &first, Context &second) {
         }
     }
     return buffer_->data();
+}
+
+std::byte *Lane::scratch(std::size_t bytes, Context &context) {
+    OwnedMemory &memory = endpointIn(context).scratch;
+    if (!memory) {
+        memory = allocateDevice(context, bytes);
+    }
+    return static_cast<std::byte *>(memory.get());
 }
 
 bool Lane::wasLastUsedBy(const Queue &user) const {

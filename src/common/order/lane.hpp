@@ -25,6 +25,9 @@ public:
     // Pinned for both contexts' back ends. The size must be the same each time.
     std::byte *buffer(std::size_t bytes, Context &first, Context &second);
 
+    // Device memory. The size must be the same each time.
+    std::byte *scratch(std::size_t bytes, Context &context);
+
     // Queues one use. `work` must order all that it queues before the end of the user's stream.
     template <class Submit>
     void run(const Queue &user, Submit work) {
@@ -55,6 +58,7 @@ private:
         Holds::Hold hold;
         OwnedStream helper;
         OwnedEvent done;
+        OwnedMemory scratch;
     };
 
     Endpoint &endpointIn(Context &context);

@@ -20,10 +20,9 @@ LanePool::LanePool(const DeviceList &devices, ContextTable &contexts, const Capt
 std::shared_ptr<Capture> LanePool::captureOf(const Queue &user,
                                              std::initializer_list<const Context *> contexts,
                                              const char *work) const {
-    const Device &own = *user.context().device;
-    const auto canJoin = [&own](const Context *context) {
-        return context->device->isSameGpu(own) ||
-               (context->driver == &own.driver && own.driver.traits.capturesAcrossDevices);
+    const auto canJoin = [&user](const Context *context) {
+        return context == &user.context() ||
+               Captures::canJoin(*context->device, *user.context().device);
     };
     if (std::ranges::all_of(contexts, canJoin)) {
         return captures_.of(user, work);

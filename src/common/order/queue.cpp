@@ -53,9 +53,6 @@ void Queue::wait(gpuEvent_t event, unsigned flags) const {
 }
 
 void Queue::call(gpuHostFn_t function, void *data) const {
-    if (!context().driver->traits.capturesHostFunctions) {
-        refuseCapture("with this version of the vendor's library, work on the host");
-    }
     const auto entered = context().enter();
     vendor().call(stream_.native, function, data);
 }

@@ -107,7 +107,12 @@ void Planner::copyPart(const Box &box, const Location &target, const Location &s
                        const Queue &user) {
     noteUse(target, user);
     noteUse(source, user);
-    if (target.isOnDevice() && source.isOnDevice()) {
+    if (ScratchRoute::isNeeded(target, source)) [[unlikely]] {
+        scratchRoute_.copy(box, target, source, user,
+                           [&](const Box &leg, const Location &to, const Location &from) {
+                               copyPart(leg, to, from, user);
+                           });
+    } else if (target.isOnDevice() && source.isOnDevice()) {
         copyBetweenDevices(box, target, source, user);
     } else if (target.isOnDevice()) {
         copyOverBus(box, *target.context, source, true, user);

@@ -3,6 +3,7 @@
 #include "core/locator.hpp"
 #include "order/crossings.hpp"
 #include "transfer/router.hpp"
+#include "transfer/scratch_route.hpp"
 #include "transfer/staging.hpp"
 
 namespace gpuabi {
@@ -15,7 +16,7 @@ public:
     Planner(const DeviceList &devices, ContextTable &contexts, const Locator &locator,
             const Captures &captures, Crossings &crossings, Router &router)
         : locator_(locator), captures_(captures), crossings_(crossings), router_(router),
-          staging_(devices, contexts, captures) {}
+          staging_(devices, contexts, captures), scratchRoute_(devices, contexts, captures) {}
 
     // The box is not empty, and the locations are those of its first bytes. Pageable memory is
     // done with on return.
@@ -41,6 +42,7 @@ private:
     Crossings &crossings_;
     Router &router_;
     Staging staging_;
+    ScratchRoute scratchRoute_;
 };
 
 } // namespace gpuabi

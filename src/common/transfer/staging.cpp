@@ -1,5 +1,7 @@
 #include "transfer/staging.hpp"
 
+#include "transfer/shape.hpp"
+
 #include <algorithm>
 
 namespace gpuabi {
@@ -19,21 +21,6 @@ std::size_t pieceBytes(std::size_t total) {
     constexpr std::size_t smallest = std::size_t{1} << 20;
     constexpr std::size_t wantedPieces = 8;
     return std::clamp(total / wantedPieces / smallest * smallest, smallest, slotBytes);
-}
-
-// Cuts a box into pieces of at most `capacity` bytes, each of as many rows or layers as fit.
-template <class Visit>
-void forEachPiece(const Box &box, std::size_t capacity, const Visit &visit) {
-    if (box.volume() <= capacity) {
-        visit(box);
-        return;
-    }
-    const Box::Dimension dimension = box.outermost();
-    const std::size_t count = box.extent[dimension];
-    const std::size_t step = std::max<std::size_t>(capacity / (box.volume() / count), 1);
-    for (std::size_t first = 0; first < count; first += step) {
-        forEachPiece(box.slice(dimension, first, std::min(step, count - first)), capacity, visit);
-    }
 }
 
 void stageIn(Lane &lane, const Box &box, Context &target, Context &source, const Queue &user) {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-namespace gpuabi::host {
+namespace gpuabi {
 
 // For what a GPU or another process does without waking us. The pause grows, so a long wait costs
 // little.
@@ -18,4 +18,4 @@ void pollUntil(Condition holds) {
     }
 }
 
-} // namespace gpuabi::host
+} // namespace gpuabi

@@ -1,7 +1,6 @@
-#include "host/shared_pages.hpp"
+#include "base/shared_pages.hpp"
 
 #include "base/checked.hpp"
-#include "base/shared_file.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -9,18 +8,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
-namespace gpuabi::host {
+namespace gpuabi {
 namespace {
-
-struct Place {
-    SharedFile::Name file;
-    std::uint64_t offset;
-    std::uint64_t bytes;
-};
-
-static_assert(sizeof(Place) <= sizeof(backend::SharedName));
 
 std::size_t wholePages(std::size_t bytes) {
     return roundedUp(bytes, static_cast<std::size_t>(sysconf(_SC_PAGESIZE)));
@@ -67,16 +57,14 @@ Pages mapAt(std::optional<std::uint64_t> offset, std::size_t bytes) {
     return offset ? Pages(bytes, Store::instance().file().descriptor(), *offset) : Pages(bytes);
 }
 
-Pages mapNamed(const backend::SharedName &name) {
-    Place place{};
-    std::memcpy(&place, name.bytes.data(), sizeof place);
-    const Descriptor file = SharedFile::open(place.file).file;
+Pages mapNamed(const SharedPages::Name &name) {
+    const Descriptor file = SharedFile::open(name.file).file;
     if (!file) {
-        fail(gpuErrorInvalidResourceHandle, "process ", place.file.process,
+        fail(gpuErrorInvalidResourceHandle, "process ", name.file.process,
              " has ended or is hidden in /proc. Share between live processes of one user, in one "
              "container.");
     }
-    return {place.bytes, file.get(), place.offset};
+    return {name.bytes, file.get(), name.offset};
 }
 
 } // namespace
@@ -86,7 +74,7 @@ SharedPages::SharedPages(std::size_t bytes)
     pages_.keepFromChildren();
 }
 
-SharedPages::SharedPages(const backend::SharedName &name) : pages_(mapNamed(name)) {
+SharedPages::SharedPages(const Name &name) : pages_(mapNamed(name)) {
     pages_.keepFromChildren();
 }
 
@@ -97,15 +85,12 @@ SharedPages::~SharedPages() {
     }
 }
 
-backend::SharedName SharedPages::name() const {
+SharedPages::Name SharedPages::name() const {
     if (!offset_) {
         fail(gpuErrorNotSupported, "the system allowed no file for this memory. Raise the limits "
                                    "on open files and on a file's size.");
     }
-    const Place place{Store::instance().file().name(), *offset_, size()};
-    backend::SharedName name{};
-    std::memcpy(name.bytes.data(), &place, sizeof place);
-    return name;
+    return {Store::instance().file().name(), *offset_, size()};
 }
 
-} // namespace gpuabi::host
+} // namespace gpuabi
