@@ -19,17 +19,21 @@
     X(CUDA_ERROR_INVALID_DEVICE, 101)                                                              \
     X(CUDA_ERROR_INVALID_IMAGE, 200)                                                               \
     X(CUDA_ERROR_INVALID_CONTEXT, 201)                                                             \
+    X(CUDA_ERROR_MAP_FAILED, 205)                                                                  \
+    X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                           \
     X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
     X(CUDA_ERROR_UNSUPPORTED_LIMIT, 215)                                                           \
     X(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)                                                     \
     X(CUDA_ERROR_INVALID_PTX, 218)                                                                 \
     X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                        \
+    X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                                     \
     X(CUDA_ERROR_OPERATING_SYSTEM, 304)                                                            \
     X(CUDA_ERROR_INVALID_HANDLE, 400)                                                              \
     X(CUDA_ERROR_ILLEGAL_STATE, 401)                                                               \
     X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
     X(CUDA_ERROR_NOT_READY, 600)                                                                   \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
+    X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)                                                     \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                              \
     X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 704)                                                 \
     X(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, 705)                                                     \
@@ -63,18 +67,30 @@ enum { DRIVER_RESULTS(DRIVER_RESULT_ENUMERATOR) };
 typedef int CUresult;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
+typedef unsigned long long CUmemGenericAllocationHandle;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef void (*CUhostFn)(void *data);
 typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
+typedef size_t (*CUoccupancyB2DSize)(int blockSize);
 
 typedef struct CUuuid {
     unsigned char bytes[16];
 } CUuuid;
+
+typedef struct CUipcMemHandle {
+    char reserved[64];
+} CUipcMemHandle;
+
+typedef struct CUipcEventHandle {
+    char reserved[64];
+} CUipcEventHandle;
 
 #define CU_STREAM_LEGACY ((CUstream)1)
 #define CU_STREAM_PER_THREAD ((CUstream)2)
@@ -138,6 +154,7 @@ enum {
     CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
     CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
     CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
+    CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102,
     CU_DEVICE_ATTRIBUTE_MAX = 148
 };
 enum {
@@ -153,6 +170,53 @@ enum {
     CU_POINTER_ATTRIBUTE_MAPPING_SIZE = 18,
     CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR = 19
 };
+enum {
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES = 2,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
+    CU_FUNC_ATTRIBUTE_PTX_VERSION = 5,
+    CU_FUNC_ATTRIBUTE_BINARY_VERSION = 6,
+    CU_FUNC_ATTRIBUTE_CACHE_MODE_CA = 7,
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9
+};
+enum {
+    CU_JIT_INFO_LOG_BUFFER = 3,
+    CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES = 4,
+    CU_JIT_ERROR_LOG_BUFFER = 5,
+    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6
+};
+enum { CU_MEM_ALLOCATION_TYPE_PINNED = 1 };
+enum { CU_MEM_HANDLE_TYPE_NONE = 0, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1 };
+enum { CU_MEM_LOCATION_TYPE_DEVICE = 1 };
+enum { CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1 };
+enum {
+    CU_MEM_ACCESS_FLAGS_PROT_NONE = 0,
+    CU_MEM_ACCESS_FLAGS_PROT_READ = 1,
+    CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
+};
+enum { CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1 };
+enum { CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1 };
+
+typedef struct CUmemLocation {
+    int type;
+    int id;
+} CUmemLocation;
+
+typedef struct CUmemAllocationProp {
+    int type;
+    int requestedHandleTypes;
+    CUmemLocation location;
+    void *win32HandleMetaData;
+    unsigned char allocFlags[8];
+} CUmemAllocationProp;
+
+typedef struct CUmemAccessDesc {
+    CUmemLocation location;
+    int flags;
+} CUmemAccessDesc;
 
 /* The vendor spells out each field twice, with src and dst before it. The layout is the same. */
 typedef struct CopySide2D {
@@ -245,6 +309,20 @@ typedef struct CUDA_MEMCPY3D {
     X(cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned)                               \
     X(cuMemPrefetchAsync, CUdeviceptr, size_t, CUdevice, CUstream)                                 \
     X(cuMemAdvise, CUdeviceptr, size_t, int, CUdevice)                                             \
+    X(cuMemGetAllocationGranularity, size_t *, const CUmemAllocationProp *, int)                   \
+    X(cuMemAddressReserve, CUdeviceptr *, size_t, size_t, CUdeviceptr, unsigned long long)         \
+    X(cuMemAddressFree, CUdeviceptr, size_t)                                                       \
+    X(cuMemCreate, CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *,            \
+      unsigned long long)                                                                          \
+    X(cuMemRelease, CUmemGenericAllocationHandle)                                                  \
+    X(cuMemMap, CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long)     \
+    X(cuMemUnmap, CUdeviceptr, size_t)                                                             \
+    X(cuMemSetAccess, CUdeviceptr, size_t, const CUmemAccessDesc *, size_t)                        \
+    X(cuIpcGetMemHandle, CUipcMemHandle *, CUdeviceptr)                                            \
+    X(cuIpcOpenMemHandle_v2, CUdeviceptr *, CUipcMemHandle, unsigned)                              \
+    X(cuIpcCloseMemHandle, CUdeviceptr)                                                            \
+    X(cuIpcGetEventHandle, CUipcEventHandle *, CUevent)                                            \
+    X(cuIpcOpenEventHandle, CUevent *, CUipcEventHandle)                                           \
     X(cuPointerGetAttribute, void *, int, CUdeviceptr)                                             \
     X(cuPointerGetAttributes, unsigned, int *, void **, CUdeviceptr)                               \
     X(cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                                          \
@@ -276,14 +354,25 @@ typedef struct CUDA_MEMCPY3D {
     X(cuEventSynchronize, CUevent)                                                                 \
     X(cuEventElapsedTime, float *, CUevent, CUevent)                                               \
     X(cuModuleLoadData, CUmodule *, const void *)                                                  \
+    X(cuModuleLoadDataEx, CUmodule *, const void *, unsigned, int *, void **)                      \
     X(cuModuleUnload, CUmodule)                                                                    \
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
+    X(cuModuleGetGlobal_v2, CUdeviceptr *, size_t *, CUmodule, const char *)                       \
+    X(cuFuncGetAttribute, int *, int, CUfunction)                                                  \
+    X(cuFuncSetAttribute, CUfunction, int, int)                                                    \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                 \
+    X(cuOccupancyMaxPotentialBlockSize, int *, int *, CUfunction, CUoccupancyB2DSize, size_t, int) \
     X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       unsigned, CUstream, void **, void **)                                                        \
     X(cuStreamBeginCapture_v2, CUstream, int)                                                      \
     X(cuStreamEndCapture, CUstream, CUgraph *)                                                     \
     X(cuStreamIsCapturing, CUstream, int *)                                                        \
+    X(cuStreamGetCaptureInfo_v2, CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **,     \
+      size_t *)                                                                                    \
     X(cuThreadExchangeStreamCaptureMode, int *)                                                    \
+    X(cuGraphInstantiateWithFlags, CUgraphExec *, CUgraph, unsigned long long)                     \
+    X(cuGraphLaunch, CUgraphExec, CUstream)                                                        \
+    X(cuGraphExecDestroy, CUgraphExec)                                                             \
     X(cuGraphDestroy, CUgraph)
 
 #endif

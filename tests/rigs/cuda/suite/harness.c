@@ -26,8 +26,7 @@ static size_t peerCount;
 static void *entryPoint(const char *name) {
     void *symbol = dlsym(driverLibrary, name);
     if (symbol == NULL) {
-        printf("Bail out! The driver lacks %s.\n", name);
-        exit(EXIT_FAILURE);
+        printf("# The driver lacks %s, so the cases that call it will fail.\n", name);
     }
     return symbol;
 }
