@@ -85,7 +85,8 @@ std::size_t liveCount(RigObject kind) {
     const auto isOfKind = [kind](const Allocation &allocation) {
         return allocation.isHost() == (kind == rigPinnedRanges);
     };
-    return machine().memory.select(isOfKind).size();
+    return machine().memory.select(isOfKind).size() +
+           (kind == rigAllocations ? machine().virtualMemory.liveCount() : 0);
 }
 
 std::size_t pinnedBytes() {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstring>
+#include <shared_mutex>
 
 namespace rig {
 namespace {
@@ -15,45 +16,85 @@ constexpr int onHost = -1;
 // What a corrupting link gets right: the first page, as behind a half-mapped IOMMU window.
 constexpr std::size_t soundPrefixBytes = 4096;
 
-// A range that has passed its checks.
+// Where the bytes at an address lie, and for how long they go on there.
 struct Place {
     std::byte *bytes;
     int gpu; // or onHost
+    std::size_t room = SIZE_MAX;
 };
 
-Place placeIn(const Allocation &allocation, Address address) {
-    const bool onDevice = allocation.kind == MemoryKind::Device;
-    return {allocation.backing(address), onDevice ? allocation.owner.gpu : onHost};
-}
+// One side of some work, which has passed its checks.
+struct Operand {
+    Region region;
+    Pieces pieces{}; // none for plain host memory
 
-std::optional<Place> placeForGpu(int gpu, Address address, std::size_t bytes) {
-    const AllocationPtr allocation = machine().memory.find(address);
-    const char *problem = nullptr;
-    if (!allocation) {
-        problem = "which are neither allocated nor pinned";
-    } else if (!allocation->holds(address, bytes)) {
-        problem = "which leave their allocation";
-    } else if (!allocation->admits(gpu)) {
-        problem = "which belong to another GPU that has not let it in";
-    } else {
-        return placeIn(*allocation, address);
+    bool isOnePiece() const { return pieces.size() <= 1; }
+
+    Place at(std::size_t x, std::size_t y, std::size_t z) const {
+        const Address address = region.address + x + y * region.rowPitch + z * region.slicePitch;
+        if (pieces.empty()) {
+            return {reinterpret_cast<std::byte *>(address), onHost};
+        }
+        const Allocation &piece = **std::ranges::upper_bound(pieces, address, {}, &Allocation::end);
+        return {piece.backing(address), piece.kind == MemoryKind::Device ? piece.owner.gpu : onHost,
+                piece.end() - address};
     }
-    violation("GPU %d touches %zu bytes at %#" PRIxPTR ", %s", gpu, bytes, address, problem);
+};
+
+std::optional<Operand> operandForGpu(int gpu, Region region, Extent extent, Permission needed) {
+    const std::size_t bytes = region.span(extent);
+    Pieces pieces = machine().memory.piecesOf(region.address, bytes);
+    const auto isOpen = [=](const AllocationPtr &piece) { return piece->admits(gpu, needed); };
+    const char *problem = nullptr;
+    if (pieces.empty()) {
+        problem = machine().memory.find(region.address) ? "which leave their allocation"
+                                                        : "which are neither allocated nor pinned";
+    } else if (std::ranges::all_of(pieces, isOpen)) {
+        return Operand{region, std::move(pieces)};
+    } else if (pieces.front()->origin == Origin::Mapped) {
+        problem = "which are mapped without that access for it";
+    } else {
+        problem = "which belong to another GPU that has not let it in";
+    }
+    violation("GPU %d touches %zu bytes at %#" PRIxPTR ", %s", gpu, bytes, region.address, problem);
     return std::nullopt;
 }
 
-std::optional<Place> placeForDriver(Address address, std::size_t bytes) {
-    if (!machine().memory.isDeviceAddress(address)) {
-        return Place{reinterpret_cast<std::byte *>(address), onHost};
+std::optional<Operand> operandForDriver(Region region, Extent extent) {
+    if (!machine().memory.isDeviceAddress(region.address)) {
+        return Operand{region};
     }
-    const AllocationPtr allocation = machine().memory.find(address);
-    if (!allocation || !allocation->holds(address, bytes)) {
+    const std::size_t bytes = region.span(extent);
+    Pieces pieces = machine().memory.piecesOf(region.address, bytes);
+    if (pieces.empty()) {
         violation("a copy touches %zu bytes of device memory at %#" PRIxPTR
                   ", which are not in one live allocation",
-                  bytes, address);
+                  bytes, region.address);
         return std::nullopt;
     }
-    return placeIn(*allocation, address);
+    return Operand{region, std::move(pieces)};
+}
+
+// Has `work(to, from, part, x)` do each part that lies in one piece on both sides, and starts `x`
+// bytes into a row. Each part crosses a link by itself, since pieces may be on different GPUs.
+template <typename Work>
+void forEachPart(const Operand &dst, const Operand &src, Extent extent, Work work) {
+    const std::shared_lock unmoved(machine().backingInUse);
+    if (dst.isOnePiece() && src.isOnePiece()) {
+        work(dst.at(0, 0, 0), src.at(0, 0, 0), extent, 0);
+        return;
+    }
+    for (std::size_t z = 0; z < extent.depth; ++z) {
+        for (std::size_t y = 0; y < extent.height; ++y) {
+            for (std::size_t x = 0; x < extent.width;) {
+                const Place to = dst.at(x, y, z);
+                const Place from = src.at(x, y, z);
+                const std::size_t width = std::min({extent.width - x, to.room, from.room});
+                work(to, from, Extent{width}, x);
+                x += width;
+            }
+        }
+    }
 }
 
 RigLinkFault cross(Link link, std::size_t bytes) {
@@ -107,13 +148,25 @@ void copyRows(const Place &to, Region dst, const Place &from, Region src, Extent
     });
 }
 
-// Doubles what is already written, which is quick even in an unoptimised build.
-void repeat(std::span<const std::byte> pattern, std::span<std::byte> row) {
-    std::size_t done = std::min(pattern.size(), row.size());
-    std::memcpy(row.data(), pattern.data(), done);
+// Starts `skipped` bytes into the repetition. Doubles what is already written, which is quick even
+// in an unoptimised build.
+void repeat(std::span<const std::byte> pattern, std::size_t skipped, std::span<std::byte> row) {
+    std::size_t done = 0;
+    for (; done < std::min(pattern.size(), row.size()); ++done) {
+        row[done] = pattern[(skipped + done) % pattern.size()];
+    }
     for (; done < row.size(); done *= 2) {
         std::memcpy(row.data() + done, row.data(), std::min(done, row.size() - done));
     }
+}
+
+void copyOnGpu(int gpu, const Operand &dst, const Operand &src, Extent extent) {
+    forEachPart(dst, src, extent, [&](Place to, Place from, Extent part, std::size_t) {
+        const RigLinkFault reading = crossTo(from, gpu, part.bytes());
+        const RigLinkFault writing = crossTo(to, gpu, part.bytes());
+        copyRows(to, dst.region, from, src.region, part,
+                 writing != rigLinkSound ? writing : reading);
+    });
 }
 
 } // namespace
@@ -137,21 +190,23 @@ void awaitTurn(int gpu) {
     machine().delays.pause();
 }
 
-std::byte *reach(int gpu, Address address, std::size_t bytes) {
-    const std::optional<Place> place = placeForGpu(gpu, address, bytes);
-    return place ? place->bytes : nullptr;
+std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed) {
+    const std::optional<Operand> operand = operandForGpu(gpu, {address}, {bytes}, needed);
+    if (operand && !operand->isOnePiece()) {
+        violation("one access of GPU %d, at %#" PRIxPTR ", straddles two mappings", gpu, address);
+        return nullptr;
+    }
+    return operand ? operand->at(0, 0, 0).bytes : nullptr;
 }
 
 void copy(int gpu, Region dst, Region src, Extent extent) {
     if (extent.isEmpty()) {
         return;
     }
-    const std::optional<Place> to = placeForGpu(gpu, dst.address, dst.span(extent));
-    const std::optional<Place> from = placeForGpu(gpu, src.address, src.span(extent));
-    if (to && from) {
-        const RigLinkFault reading = crossTo(*from, gpu, extent.bytes());
-        const RigLinkFault writing = crossTo(*to, gpu, extent.bytes());
-        copyRows(*to, dst, *from, src, extent, writing != rigLinkSound ? writing : reading);
+    const std::optional<Operand> target = operandForGpu(gpu, dst, extent, Permission::ReadWrite);
+    const std::optional<Operand> source = operandForGpu(gpu, src, extent, Permission::Read);
+    if (target && source) {
+        copyOnGpu(gpu, *target, *source, extent);
     }
 }
 
@@ -159,17 +214,19 @@ void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern
     if (extent.isEmpty()) {
         return;
     }
-    if (const std::optional<Place> to = placeForGpu(gpu, dst.address, dst.span(extent))) {
-        writeRows(
-            *to, dst, extent, crossTo(*to, gpu, extent.bytes()),
-            [&](std::span<std::byte> row, std::size_t, std::size_t) { repeat(pattern, row); });
+    if (const auto target = operandForGpu(gpu, dst, extent, Permission::ReadWrite)) {
+        forEachPart(*target, *target, extent, [&](Place to, Place, Extent part, std::size_t x) {
+            writeRows(to, dst, part, crossTo(to, gpu, part.bytes()),
+                      [&](std::span<std::byte> row, std::size_t, std::size_t) {
+                          repeat(pattern, x, row);
+                      });
+        });
     }
 }
 
 void load(int gpu, std::span<std::byte> value, Address address) {
-    if (const std::optional<Place> from = placeForGpu(gpu, address, value.size())) {
-        copyRows({value.data(), onHost}, {}, *from, {}, {value.size()},
-                 crossTo(*from, gpu, value.size()));
+    if (const auto source = operandForGpu(gpu, {address}, {value.size()}, Permission::Read)) {
+        copyOnGpu(gpu, {{reinterpret_cast<Address>(value.data())}}, *source, {value.size()});
     }
 }
 
@@ -181,18 +238,20 @@ void driverCopy(Region dst, Region src, Extent extent, std::optional<Link> link)
     if (extent.isEmpty()) {
         return;
     }
-    const std::optional<Place> to = placeForDriver(dst.address, dst.span(extent));
-    const std::optional<Place> from = placeForDriver(src.address, src.span(extent));
-    if (!to || !from) {
+    const std::optional<Operand> target = operandForDriver(dst, extent);
+    const std::optional<Operand> source = operandForDriver(src, extent);
+    if (!target || !source) {
         return;
     }
-    RigLinkFault fault = rigLinkSound;
-    if (link) {
-        fault = cross(*link, extent.bytes());
-    } else if (to->gpu != onHost && from->gpu != onHost && to->gpu != from->gpu) {
-        machine().bouncedBytes += extent.bytes();
-    }
-    copyRows(*to, dst, *from, src, extent, fault);
+    forEachPart(*target, *source, extent, [&](Place to, Place from, Extent part, std::size_t) {
+        RigLinkFault fault = rigLinkSound;
+        if (link) {
+            fault = cross(*link, part.bytes());
+        } else if (to.gpu != onHost && from.gpu != onHost && to.gpu != from.gpu) {
+            machine().bouncedBytes += part.bytes();
+        }
+        copyRows(to, dst, from, src, part, fault);
+    });
 }
 
 } // namespace rig

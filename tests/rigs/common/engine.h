@@ -1,10 +1,10 @@
 // Copies and fills, done on the calling thread. Memory is checked when the work runs, so a range
 // that was freed or unpinned while its work was queued is caught. Work that fails a check is a
-// violation, and writes nothing.
+// violation, and writes nothing. A range may span adjacent mappings of virtual memory.
 #pragma once
 
-#include "arena.h"
 #include "config.h"
+#include "memory_map.h"
 
 #include <cstddef>
 #include <optional>
@@ -36,7 +36,8 @@ struct Region {
 void awaitTurn(int gpu);
 
 // Where the rig finds bytes that `gpu` touches; null and a violation if it may not touch them.
-std::byte *reach(int gpu, Address address, std::size_t bytes);
+// They must lie in one piece.
+std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed = Permission::Read);
 
 // Work that a GPU does itself. It must be able to reach each side, so pageable memory is refused.
 // Another GPU's memory is reached over the link to that GPU, and the data suffers its fault.

@@ -6,9 +6,11 @@
 #include "memory_map.h"
 #include "pacing.h"
 #include "topology.h"
+#include "virtual_memory.h"
 
 #include <array>
 #include <atomic>
+#include <shared_mutex>
 
 namespace rig {
 
@@ -22,10 +24,13 @@ struct Machine {
     std::array<Gpu, maxGpus> gpus;
     Topology topology{config};
     MemoryMap memory;
+    VirtualMemory virtualMemory{memory};
+    // Shared by whatever touches device memory, since an export moves the bytes.
+    std::shared_mutex backingInUse;
     Delays delays{config.delaySeed};
     Calls calls;
     std::atomic<std::uint64_t> bouncedBytes = 0;
-    std::array<std::atomic<std::size_t>, rigEvents + 1> liveObjects{};
+    std::array<std::atomic<std::size_t>, rigGraphs + 1> liveObjects{};
 
     bool hasGpu(int gpu) const { return gpu >= 0 && gpu < config.gpuCount; }
 };
@@ -36,7 +41,7 @@ inline Machine &machine() {
     return instance;
 }
 
-// A member of this type counts its object as a live context, stream or event.
+// A member of this type counts its object as a live context, stream, event or graph.
 template <RigObject kind>
 class Counted {
 public:

@@ -3,6 +3,7 @@
 
 #include "arena.h"
 #include "config.h"
+#include "pages.h"
 
 #include <array>
 #include <atomic>
@@ -21,6 +22,16 @@ enum class MemoryKind {
     Registered, // host memory that the program mapped
 };
 
+// How device memory came by its addresses.
+enum class Origin {
+    Allocated,
+    Mapped,   // a piece of virtual memory
+    Imported, // another process's allocation
+};
+
+// Each includes the one before.
+enum class Permission { None, Read, ReadWrite };
+
 // What a driver wants remembered about an allocation.
 struct Owner {
     int gpu = 0;
@@ -32,22 +43,32 @@ class Allocation {
 public:
     Allocation(MemoryKind kind, Owner owner, Address base, std::size_t size, std::byte *backing)
         : kind(kind), owner(owner), base(base), size(size), backing_(backing) {}
+    // Device memory whose bytes lie in `pages`, from `offset` on.
+    Allocation(Origin origin, Owner owner, Address base, std::size_t size, PagesPtr pages,
+               std::size_t offset = 0)
+        : kind(MemoryKind::Device), origin(origin), owner(owner), base(base), size(size),
+          backing_(pages->data() + offset), pages_(std::move(pages)) {}
 
     bool isHost() const { return kind == MemoryKind::Pinned || kind == MemoryKind::Registered; }
+    Address end() const { return base + size; }
     bool holds(Address address, std::size_t bytes) const {
         return address - base < size && bytes <= size - (address - base);
     }
     // Where the rig itself reads and writes the byte at this address.
-    std::byte *backing(Address address) const { return backing_ + (address - base); }
+    std::byte *backing(Address address) const { return backing_.load() + (address - base); }
+    // Null while the bytes lie in the arena, or are the host's.
+    PagesPtr pages() const;
+    void moveTo(PagesPtr pages);
 
-    // Device memory is closed to other GPUs until they are admitted. The rest is open to all.
-    bool admits(int gpu) const {
-        return kind != MemoryKind::Device || gpu == owner.gpu || (guests_ >> gpu & 1U) != 0;
-    }
+    // Device memory is closed to other GPUs until they are admitted. A mapping ignores that, and is
+    // closed even to its own GPU until it has a permission. The rest is open to all.
+    bool admits(int gpu, Permission needed = Permission::Read) const;
     void admit(int gpu) { guests_ |= 1U << gpu; }
     void shutOut(int gpu) { guests_ &= ~(1U << gpu); }
+    void permit(int gpu, Permission permission) { permissions_.at(gpu) = permission; }
 
     const MemoryKind kind;
+    const Origin origin = Origin::Allocated;
     const Owner owner;
     const Address base;
     const std::size_t size;
@@ -55,11 +76,16 @@ public:
 
 private:
     static inline std::atomic<std::uint64_t> made_ = 0;
-    std::byte *backing_;
+    std::atomic<std::byte *> backing_;
+    mutable std::mutex pagesMutex_;
+    PagesPtr pages_;
     std::atomic<unsigned> guests_ = 0;
+    std::array<std::atomic<Permission>, maxGpus> permissions_{};
 };
 
 using AllocationPtr = std::shared_ptr<Allocation>;
+// In the order of their addresses, each starting where the last ends.
+using Pieces = std::vector<AllocationPtr>;
 
 class MemoryMap {
 public:
@@ -71,11 +97,15 @@ public:
     AllocationPtr registerHost(Owner owner, Address base, std::size_t bytes);
     // The same, for host memory at `host` that the GPUs see at `base`, which the caller reserves.
     AllocationPtr registerAlias(Owner owner, Address base, std::size_t bytes, Address host);
-    // Frees or unregisters. Gives false if that has already happened.
+    // Finds device addresses for another process's memory. Gives null when there are none.
+    AllocationPtr adopt(Owner owner, const PagesPtr &pages);
+    // Frees, unregisters or closes. Gives false if that has already happened.
     bool release(const AllocationPtr &allocation);
 
     // The allocation that holds this address, or null.
     AllocationPtr find(Address address) const;
+    // The allocation that holds this range, or the adjacent mappings that do; otherwise nothing.
+    Pieces piecesOf(Address address, std::size_t bytes) const;
     // `wanted` must not call back.
     std::vector<AllocationPtr> select(const std::function<bool(const Allocation &)> &wanted) const;
     // True also where nothing is allocated.
@@ -83,8 +113,18 @@ public:
     std::size_t freeBytes(int gpu) const;
 
 private:
+    // It takes addresses and room apart from each other.
+    friend class VirtualMemory;
+    std::optional<Address> takeAddresses(std::size_t bytes, std::size_t alignment);
+    void giveBackAddresses(Address base, std::size_t bytes);
+    bool takeRoom(int gpu, std::size_t bytes);
+    void giveBackRoom(int gpu, std::size_t bytes);
+    // Gives false if it overlaps a known range.
+    bool add(const AllocationPtr &allocation);
+
     AllocationPtr allocateOnDevice(Owner owner, std::size_t bytes, std::size_t alignment);
     AllocationPtr allocateOnHost(MemoryKind kind, Owner owner, std::size_t bytes);
+    void releaseOnDevice(const Allocation &allocation);
 
     mutable std::mutex mutex_;
     Arena arena_;

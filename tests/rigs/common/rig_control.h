@@ -15,6 +15,9 @@
  * touches memory without access it ends there, with a violation. On CUDA its GPU then has the fault
  * 700.
  *
+ * Processes that run the same rig can share device memory. Each has its own controls, and reserved
+ * addresses count towards its 64 GiB.
+ *
  * The environment is read once, at the first call of the rig or of a control. A value that cannot
  * be understood ends the process.
  *
@@ -47,7 +50,8 @@ typedef enum RigObject {
     rigContexts,    /* open ones, primary or not; CUDA only */
     rigStreams,     /* created ones, without null and per-thread streams; on HSA, queues */
     rigEvents,      /* on HSA, signals */
-    rigAllocations, /* device and managed memory */
+    rigGraphs,      /* graphs and executable graphs; CUDA only */
+    rigAllocations, /* device and managed memory, with reservations, mappings and imports */
     rigPinnedRanges /* host memory, allocated or registered */
 } RigObject;
 
