@@ -1,4 +1,4 @@
-// Beginning and ending a capture. Its graph can only be destroyed.
+// Beginning and ending a capture, and asking about one.
 #include "driver/call.h"
 #include "driver/captures.h"
 #include "driver/streams.h"
@@ -13,6 +13,17 @@ void checkMode(int mode) {
     require(mode >= CU_STREAM_CAPTURE_MODE_GLOBAL && mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
+// Null if the stream is not capturing.
+CapturePtr captureOf(CUstream handle) {
+    const StreamPtr stream = namedStream(handle);
+    require(!isImplicitlyCapturing(*stream), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    return stream->captured ? stream->captured->capture : nullptr;
+}
+
+int statusOf(const CapturePtr &capture) {
+    return capture ? capture->status : CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 } // namespace
 
 CUresult cuStreamBeginCapture_v2(CUstream handle, int mode) {
@@ -25,17 +36,24 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, int mode) {
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
     return serve(__func__, [&] {
         output(graph) = nullptr;
-        endCapture(*namedStream(handle));
-        *graph = driver().graphs.add(std::make_shared<Graph>());
+        *graph = driver().graphs.add(std::make_shared<Graph>(endCapture(*namedStream(handle))));
     });
 }
 
 CUresult cuStreamIsCapturing(CUstream handle, int *status) {
+    return serve(__func__, [&] { output(status) = statusOf(captureOf(handle)); });
+}
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream handle, int *status, uint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **dependencies, size_t *dependencyCount) {
     return serve(__func__, [&] {
-        const StreamPtr stream = namedStream(handle);
-        require(!isImplicitlyCapturing(*stream), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-        output(status) =
-            stream->captured ? stream->captured->capture->status : CU_STREAM_CAPTURE_STATUS_NONE;
+        misuseUnless(graph == nullptr && dependencies == nullptr && dependencyCount == nullptr,
+                     CUDA_ERROR_NOT_SUPPORTED, "only the status and the id are simulated");
+        const CapturePtr capture = captureOf(handle);
+        output(status) = statusOf(capture);
+        if (*status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+            setIfWanted(id, capture->id);
+        }
     });
 }
 
@@ -43,12 +61,5 @@ CUresult cuThreadExchangeStreamCaptureMode(int *mode) {
     return serve(__func__, [&] {
         checkMode(output(mode));
         std::swap(*mode, thisThread().captureMode);
-    });
-}
-
-CUresult cuGraphDestroy(CUgraph graph) {
-    return serve(__func__, [&] {
-        misuseUnless(driver().graphs.remove(graph), CUDA_ERROR_INVALID_VALUE,
-                     "the graph is destroyed or was never made");
     });
 }

@@ -68,9 +68,11 @@ CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent handle, unsigned flags
         const StreamPtr stream = namedStream(streamHandle);
         const EventPtr event = namedEvent(handle);
         require(flags <= CU_EVENT_WAIT_EXTERNAL);
-        const bool isExternal = flags == CU_EVENT_WAIT_EXTERNAL;
-        require(!isExternal || stream->captured, CUDA_ERROR_ILLEGAL_STATE);
-        if (!isExternal && (stream->captured || event->captured)) {
+        if (flags == CU_EVENT_WAIT_EXTERNAL) {
+            require(stream->captured.has_value(), CUDA_ERROR_ILLEGAL_STATE);
+            throw Failure{CUDA_ERROR_NOT_SUPPORTED, "a graph's wait for an event is not simulated"};
+        }
+        if (stream->captured || event->captured) {
             captureWait(stream, *event);
         } else {
             submit(*stream, [mark = event->mark] { mark.wait(); });

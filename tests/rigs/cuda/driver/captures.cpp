@@ -56,6 +56,7 @@ void dissolve(const CapturePtr &capture) {
         member->captured.reset();
     }
     capture->members.clear();
+    capture->nodes.clear();
     capture->status = CU_STREAM_CAPTURE_STATUS_NONE;
     std::erase(driver().captures, capture);
 }
@@ -65,10 +66,12 @@ void dissolve(const CapturePtr &capture) {
 void beginCapture(const StreamPtr &stream, int mode) {
     require(!stream->isLegacy(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     require(!stream->captured, CUDA_ERROR_ILLEGAL_STATE);
-    join(driver().captures.emplace_back(std::make_shared<Capture>(stream.get(), mode)), stream);
+    join(driver().captures.emplace_back(
+             std::make_shared<Capture>(stream.get(), mode, ++driver().lastCaptureId)),
+         stream);
 }
 
-void endCapture(Stream &stream) {
+std::vector<Node> endCapture(Stream &stream) {
     if (!stream.captured) {
         throw Failure{CUDA_ERROR_ILLEGAL_STATE};
     }
@@ -77,12 +80,14 @@ void endCapture(Stream &stream) {
         invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
     }
     const int status = capture->status;
+    std::vector<Node> nodes = std::move(capture->nodes);
     dissolve(capture);
     require(capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED ||
                 capture->thread == std::this_thread::get_id(),
             CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     require(status == CU_STREAM_CAPTURE_STATUS_ACTIVE, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     require(std::ranges::includes(tips, capture->leaves), CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+    return nodes;
 }
 
 void abandonCaptureOf(const Stream &stream) {
@@ -92,12 +97,16 @@ void abandonCaptureOf(const Stream &stream) {
     }
 }
 
-void captureOperation(CapturePoint &point) {
+void captureOperation(const Stream &stream, CapturePoint &point, std::function<void()> task) {
     Capture &capture = *point.capture;
     requireActive(capture);
     std::erase_if(capture.leaves, [&](int node) { return point.tips.contains(node); });
-    point.tips = {capture.nodeCount};
-    capture.leaves.insert(capture.nodeCount++);
+    const auto member = std::ranges::find(capture.members, &stream, &StreamPtr::get);
+    const auto lane = static_cast<std::size_t>(member - capture.members.begin());
+    const auto number = static_cast<int>(capture.nodes.size());
+    capture.nodes.push_back({stream.context, lane, point.tips, std::move(task)});
+    point.tips = {number};
+    capture.leaves.insert(number);
 }
 
 void captureWait(const StreamPtr &stream, const Event &event) {

@@ -1,5 +1,5 @@
-// Stream capture, as far as it decides whether a capture survives. Each `forbid` function fails the
-// call, and invalidates the captures concerned, if there are any.
+// Stream capture, and what a capture survives. Each `forbid` function fails the call, and
+// invalidates the captures concerned, if there are any.
 #pragma once
 
 #include "objects.h"
@@ -8,11 +8,12 @@ namespace rig::cuda {
 
 void beginCapture(const StreamPtr &stream, int mode);
 // Fails if the capture yields no graph.
-void endCapture(Stream &stream);
+std::vector<Node> endCapture(Stream &stream);
 // Ends, with no graph, the capture that this stream began, if it began one.
 void abandonCaptureOf(const Stream &stream);
 
-void captureOperation(CapturePoint &point);
+// For a stream that is capturing. The task runs once in each launch of the graph.
+void captureOperation(const Stream &stream, CapturePoint &point, std::function<void()> task);
 // A stream waits for an event, and at least one of them is part of a capture.
 void captureWait(const StreamPtr &stream, const Event &event);
 

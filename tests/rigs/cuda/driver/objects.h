@@ -9,6 +9,7 @@
 
 #include <array>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -99,19 +100,41 @@ struct Function {
     const Kernel kernel;
 };
 
-// Only the shape of the work is kept, since nothing launches a graph.
+// A captured operation.
+struct Node {
+    ContextPtr context;
+    // Which of the capture's streams took it. Each node depends on the last of its lane.
+    std::size_t lane;
+    Nodes dependencies;
+    std::function<void()> task;
+};
+
 struct Capture {
     const Stream *const origin; // one of the members
     const int mode;
+    const std::uint64_t id;
     const std::thread::id thread = std::this_thread::get_id();
 
     int status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     std::vector<StreamPtr> members{};
-    int nodeCount = 0;
+    std::vector<Node> nodes{};
     // The operations that none depends on yet.
     Nodes leaves{};
 };
 
-struct Graph {};
+struct Graph {
+    const std::vector<Node> nodes;
+
+    Counted<rigGraphs> counted{};
+};
+
+struct GraphExec {
+    const std::vector<Node> nodes;
+    // Workers use these, one launch at a time.
+    std::vector<WorkQueue> lanes;
+
+    WorkQueue::Mark lastLaunch{};
+    std::optional<Counted<rigGraphs>> created{std::in_place};
+};
 
 } // namespace rig::cuda

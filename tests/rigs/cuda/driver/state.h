@@ -20,6 +20,7 @@ struct Driver {
     std::vector<int> visibleGpus;
     std::array<PrimaryContext, maxGpus> primaries;
     unsigned long long lastContextId = 0;
+    std::uint64_t lastCaptureId = 0;
 
     HandleTable<CUcontext, Context> contexts; // the open ones
     HandleTable<CUstream, Stream> streams;
@@ -27,6 +28,7 @@ struct Driver {
     HandleTable<CUmodule, Module> modules;
     HandleTable<CUfunction, Function> functions;
     HandleTable<CUgraph, Graph> graphs;
+    HandleTable<CUgraphExec, GraphExec> graphExecs;
     std::vector<CapturePtr> captures; // those that have not ended
 
     int gpuOf(CUdevice device) const;

@@ -79,7 +79,7 @@ WorkQueue::Mark submit(Stream &stream, std::function<void()> task) {
     // Another thread may have closed it while this call was waiting.
     require(stream.context->open.has_value(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
     if (stream.captured) {
-        captureOperation(*stream.captured);
+        captureOperation(stream, *stream.captured, std::move(task));
         return {};
     }
     forbidImplicitCapture(stream);

@@ -99,7 +99,9 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
     const End dst = check(dstSide, extent);
     const End src = check(srcSide, extent);
     requireOwnSide(stream, dst, src);
-    if (src.isPageable() && !dst.isHost() && extent.bytes() <= largestInlineUpload) {
+    // A graph reads its source at each launch.
+    if (!stream.captured && src.isPageable() && !dst.isHost() &&
+        extent.bytes() <= largestInlineUpload) {
         submitInlineUpload(stream, dst, src.region, extent);
         return {};
     }

@@ -141,6 +141,25 @@ static void aBranchMustJoinAgain(void **state) {
     GIVES(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, end());
 }
 
+static uint64_t captureIdOf(CUstream stream) {
+    int status = -1;
+    uint64_t id = 0;
+    OK(cuStreamGetCaptureInfo_v2(stream, &status, &id, NULL, NULL, NULL));
+    assert_int_equal(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
+    return id;
+}
+
+static void aCaptureHasOneIdOfItsOwn(void **state) {
+    (void)state;
+    begin(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    const uint64_t first = captureIdOf(the.stream);
+    OK(end());
+    branchOff();
+    assert_int_not_equal(captureIdOf(the.stream), first);
+    assert_int_equal(captureIdOf(the.stream), captureIdOf(the.otherStream));
+    GIVES(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, end());
+}
+
 static void aBlockingCaptureShutsTheLegacyStream(void **state) {
     (void)state;
     int status = 0;
@@ -161,6 +180,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aPlainCopyBetweenContextsIsCaptured),
     CASE(aCaptureCannotWaitForWorkOutsideIt),
     CASE(aBranchMustJoinAgain),
+    CASE(aCaptureHasOneIdOfItsOwn),
     CASE(aBlockingCaptureShutsTheLegacyStream),
 };
 

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 extern const Cases deviceCases, contextCases, memoryCases, copyCases, streamCases, captureCases,
-    peerCases, launchCases;
+    graphCases, peerCases, launchCases;
 
 enum { skipStatus = 77 };
 
@@ -24,7 +24,8 @@ int main(int argc, char **argv) {
         puts("1..0 # SKIP there is no NVIDIA driver that starts");
         return skipStatus;
     }
-    const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases, &copyCases,
-                                   &streamCases, &captureCases, &peerCases,   &launchCases};
+    const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases,
+                                   &copyCases,   &streamCases,  &captureCases,
+                                   &graphCases,  &peerCases,    &launchCases};
     return runSuite(argc > 1 ? argv[1] : "libcuda.so.1", topics, COUNT_OF(topics));
 }

@@ -197,6 +197,19 @@ void destroyPeer(Peer peer) {
     OK(cuCtxDestroy_v2(peer.context));
 }
 
+void beginGraph(void) {
+    OK(cuStreamBeginCapture_v2(the.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+CUgraphExec endGraph(void) {
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    OK(cuStreamEndCapture(the.stream, &graph));
+    OK(cuGraphInstantiateWithFlags(&exec, graph, 0));
+    OK(cuGraphDestroy(graph));
+    return exec;
+}
+
 CUcontext currentContext(void) {
     CUcontext context = NULL;
     OK(cuCtxGetCurrent(&context));

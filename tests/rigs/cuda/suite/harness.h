@@ -74,6 +74,10 @@ typedef struct Peer {
 Peer openPeer(CUdevice device);
 void destroyPeer(Peer peer);
 
+/* These capture the fixture's stream. Only the executable graph is kept. */
+void beginGraph(void);
+CUgraphExec endGraph(void);
+
 CUcontext currentContext(void);
 void fillAndWait(CUdeviceptr address, unsigned char value, CUstream stream);
 /* These read through the pageable buffer, and do not wait for non-blocking streams. */

@@ -12,6 +12,7 @@ cuda_driver_suite = executable(
   'copies.c',
   'devices.c',
   'driver_suite.c',
+  'graphs.c',
   'harness.c',
   'kernel.c',
   'launches.c',

@@ -65,6 +65,21 @@ static void freeingUnderAPeersQueuedCopyIsAViolation(void **state) {
     expectViolation();
 }
 
+static void aGraphMustNotOutliveItsMemory(void **state) {
+    (void)state;
+    beginGraph();
+    OK(cuMemsetD8Async(the.buffer, 1, 1, the.stream));
+    const CUgraphExec exec = endGraph();
+    OK(cuMemFree_v2(the.buffer));
+    OK(cuMemAlloc_v2(&the.buffer, bufferBytes));
+    OK(cuGraphLaunch(exec, the.stream));
+    OK(cuStreamSynchronize(the.stream));
+    expectViolation();
+    assert_int_equal(rig->liveCount(rigGraphs), 1);
+    OK(cuGraphExecDestroy(exec));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuGraphLaunch(exec, the.stream));
+}
+
 static void callTheDriver(void *result) {
     *(CUresult *)result = cuStreamQuery(the.stream);
 }
@@ -97,6 +112,7 @@ static const struct CMUnitTest cases[] = {
     CASE(wrongFormsOfACallAreViolations),
     CASE(aGpuFillsAPeerOnlyWithAccess),
     CASE(freeingUnderAPeersQueuedCopyIsAViolation),
+    CASE(aGraphMustNotOutliveItsMemory),
     CASE(aHostFunctionMustNotCallTheDriver),
     CASE(anUntakenViolationFailsTheProcess),
 };

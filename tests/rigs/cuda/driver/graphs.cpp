@@ -1,0 +1,60 @@
+#include "graphs.h"
+
+#include "call.h"
+#include "captures.h"
+#include "contexts.h"
+#include "streams.h"
+
+#include <algorithm>
+
+namespace rig::cuda {
+namespace {
+
+using Lanes = std::vector<WorkQueue>;
+
+// Branches run side by side, so that a dependency which the program left out can show.
+void run(const std::vector<Node> &nodes, Lanes &lanes) {
+    Marks done;
+    for (const Node &node : nodes) {
+        Marks ahead;
+        for (const int dependency : node.dependencies) {
+            ahead.push_back(done.at(dependency));
+        }
+        done.push_back(lanes.at(node.lane).submit([&node, ahead = std::move(ahead)] {
+            std::ranges::for_each(ahead, &WorkQueue::Mark::wait);
+            node.task();
+        }));
+    }
+    std::ranges::for_each(done, &WorkQueue::Mark::wait);
+}
+
+void requireRunnable(const std::vector<Node> &nodes) {
+    for (const Node &node : nodes) {
+        misuseUnless(node.context->open.has_value(), CUDA_ERROR_CONTEXT_IS_DESTROYED,
+                     "the graph has work in a context that is destroyed");
+        requireSound(node.context->gpu);
+    }
+}
+
+} // namespace
+
+std::shared_ptr<GraphExec> instantiate(const Graph &graph) {
+    requireRunnable(graph.nodes);
+    std::size_t laneCount = 0;
+    for (const Node &node : graph.nodes) {
+        laneCount = std::max(laneCount, node.lane + 1);
+    }
+    return std::make_shared<GraphExec>(graph.nodes, Lanes(laneCount));
+}
+
+void launchGraph(const std::shared_ptr<GraphExec> &exec, Stream &stream) {
+    waitFor(stream.context->stall);
+    forbidCapturing(stream);
+    requireRunnable(exec->nodes);
+    exec->lastLaunch = submit(stream, [exec, previous = exec->lastLaunch] {
+        previous.wait();
+        run(exec->nodes, exec->lanes);
+    });
+}
+
+} // namespace rig::cuda
