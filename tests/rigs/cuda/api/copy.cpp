@@ -75,11 +75,13 @@ CUresult copyBlocking(const char *name, Side dst, Side src, std::size_t bytes) {
     });
 }
 
-void requireOwner(const Context &context, CUdeviceptr address) {
+// Virtual memory has no context, so any will do whose GPU has access.
+Side inContext(const Context &context, CUdeviceptr address) {
     const AllocationPtr allocation = machine().memory.find(address);
     misuseUnless(!allocation || allocation->kind != MemoryKind::Device ||
-                     ownerOf(*allocation) == context.handle,
+                     allocation->origin == Origin::Mapped || ownerOf(*allocation) == context.handle,
                  CUDA_ERROR_INVALID_VALUE, "the memory is not of the context named beside it");
+    return {CU_MEMORYTYPE_DEVICE, {address}, context.gpu};
 }
 
 } // namespace
@@ -115,11 +117,11 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext dstHandle, CUdeviceptr src
         const ContextPtr srcContext = namedContext(srcHandle);
         requireSound(dstContext->gpu);
         requireSound(srcContext->gpu);
-        requireOwner(*dstContext, dst);
-        requireOwner(*srcContext, src);
+        const Side to = inContext(*dstContext, dst);
+        const Side from = inContext(*srcContext, src);
         const StreamPtr stream = namedStream(handle);
         forbidCapturing(*stream);
-        submitCopy(*stream, onDevice(dst), onDevice(src), {bytes});
+        submitCopy(*stream, to, from, {bytes});
     });
 }
 

@@ -56,6 +56,7 @@ constexpr auto attributes = std::to_array<std::pair<int, int>>({
     {91, 1},         // registered memory keeps its host address
     {97, 227 << 10}, // shared memory per block, opted in
     {99, 1},         // host registration
+    {102, 1},        // virtual memory
     {106, 32},       // blocks per multiprocessor
     {111, 1024},     // reserved shared memory per block
     {113, 1},        // read-only host registration

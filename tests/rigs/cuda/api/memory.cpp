@@ -55,7 +55,9 @@ void freeOneOf(Address base) {
         return;
     }
     const AllocationPtr allocation = machine().memory.find(base);
-    misuseUnless(allocation && allocation->base == base && ((allocation->kind == kinds) || ...),
+    misuseUnless(allocation && allocation->base == base &&
+                     allocation->origin == Origin::Allocated &&
+                     ((allocation->kind == kinds) || ...),
                  CUDA_ERROR_INVALID_VALUE, "no live allocation of this kind starts at the address");
     releaseWhenIdle(allocation);
 }
@@ -101,14 +103,16 @@ PointerFacts factsOf(Address address) {
     const std::size_t page = allocation->kind == MemoryKind::Registered ? 4096 : 2 << 20;
     const Address mappingBase = allocation->base / page * page;
     const Address mappingEnd = (allocation->base + allocation->size + page - 1) / page * page;
+    const Reservation range = machine().virtualMemory.reservationAt(address).value_or(
+        Reservation{allocation->base, allocation->size});
     return {.context = ownerOf(*allocation),
             .memoryType = allocation->isHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
             .onDevice = address,
             .onHost = allocation->kind == MemoryKind::Device ? 0 : address,
             .isManaged = allocation->kind == MemoryKind::Managed ? 1U : 0U,
             .device = driver().deviceOf(allocation->owner.gpu),
-            .base = allocation->base,
-            .size = allocation->size,
+            .base = range.base,
+            .size = range.size,
             .id = allocation->id,
             .mappingBase = mappingBase,
             .mappingSize = mappingEnd - mappingBase};
@@ -246,13 +250,14 @@ CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, int advice, CUdevice dev
     });
 }
 
+// Of virtual memory this gives one piece, where the pointer's attributes give the reservation.
 CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address) {
     return serve(__func__, [&] {
         currentContext();
-        const PointerFacts facts = factsOf(address);
-        require(facts.context != nullptr, CUDA_ERROR_NOT_FOUND);
-        setIfWanted<CUdeviceptr>(base, facts.base);
-        setIfWanted(size, facts.size);
+        const AllocationPtr allocation = machine().memory.find(address);
+        require(allocation != nullptr, CUDA_ERROR_NOT_FOUND);
+        setIfWanted<CUdeviceptr>(base, allocation->base);
+        setIfWanted(size, allocation->size);
     });
 }
 

@@ -1,12 +1,14 @@
 // Streams, and the work on them that moves no data: host functions and words in memory.
 #include "driver/call.h"
 #include "driver/captures.h"
+#include "driver/claim.h"
 #include "driver/contexts.h"
+#include "driver/polling.h"
 #include "driver/streams.h"
-#include "driver/transfers.h"
 
 #include <algorithm>
 #include <atomic>
+#include <shared_mutex>
 
 using namespace rig;
 using namespace rig::cuda;
@@ -43,29 +45,26 @@ void submitHostFunction(Stream &stream, std::function<void(CUresult)> function) 
 
 class Word {
 public:
-    Word(const Stream &stream, Address address)
-        : allocation_(reachableAllocation(stream, address, sizeof(std::uint64_t))),
-          address_(address) {
+    Word(const Stream &stream, Address address, Permission needed)
+        : claim_(claimOnGpu(stream, {address}, {sizeof(std::uint64_t)}, needed)) {
         require(address % sizeof(std::uint64_t) == 0);
     }
 
     void write(std::uint64_t value) const {
-        if (isStillThere(allocation_)) {
-            cell() = value;
-        }
+        withCell([&](Cell cell) { cell = value; });
     }
 
-    // Whoever writes the word need not call the driver, so there is nothing to do but poll.
     void await(std::uint64_t value, unsigned condition) const {
-        using std::chrono::microseconds;
-        microseconds pause{10};
-        while (isStillThere(allocation_) && !satisfies(cell(), value, condition)) {
-            std::this_thread::sleep_for(pause);
-            pause = std::min(pause * 2, microseconds{500});
-        }
+        pollUntil([&] {
+            bool isOver = true; // if the memory is gone
+            withCell([&](Cell cell) { isOver = satisfies(cell, value, condition); });
+            return isOver;
+        });
     }
 
 private:
+    using Cell = std::atomic_ref<std::uint64_t>;
+
     static bool satisfies(std::uint64_t found, std::uint64_t value, unsigned condition) {
         switch (condition) {
         case CU_STREAM_WAIT_VALUE_EQ:
@@ -79,12 +78,17 @@ private:
         }
     }
 
-    std::atomic_ref<std::uint64_t> cell() const {
-        return std::atomic_ref(*reinterpret_cast<std::uint64_t *>(allocation_->backing(address_)));
+    template <typename Use>
+    void withCell(Use use) const {
+        const Address address = claim_.region().address;
+        const AllocationPtr allocation = machine().memory.find(address);
+        if (claim_.stillHolds() && allocation) {
+            const std::shared_lock unmoved(machine().backingInUse);
+            use(Cell(*reinterpret_cast<std::uint64_t *>(allocation->backing(address))));
+        }
     }
 
-    AllocationPtr allocation_;
-    Address address_;
+    Claim claim_;
 };
 
 } // namespace
@@ -158,7 +162,8 @@ CUresult cuStreamWriteValue64_v2(CUstream handle, CUdeviceptr address, uint64_t 
     return serve(__func__, [&] {
         require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
         const StreamPtr stream = namedStream(handle);
-        submit(*stream, [=, word = Word(*stream, address)] { word.write(value); });
+        submit(*stream,
+               [=, word = Word(*stream, address, Permission::ReadWrite)] { word.write(value); });
     });
 }
 
@@ -167,6 +172,7 @@ CUresult cuStreamWaitValue64_v2(CUstream handle, CUdeviceptr address, uint64_t v
     return serve(__func__, [&] {
         require(flags <= CU_STREAM_WAIT_VALUE_NOR);
         const StreamPtr stream = namedStream(handle);
-        submit(*stream, [=, word = Word(*stream, address)] { word.await(value, flags); });
+        submit(*stream,
+               [=, word = Word(*stream, address, Permission::Read)] { word.await(value, flags); });
     });
 }

@@ -3,6 +3,8 @@
 
 #include "driver_api.h"
 
+#include <optional>
+
 namespace rig::cuda {
 
 struct Failure {
@@ -21,6 +23,14 @@ inline void misuseUnless(bool holds, CUresult code, const char *misuse) {
     if (!holds) {
         throw Failure{code, misuse};
     }
+}
+
+template <typename Value>
+Value required(const std::optional<Value> &value, CUresult code) {
+    if (!value) {
+        throw Failure{code};
+    }
+    return *value;
 }
 
 // Where a call puts a result.

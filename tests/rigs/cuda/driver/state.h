@@ -29,6 +29,7 @@ struct Driver {
     HandleTable<CUfunction, Function> functions;
     HandleTable<CUgraph, Graph> graphs;
     HandleTable<CUgraphExec, GraphExec> graphExecs;
+    HandleTable<CUmemGenericAllocationHandle, const PhysicalMemory> physicalMemory;
     std::vector<CapturePtr> captures; // those that have not ended
 
     int gpuOf(CUdevice device) const;

@@ -8,8 +8,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-extern const Cases deviceCases, contextCases, memoryCases, copyCases, streamCases, captureCases,
-    graphCases, peerCases, launchCases;
+extern const Cases deviceCases, contextCases, memoryCases, virtualMemoryCases, copyCases,
+    streamCases, captureCases, graphCases, peerCases, launchCases;
 
 enum { skipStatus = 77 };
 
@@ -24,8 +24,8 @@ int main(int argc, char **argv) {
         puts("1..0 # SKIP there is no NVIDIA driver that starts");
         return skipStatus;
     }
-    const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases,
-                                   &copyCases,   &streamCases,  &captureCases,
-                                   &graphCases,  &peerCases,    &launchCases};
+    const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases,  &virtualMemoryCases,
+                                   &copyCases,   &streamCases,  &captureCases, &graphCases,
+                                   &peerCases,   &launchCases};
     return runSuite(argc > 1 ? argv[1] : "libcuda.so.1", topics, COUNT_OF(topics));
 }

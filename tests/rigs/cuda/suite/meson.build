@@ -16,9 +16,11 @@ cuda_driver_suite = executable(
   'harness.c',
   'kernel.c',
   'launches.c',
+  'mappings.c',
   'memory.c',
   'peers.c',
   'streams.c',
+  'virtual_memory.c',
   kwargs: suite_settings,
 )
 
@@ -45,6 +47,7 @@ cuda_rig_suite = executable(
   'editions.c',
   'harness.c',
   'kernel.c',
+  'mappings.c',
   'rig_suite.c',
   'strictness.c',
   'wild_kernels.c',

@@ -1,5 +1,5 @@
 /* Misuse that only a simulation can survive, let alone report. */
-#include "harness.h"
+#include "mappings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +80,44 @@ static void aGraphMustNotOutliveItsMemory(void **state) {
     MISUSE(CUDA_ERROR_INVALID_VALUE, cuGraphLaunch(exec, the.stream));
 }
 
+static void aMappingHeedsOnlyItsOwnAccess(void **state) {
+    (void)state;
+    const Peer peer = openPeer(1);
+    const CUdeviceptr base = mapPiecesOf(1, 1);
+    OK(cuCtxEnablePeerAccess(peer.context, 0));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemsetD8Async(base, 1, 1, peer.stream));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemcpyAsync(the.buffer, base, 1, the.stream));
+    OK(cuCtxDisablePeerAccess(peer.context));
+
+    OK(setAccess(base, pairBytes, 0, CU_MEM_ACCESS_FLAGS_PROT_READ));
+    OK(cuMemcpyAsync(the.buffer, base, 1, the.stream));
+    OK(cuStreamSynchronize(the.stream));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuMemcpyAsync(base, the.buffer, 1, the.stream));
+    GIVES(CUDA_ERROR_INVALID_DEVICE, setAccess(base, pairBytes, 2, CU_MEM_ACCESS_FLAGS_PROT_READ));
+    unmapPair(base);
+}
+
+static void onlyThePieceOnAnotherGpuCrossesTheLink(void **state) {
+    (void)state;
+    const CUdeviceptr base = mapPiecesOf(0, 1);
+    const uint64_t before = rig->linkBytes(0, 1);
+    OK(setAccess(base, pairBytes, 0, CU_MEM_ACCESS_FLAGS_PROT_READWRITE));
+    fillAndWait(base + pieceBytes - 100, 1, the.stream);
+    assert_int_equal(rig->linkBytes(0, 1) - before, bufferBytes - 100);
+    unmapPair(base);
+}
+
+static void unmappingUnderQueuedWorkIsAViolation(void **state) {
+    (void)state;
+    const CUdeviceptr base = mapPair();
+    hold(the.stream);
+    OK(cuMemsetD8Async(base, 1, 1, the.stream));
+    unmapPair(base);
+    letGo();
+    OK(cuStreamSynchronize(the.stream));
+    expectViolation();
+}
+
 static void callTheDriver(void *result) {
     *(CUresult *)result = cuStreamQuery(the.stream);
 }
@@ -113,6 +151,9 @@ static const struct CMUnitTest cases[] = {
     CASE(aGpuFillsAPeerOnlyWithAccess),
     CASE(freeingUnderAPeersQueuedCopyIsAViolation),
     CASE(aGraphMustNotOutliveItsMemory),
+    CASE(aMappingHeedsOnlyItsOwnAccess),
+    CASE(onlyThePieceOnAnotherGpuCrossesTheLink),
+    CASE(unmappingUnderQueuedWorkIsAViolation),
     CASE(aHostFunctionMustNotCallTheDriver),
     CASE(anUntakenViolationFailsTheProcess),
 };
