@@ -2,22 +2,13 @@
 #include "driver/call.h"
 #include "driver/captures.h"
 #include "driver/contexts.h"
+#include "driver/events.h"
 #include "driver/streams.h"
 
 using namespace rig;
 using namespace rig::cuda;
 
 namespace {
-
-using EventPtr = std::shared_ptr<Event>;
-
-EventPtr namedEvent(CUevent handle) {
-    EventPtr event = driver().events.find(handle);
-    misuseUnless(event != nullptr, CUDA_ERROR_INVALID_HANDLE,
-                 "the event is destroyed or was never made");
-    requireSound(event->context->gpu);
-    return event;
-}
 
 // The event of a call that asks whether it has happened.
 EventPtr observedEvent(CUevent handle) {
@@ -36,8 +27,10 @@ CUresult cuEventCreate(CUevent *handle, unsigned flags) {
         const ContextPtr context = currentContext();
         const bool isTimed = (flags & CU_EVENT_DISABLE_TIMING) == 0;
         require(handle != nullptr && (flags & ~allFlags) == 0);
-        require(!isTimed || (flags & CU_EVENT_INTERPROCESS) == 0);
-        *handle = driver().events.add(std::make_shared<Event>(context, isTimed));
+        const bool isShared = (flags & CU_EVENT_INTERPROCESS) != 0;
+        require(!isTimed || !isShared);
+        *handle = driver().events.add(std::make_shared<Event>(
+            context, isTimed, isShared ? std::make_unique<SharedEvent>() : nullptr));
     });
 }
 
@@ -55,9 +48,7 @@ CUresult cuEventRecord(CUevent handle, CUstream streamHandle) {
         misuseUnless(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
                      "the event and the stream are of different contexts");
         if (!stream->captured) {
-            const auto time = std::make_shared<Event::Time>();
-            event->mark = submit(*stream, [time] { *time = Event::Time::clock::now(); });
-            event->time = time;
+            record(*event, *stream);
         }
         event->captured = stream->captured;
     });
@@ -75,20 +66,21 @@ CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent handle, unsigned flags
         if (stream->captured || event->captured) {
             captureWait(stream, *event);
         } else {
-            submit(*stream, [mark = event->mark] { mark.wait(); });
+            submit(*stream, [last = LastRecord(*event)] { last.wait(); });
         }
     });
 }
 
 CUresult cuEventQuery(CUevent handle) {
-    return serve(__func__,
-                 [&] { require(observedEvent(handle)->mark.isReached(), CUDA_ERROR_NOT_READY); });
+    return serve(__func__, [&] {
+        require(LastRecord(*observedEvent(handle)).isComplete(), CUDA_ERROR_NOT_READY);
+    });
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
     return serve(__func__, [&] {
         const EventPtr event = observedEvent(handle);
-        waitFor({event->mark});
+        waitUnlocked([last = LastRecord(*event)] { last.wait(); });
         requireSound(event->context->gpu);
     });
 }

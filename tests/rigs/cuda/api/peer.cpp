@@ -12,17 +12,6 @@ bool isLinked(CUdevice from, CUdevice to) {
     return machine().topology[{driver().gpuOf(from), driver().gpuOf(to)}].exists;
 }
 
-// A slot serves every context of one peer GPU.
-bool hasSlotFor(Link link) {
-    int othersInUse = 0;
-    for (int peer = 0; peer < machine().config.gpuCount; ++peer) {
-        if (peer != link.to && machine().topology[{link.from, peer}].enables > 0) {
-            ++othersInUse;
-        }
-    }
-    return othersInUse < machine().config.peerLimit;
-}
-
 } // namespace
 
 CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {

@@ -58,8 +58,12 @@ void waitFor(const Marks &marks) {
     }
     // A copy, since the lock may be what guards `marks`.
     const Marks awaited(marks.begin(), marks.end());
+    waitUnlocked([&] { std::ranges::for_each(awaited, &WorkQueue::Mark::wait); });
+}
+
+void waitUnlocked(const std::function<void()> &wait) {
     driver().mutex.unlock();
-    std::ranges::for_each(awaited, &WorkQueue::Mark::wait);
+    wait();
     driver().mutex.lock();
 }
 

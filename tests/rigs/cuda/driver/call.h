@@ -20,6 +20,8 @@ CUresult serveUninitialized(const char *name, const std::function<void()> &body)
 
 // Lets go of the driver's lock until all the marks are reached. Only for the body of a call.
 void waitFor(const Marks &marks);
+// The same, for as long as `wait` takes.
+void waitUnlocked(const std::function<void()> &wait);
 
 // From now on a forked child finds the driver uninitialized, and cannot initialize it.
 void refuseForkedChildren();

@@ -113,7 +113,7 @@ void captureWait(const StreamPtr &stream, const Event &event) {
     std::optional<CapturePoint> &waiter = stream->captured;
     if (!event.captured) {
         // A graph cannot depend on work outside it.
-        if (waiter && event.time) {
+        if (waiter && event.wasRecorded()) {
             invalidate(*waiter->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
         }
         return;

@@ -14,6 +14,15 @@ std::vector<AllocationPtr> allocationsOf(const Context &context) {
         [&](const Allocation &allocation) { return ownerOf(allocation) == context.handle; });
 }
 
+// What it has opened of other processes is not passed on to its guests.
+std::vector<AllocationPtr> allocationsForGuests(const Context &host) {
+    std::vector<AllocationPtr> allocations = allocationsOf(host);
+    std::erase_if(allocations, [](const AllocationPtr &allocation) {
+        return allocation->origin == Origin::Imported;
+    });
+    return allocations;
+}
+
 void cutPeers(Context &context) {
     while (!context.guests.empty()) {
         revokeAccess(context, **context.guests.begin());
@@ -79,6 +88,7 @@ void closeContext(const ContextPtr &context) {
         abandonCaptureOf(*stream);
     }
     cutPeers(*context);
+    context->imports.clear();
 
     // Listed before the wait, during which a primary context may open again under the same handle.
     const std::vector<AllocationPtr> allocations = allocationsOf(*context);
@@ -95,10 +105,20 @@ CUcontext ownerOf(const Allocation &allocation) {
     return static_cast<CUcontext>(const_cast<void *>(allocation.owner.context));
 }
 
+bool hasSlotFor(Link link) {
+    int othersInUse = 0;
+    for (int peer = 0; peer < machine().config.gpuCount; ++peer) {
+        if (peer != link.to && machine().topology[{link.from, peer}].enables > 0) {
+            ++othersInUse;
+        }
+    }
+    return othersInUse < machine().config.peerLimit;
+}
+
 void grantAccess(Context &host, const Context &guest) {
     host.guests.insert(&guest);
     ++machine().topology[{guest.gpu, host.gpu}].enables;
-    for (const AllocationPtr &allocation : allocationsOf(host)) {
+    for (const AllocationPtr &allocation : allocationsForGuests(host)) {
         allocation->admit(guest.gpu);
     }
 }
@@ -107,7 +127,7 @@ void revokeAccess(Context &host, const Context &guest) {
     host.guests.erase(&guest);
     --machine().topology[{guest.gpu, host.gpu}].enables;
     if (std::ranges::count(host.guests, guest.gpu, &Context::gpu) == 0) {
-        for (const AllocationPtr &allocation : allocationsOf(host)) {
+        for (const AllocationPtr &allocation : allocationsForGuests(host)) {
             allocation->shutOut(guest.gpu);
         }
     }

@@ -22,6 +22,8 @@ void closeContext(const ContextPtr &context);
 
 // The context that made an allocation.
 CUcontext ownerOf(const Allocation &allocation);
+// Whether the GPU may enable this link too. A slot serves every context of one peer GPU.
+bool hasSlotFor(Link link);
 void grantAccess(Context &host, const Context &guest);
 void revokeAccess(Context &host, const Context &guest);
 // Opens a new allocation of `host` to its guests.

@@ -5,11 +5,14 @@
 #include "driver_api.h"
 #include "launch.h"
 #include "machine.h"
+#include "shared_event.h"
+#include "sharing.h"
 #include "work_queue.h"
 
 #include <array>
 #include <chrono>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -29,6 +32,27 @@ using ContextPtr = std::shared_ptr<Context>;
 using StreamPtr = std::shared_ptr<Stream>;
 using Marks = std::vector<WorkQueue::Mark>;
 
+// Takes one of a GPU's slots for peers, as a peer enable does.
+class EnabledLink {
+public:
+    explicit EnabledLink(Link link) : enables_(machine().topology[link].enables) { ++enables_; }
+    ~EnabledLink() { --enables_; }
+    EnabledLink(const EnabledLink &) = delete;
+    EnabledLink &operator=(const EnabledLink &) = delete;
+
+private:
+    std::atomic<int> &enables_;
+};
+
+// Another process's memory.
+struct Import {
+    const SharedMemoryName name;
+    const Address base;
+
+    int opens = 1;
+    std::optional<EnabledLink> enabled{}; // if it lies on another GPU
+};
+
 // A primary context that is opened again is a new Context with the old handle.
 struct Context {
     const CUcontext handle;
@@ -46,6 +70,7 @@ struct Context {
     std::vector<StreamPtr> streams{};
     // The contexts that may touch this one's memory.
     std::set<const Context *> guests{};
+    std::list<Import> imports{};
     // What a free or a module is waiting for. Other threads' work and allocations wait with it.
     Marks stall{};
     // A context runs one host function at a time, so one that blocks holds up the rest.
@@ -78,6 +103,8 @@ struct Event {
 
     const ContextPtr context;
     const bool isTimed;
+    // Of an event that other processes may open. It stands in for the mark and the time.
+    const std::unique_ptr<SharedEvent> shared{};
 
     // Of the last record. There is no time before the first, and it is valid once the mark is
     // reached.
@@ -85,6 +112,8 @@ struct Event {
     std::shared_ptr<Time> time{};
     std::optional<CapturePoint> captured{};
     Counted<rigEvents> counted{};
+
+    bool wasRecorded() const { return shared ? shared->wasRecorded() : time != nullptr; }
 };
 
 struct Module {

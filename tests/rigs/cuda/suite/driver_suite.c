@@ -3,13 +3,14 @@
  *
  *     cuda-driver-suite [LIBRARY]
  */
-#include "harness.h"
+#include "second_process.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
 extern const Cases deviceCases, contextCases, memoryCases, virtualMemoryCases, copyCases,
-    streamCases, captureCases, graphCases, peerCases, launchCases;
+    streamCases, captureCases, graphCases, peerCases, processCases, launchCases;
+extern const Part processParts[];
 
 enum { skipStatus = 77 };
 
@@ -20,12 +21,15 @@ static bool machineHasAGpu(void) {
 }
 
 int main(int argc, char **argv) {
+    if (isSecondProcess(argc, argv)) {
+        return playPart(argv, processParts);
+    }
     if (argc == 1 && !machineHasAGpu()) {
         puts("1..0 # SKIP there is no NVIDIA driver that starts");
         return skipStatus;
     }
     const Cases *const topics[] = {&deviceCases, &contextCases, &memoryCases,  &virtualMemoryCases,
                                    &copyCases,   &streamCases,  &captureCases, &graphCases,
-                                   &peerCases,   &launchCases};
+                                   &peerCases,   &processCases, &launchCases};
     return runSuite(argc > 1 ? argv[1] : "libcuda.so.1", topics, COUNT_OF(topics));
 }

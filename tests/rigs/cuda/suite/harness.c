@@ -10,6 +10,7 @@
 #define DEFINE_ENTRY_POINT(name, ...) CUresult (*name)(__VA_ARGS__);
 DRIVER_ENTRY_POINTS(DEFINE_ENTRY_POINT)
 
+const char *driverPath;
 void *driverLibrary;
 const RigControl *rig;
 Fixture the;
@@ -31,7 +32,8 @@ static void *entryPoint(const char *name) {
     return symbol;
 }
 
-static bool openDriver(const char *library) {
+bool openDriver(const char *library) {
+    driverPath = library;
     driverLibrary = dlopen(library, RTLD_NOW);
     if (driverLibrary == NULL) {
         printf("Bail out! %s\n", dlerror());

@@ -13,6 +13,7 @@
 #define DECLARE_ENTRY_POINT(name, ...) extern CUresult (*name)(__VA_ARGS__);
 DRIVER_ENTRY_POINTS(DECLARE_ENTRY_POINT)
 
+extern const char *driverPath;
 extern void *driverLibrary;
 extern const RigControl *rig; /* NULL on a real driver */
 
@@ -47,6 +48,7 @@ int tearDown(void **state);
 /* Misuse that a real driver merely refuses, and that the simulation also reports. */
 #define MISUSE(code, call) (GIVES(code, call), expectViolation())
 
+bool openDriver(const char *library);
 /* Opens the driver, runs the cases as one group, and returns the exit status. */
 int runSuite(const char *library, const Cases *const *topics, size_t topicCount);
 

@@ -19,6 +19,8 @@ cuda_driver_suite = executable(
   'mappings.c',
   'memory.c',
   'peers.c',
+  'processes.c',
+  'second_process.c',
   'streams.c',
   'virtual_memory.c',
   kwargs: suite_settings,

@@ -118,6 +118,20 @@ static void unmappingUnderQueuedWorkIsAViolation(void **state) {
     expectViolation();
 }
 
+static void aHandleThatIsCutOrAlteredIsRefused(void **state) {
+    (void)state;
+    CUipcMemHandle handle;
+    CUdeviceptr address = 0;
+    OK(cuIpcGetMemHandle(&handle, the.buffer));
+    for (size_t i = 0; i < sizeof handle.reserved; ++i) {
+        CUipcMemHandle altered = handle;
+        altered.reserved[i] ^= 1;
+        GIVES(CUDA_ERROR_INVALID_VALUE, cuIpcOpenMemHandle_v2(&address, altered, 0));
+    }
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuIpcOpenMemHandle_v2(&address, (CUipcMemHandle){{0}}, 0));
+    MISUSE(CUDA_ERROR_INVALID_VALUE, cuIpcCloseMemHandle(the.buffer));
+}
+
 static void callTheDriver(void *result) {
     *(CUresult *)result = cuStreamQuery(the.stream);
 }
@@ -154,6 +168,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aMappingHeedsOnlyItsOwnAccess),
     CASE(onlyThePieceOnAnotherGpuCrossesTheLink),
     CASE(unmappingUnderQueuedWorkIsAViolation),
+    CASE(aHandleThatIsCutOrAlteredIsRefused),
     CASE(aHostFunctionMustNotCallTheDriver),
     CASE(anUntakenViolationFailsTheProcess),
 };

@@ -1,0 +1,36 @@
+#include "events.h"
+
+#include "contexts.h"
+#include "failure.h"
+#include "state.h"
+#include "streams.h"
+
+namespace rig::cuda {
+
+EventPtr namedEvent(CUevent handle) {
+    EventPtr event = driver().events.find(handle);
+    misuseUnless(event != nullptr, CUDA_ERROR_INVALID_HANDLE,
+                 "the event is destroyed or was never made");
+    requireSound(event->context->gpu);
+    return event;
+}
+
+void record(Event &event, Stream &stream) {
+    if (event.shared) {
+        const SharedEvent::Record next = event.shared->newRecord();
+        submit(stream, [next] { next.complete(); });
+        next.publish();
+    } else {
+        const auto time = std::make_shared<Event::Time>();
+        event.mark = submit(stream, [time] { *time = Event::Time::clock::now(); });
+        event.time = time;
+    }
+}
+
+LastRecord::LastRecord(const Event &event) : mark_(event.mark) {
+    if (event.shared) {
+        shared_ = event.shared->lastRecord();
+    }
+}
+
+} // namespace rig::cuda

@@ -1,0 +1,28 @@
+// Finding and recording events, and what a wait for one waits for.
+#pragma once
+
+#include "objects.h"
+
+namespace rig::cuda {
+
+using EventPtr = std::shared_ptr<Event>;
+
+EventPtr namedEvent(CUevent handle);
+
+// For a stream that is not capturing.
+void record(Event &event, Stream &stream);
+
+// The record that is an event's last at this moment, whichever process made it.
+class LastRecord {
+public:
+    explicit LastRecord(const Event &event);
+
+    bool isComplete() const { return shared_ ? shared_->isComplete() : mark_.isReached(); }
+    void wait() const { shared_ ? shared_->wait() : mark_.wait(); }
+
+private:
+    WorkQueue::Mark mark_;
+    std::optional<SharedEvent::Record> shared_;
+};
+
+} // namespace rig::cuda

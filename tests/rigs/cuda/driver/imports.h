@@ -1,0 +1,13 @@
+// Other processes' memory, as a context has it open.
+#pragma once
+
+#include "objects.h"
+
+namespace rig::cuda {
+
+// Opening again gives the same address, and takes one more close.
+Address openImport(Context &context, const SharedMemoryName &name, bool mayEnablePeer);
+// Does not wait, so work that is still queued on the memory is a violation.
+void closeImport(Context &context, Address base);
+
+} // namespace rig::cuda
