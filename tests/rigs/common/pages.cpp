@@ -74,7 +74,8 @@ PagesPtr Pages::open(const PagesName &name) {
     const PagesPtr pages(new Pages);
     pages->descriptor_ = ::open(path.data(), O_RDWR | O_CLOEXEC);
     struct stat file{};
-    const bool isMapped = leadsTo(pathOf(getpid(), pages->descriptor_), name.token) &&
+    const bool isMapped = pages->descriptor_ >= 0 &&
+                          leadsTo(pathOf(getpid(), pages->descriptor_), name.token) &&
                           fstat(pages->descriptor_, &file) == 0 &&
                           pages->map(static_cast<std::size_t>(file.st_size), MAP_SHARED);
     pages->withdraw();

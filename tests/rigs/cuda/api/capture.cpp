@@ -17,7 +17,8 @@ void checkMode(int mode) {
 CapturePtr captureOf(CUstream handle) {
     const StreamPtr stream = namedStream(handle);
     require(!isImplicitlyCapturing(*stream), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-    return stream->captured ? stream->captured->capture : nullptr;
+    const std::optional<CapturePoint> &point = stream->captured;
+    return point ? point->capture : nullptr;
 }
 
 int statusOf(const CapturePtr &capture) {
