@@ -10,6 +10,7 @@
 #define DEFINE_ENTRY_POINT(name, ...) CUresult (*name)(__VA_ARGS__);
 DRIVER_ENTRY_POINTS(DEFINE_ENTRY_POINT)
 
+const char *driverPath;
 void *driverLibrary;
 const RigControl *rig;
 Fixture the;
@@ -26,13 +27,13 @@ static size_t peerCount;
 static void *entryPoint(const char *name) {
     void *symbol = dlsym(driverLibrary, name);
     if (symbol == NULL) {
-        printf("Bail out! The driver lacks %s.\n", name);
-        exit(EXIT_FAILURE);
+        printf("# The driver lacks %s, so the cases that call it will fail.\n", name);
     }
     return symbol;
 }
 
-static bool openDriver(const char *library) {
+bool openDriver(const char *library) {
+    driverPath = library;
     driverLibrary = dlopen(library, RTLD_NOW);
     if (driverLibrary == NULL) {
         printf("Bail out! %s\n", dlerror());
@@ -196,6 +197,19 @@ void destroyPeer(Peer peer) {
         }
     }
     OK(cuCtxDestroy_v2(peer.context));
+}
+
+void beginGraph(void) {
+    OK(cuStreamBeginCapture_v2(the.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+CUgraphExec endGraph(void) {
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    OK(cuStreamEndCapture(the.stream, &graph));
+    OK(cuGraphInstantiateWithFlags(&exec, graph, 0));
+    OK(cuGraphDestroy(graph));
+    return exec;
 }
 
 CUcontext currentContext(void) {
