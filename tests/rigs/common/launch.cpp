@@ -1,8 +1,10 @@
 #include "launch.h"
 
 #include "twin_memory.h"
+#include "twins.h"
 #include "violations.h"
 
+#include <chrono>
 #include <functional>
 #include <utility>
 
@@ -31,12 +33,39 @@ Thread threadOf(void (*twin)(Values...), const Launch &launch) {
 }
 
 Thread threadOf([[maybe_unused]] const Launch &launch) {
-#ifdef RIG_HAS_TWINS
-    if (launch.kernel.name == "scaledAdd") {
-        return threadOf(scaledAdd, launch);
+#define TWIN(function)                                                                             \
+    if (launch.kernel.name == #function) {                                                         \
+        return threadOf(function, launch);                                                         \
     }
+#ifdef RIG_HAS_TWINS
+    TWIN(scaledAdd)
+    TWIN(addToTotal)
+    TWIN(boundedIncrement)
+    TWIN(borrowMemory)
 #endif
     throw std::out_of_range("there is none of that name");
+}
+
+// Empty if no twin has such a variable.
+std::span<std::byte> twinVariableOf([[maybe_unused]] const Global &global) {
+#define VARIABLE(variable)                                                                         \
+    if (global.name == #variable && global.size == sizeof(variable)) {                             \
+        return std::as_writable_bytes(std::span(&(variable), 1));                                  \
+    }
+#ifdef RIG_HAS_TWINS
+    VARIABLE(addends)
+    VARIABLE(total)
+#endif
+    return {};
+}
+
+std::vector<Proxy> proxiesFor(const Kernel &kernel) {
+    std::vector<Proxy> proxies;
+    proxies.reserve(kernel.globals.size());
+    for (const Global &global : kernel.globals) {
+        proxies.push_back({twinVariableOf(global), global.address});
+    }
+    return proxies;
 }
 
 template <typename Visit>
@@ -68,11 +97,19 @@ Dim3 twin::thread() {
     return position.thread;
 }
 
+unsigned long long twin::nanoseconds() {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void twin::relax() {
+    stepAside(std::chrono::microseconds(100));
+}
+
 bool runTwin(const Launch &launch) {
     try {
         const Thread thread = threadOf(launch);
         position.grid = launch.grid;
-        return runWithMemoryOf(launch.gpu, [&] {
+        return runWithMemoryOf(launch.gpu, proxiesFor(launch.kernel), [&] {
             forEachIndex(position.block, launch.grid.blocks, [&] {
                 forEachIndex(position.thread, launch.grid.threads, std::cref(thread));
             });

@@ -2,7 +2,8 @@
 // the grid and the arguments that the launch carried.
 #pragma once
 
-#include "twins.h"
+#include "arena.h"
+#include "dim3.h"
 
 #include <cstddef>
 #include <cstring>
@@ -17,13 +18,21 @@ struct Parameter {
     std::size_t size;
 };
 
-// As its PTX or the metadata of its code object describes it.
+// A variable of a loaded module.
+struct Global {
+    std::string name;
+    Address address;
+    std::size_t size;
+};
+
+// As its image describes it.
 struct Kernel {
     static constexpr const char *noun = "kernel";
 
     std::string name;
     std::vector<Parameter> parameters; // those of its source, without the compiler's hidden ones
     std::size_t argumentBytes;
+    std::vector<Global> globals{}; // those of its module, once that is loaded
 };
 
 struct Grid {

@@ -3,10 +3,12 @@
 #include "engine.h"
 
 #include <csetjmp>
+#include <memory>
 #include <mutex>
 #include <pthread.h>
 #include <set>
 #include <sys/mman.h>
+#include <thread>
 #include <utility>
 
 namespace rig {
@@ -58,9 +60,21 @@ private:
 
 enum class Access { Load, Store };
 
+bool isWithin(Bytes inner, Bytes outer) {
+    return addressOf(inner) - addressOf(outer) < outer.size();
+}
+
+std::mutex turnMutex;
+
+// While this lives, no other twin runs.
+struct Turn {
+    const std::lock_guard<std::mutex> lock{turnMutex};
+    LentPages pages;
+};
+
 class TwinMemory {
 public:
-    explicit TwinMemory(int gpu) : gpu_(gpu) {}
+    TwinMemory(int gpu, std::span<const Proxy> proxies) : gpu_(gpu), proxies_(proxies) {}
 
     bool run(const std::function<void()> &twin) {
         if (setjmp(onViolation_) != 0) {
@@ -73,51 +87,73 @@ public:
 
     void prepare(Access access, Bytes bytes) {
         finishStore();
-        if (addressOf(bytes) - addressOf(stack_) < stack_.size()) {
+        if (isWithin(bytes, stack_)) {
             return;
         }
-        const std::byte *backing = reach(gpu_, addressOf(bytes), bytes.size());
+        const Address address = addressOnGpu(bytes);
+        const std::byte *backing = reach(gpu_, address, bytes.size());
         if (backing == nullptr) {
             std::longjmp(onViolation_, 1);
         }
         if (backing == bytes.data()) {
             return; // the host's own memory
         }
-        pages_.cover(bytes);
+        if (address == addressOf(bytes)) {
+            turn_->pages.cover(bytes);
+        }
         if (access == Access::Load) {
-            load(gpu_, bytes, addressOf(bytes));
+            load(gpu_, bytes, address);
         } else {
             announcedStore_ = bytes;
         }
     }
 
+    void stepAside(std::chrono::microseconds pause) {
+        finishStore();
+        turn_.reset();
+        std::this_thread::sleep_for(pause);
+        turn_ = std::make_unique<Turn>();
+    }
+
 private:
+    Address addressOnGpu(Bytes bytes) const {
+        for (const Proxy &proxy : proxies_) {
+            if (isWithin(bytes, proxy.variable)) {
+                return proxy.address + (bytes.data() - proxy.variable.data());
+            }
+        }
+        return addressOf(bytes);
+    }
+
     // The twin says nothing once it has stored, so the bytes move at its next access or its end.
     void finishStore() {
         if (const Bytes bytes = std::exchange(announcedStore_, {}); !bytes.empty()) {
-            store(gpu_, addressOf(bytes), bytes);
+            store(gpu_, addressOnGpu(bytes), bytes);
         }
     }
 
     const int gpu_;
+    const std::span<const Proxy> proxies_;
     const Bytes stack_ = stackOfThisThread();
-    LentPages pages_;
+    std::unique_ptr<Turn> turn_ = std::make_unique<Turn>();
     Bytes announcedStore_;
     std::jmp_buf onViolation_{};
 };
 
-std::mutex turn;
-TwinMemory *running = nullptr;
+thread_local TwinMemory *running = nullptr;
 
 } // namespace
 
-bool runWithMemoryOf(int gpu, const std::function<void()> &twin) {
-    const std::lock_guard lock(turn);
-    TwinMemory memory(gpu);
+bool runWithMemoryOf(int gpu, std::span<const Proxy> proxies, const std::function<void()> &twin) {
+    TwinMemory memory(gpu, proxies);
     running = &memory;
     const bool finished = memory.run(twin);
     running = nullptr;
     return finished;
+}
+
+void stepAside(std::chrono::microseconds pause) {
+    running->stepAside(pause);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the compiler chose the names

@@ -6,12 +6,25 @@
 // operations nor copies of whole structs, so a twin must do without them.
 #pragma once
 
+#include "arena.h"
+
+#include <chrono>
 #include <functional>
+#include <span>
 
 namespace rig {
 
+// A twin has one copy of each global variable, which stands for that of the launch's module.
+struct Proxy {
+    std::span<std::byte> variable;
+    Address address;
+};
+
 // Gives false if an access was a violation. That ends `twin` by a jump, so it must hold nothing
-// that has a destructor. Twins run one at a time, since their GPUs may share a page.
-bool runWithMemoryOf(int gpu, const std::function<void()> &twin);
+// that has a destructor. Twins take turns, since they share the proxies and may share a page.
+bool runWithMemoryOf(int gpu, std::span<const Proxy> proxies, const std::function<void()> &twin);
+
+// The calling twin gives up its turn for at least this long.
+void stepAside(std::chrono::microseconds pause);
 
 } // namespace rig

@@ -1,7 +1,9 @@
 // What a kernel's source needs in order to compile to an AMD code object with clang alone.
 #pragma once
 
-#define __global__ __attribute__((global))
+#include "for_gpus.h"
+
+#define __launch_bounds__(threads) __attribute__((amdgpu_flat_work_group_size(1, threads)))
 
 struct Index {
     unsigned x, y, z;
@@ -22,3 +24,16 @@ struct Index {
         INDEX(grid_size).x / blockDim.x, INDEX(grid_size).y / blockDim.y,                          \
             INDEX(grid_size).z / blockDim.z                                                        \
     }
+
+__device__ inline void __threadfence_system() {
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+}
+
+// The counter is taken to run at 25 MHz, as the HSA stand-in says that it does.
+__device__ inline unsigned long long nanoseconds() {
+    return __builtin_amdgcn_s_memrealtime() * 40;
+}
+
+__device__ inline void relax() {
+    __builtin_amdgcn_s_sleep(1);
+}

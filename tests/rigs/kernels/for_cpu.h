@@ -1,11 +1,22 @@
-// What a kernel's source needs in order to compile as its twin. Shared memory, barriers and atomics
-// are left undefined, since a twin's threads run one after another.
+// What a kernel's source needs in order to compile as its twin. A twin's threads run one after
+// another, so there are no barriers or atomics, and each thread has shared memory of its own.
 #pragma once
 
 #include "twins.h"
 
-#define __global__ // NOLINT(bugprone-reserved-identifier): the vendors chose the name
 #define gridDim rig::twin::blocks()
 #define blockDim rig::twin::threads()
 #define blockIdx rig::twin::block()
 #define threadIdx rig::twin::thread()
+
+using rig::twin::nanoseconds;
+using rig::twin::relax;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the vendors chose the names
+#define __global__
+#define __device__
+#define __constant__
+#define __shared__
+#define __launch_bounds__(threads)
+#define __threadfence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+// NOLINTEND(bugprone-reserved-identifier)

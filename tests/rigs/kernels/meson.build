@@ -1,72 +1,102 @@
-# One source becomes PTX, an AMD code object, and the twin that both rigs run on the CPU.
-kernel_source = files('scaled_add.cu')
+# One source becomes the images in rig_kernels.h, and the twins that both rigs run on the CPU.
+kernel_source = files('rig_kernels.cu')
+twin_sources = [kernel_source]
 kernel_compiler = find_program('clang', 'clang-19', version: '>=14', required: false)
-kernel_images = {'scaledAddPtx': [], 'scaledAddCodeObject': []}
+cubin_compiler = find_program('nvcc', required: false)
+
+amd_image_options = {
+  'codeObjectImage': ['--offload-arch=gfx90a', '--no-gpu-bundle-output'],
+  'bundleImage': ['--offload-arch=gfx908', '--offload-arch=gfx90a'],
+  'wrongCodeObjectImage': ['--offload-arch=gfx1030', '--no-gpu-bundle-output'],
+  'wrongBundleImage': ['--offload-arch=gfx1030'],
+}
+nvidia_image_options = {
+  'cubinImage': ['-cubin', '-arch=sm_90'],
+  'wrongCubinImage': ['-cubin', '-arch=sm_75'],
+  'fatbinImage': ['-fatbin', '-arch=sm_90', '-Xfatbin=-compress=false'],
+}
+
+kernel_images = {}
 kernel_twins = []
 backends_with_kernels = []
 
 if kernel_compiler.found()
-  kernel_twins = custom_target(
+  foreach source : twin_sources
+    kernel_twins += custom_target(
+      input: source,
+      output: '@BASENAME@_twin.o',
+      depend_files: ['for_cpu.h', 'rig_kernels.h', '../common/dim3.h', '../common/twins.h'],
+      command: [
+        kernel_compiler,
+        ['-x', 'c++', '-std=c++17', '-O1', '-fPIC', '-fvisibility=hidden', '-fno-builtin'],
+        # Calls common/twin_memory.cpp before each load and store.
+        '-fsanitize-coverage=func,trace-loads,trace-stores',
+        ['-I', meson.current_source_dir() / '../common'],
+        ['-include', files('for_cpu.h'), '-c', '@INPUT@', '-o', '@OUTPUT@'],
+      ],
+    )
+  endforeach
+
+  for_gpu = [kernel_compiler, '-std=c++17', '-O1', '--cuda-device-only', '-nogpuinc', '-nogpulib']
+  backends_with_kernels += 'cuda'
+  kernel_ptx = custom_target(
     input: kernel_source,
-    output: 'scaled_add_twin.o',
-    depend_files: ['for_cpu.h', '../common/twins.h'],
+    output: 'ptxImage.ptx',
+    depend_files: ['for_gpus.h', 'for_ptx.h', 'rig_kernels.h'],
     command: [
-      kernel_compiler,
-      ['-x', 'c++', '-O1', '-fPIC', '-fvisibility=hidden', '-fno-builtin'],
-      # Calls common/twin_memory.cpp before each load and store.
-      '-fsanitize-coverage=func,trace-loads,trace-stores',
-      ['-I', meson.current_source_dir() / '../common'],
-      ['-include', files('for_cpu.h'), '-c', '@INPUT@', '-o', '@OUTPUT@'],
+      for_gpu,
+      ['-x', 'cuda', '--cuda-gpu-arch=sm_50'],
+      # An SDK that clang found would raise the PTX version, and so the oldest driver that works.
+      '--cuda-path=/nonexistent',
+      ['-include', files('for_ptx.h'), '-S', '@INPUT@', '-o', '@OUTPUT@'],
     ],
   )
+  kernel_images += {'ptxImage': kernel_ptx}
 
-  for_gpu = [kernel_compiler, '-O1', '--cuda-device-only', '-nogpuinc', '-nogpulib']
-  backends_with_kernels += 'cuda'
-  kernel_images += {
-    'scaledAddPtx': custom_target(
-      input: kernel_source,
-      output: 'scaled_add.ptx',
-      depend_files: 'for_ptx.h',
-      command: [
-        for_gpu,
-        ['-x', 'cuda', '--cuda-gpu-arch=sm_50'],
-        # An SDK that clang found would raise the PTX version, and so the oldest driver that works.
-        '--cuda-path=/nonexistent',
-        ['-include', files('for_ptx.h'), '-S', '@INPUT@', '-o', '@OUTPUT@'],
-      ],
-    ),
-  }
+  if cubin_compiler.found()
+    foreach name, options : nvidia_image_options
+      kernel_images += {
+        name: custom_target(
+          input: kernel_ptx,
+          output: name + '.bin',
+          command: [cubin_compiler, options, '@INPUT@', '-o', '@OUTPUT@'],
+        ),
+      }
+    endforeach
+  endif
 
   # The compiler answers with the bare name if it finds no such program.
   kernel_linker = run_command(kernel_compiler, '-print-prog-name=lld', check: true).stdout().strip()
   if kernel_linker != 'lld'
     backends_with_kernels += 'hip'
-    kernel_images += {
-      'scaledAddCodeObject': custom_target(
-        input: kernel_source,
-        output: 'scaled_add.hsaco',
-        depend_files: 'for_amdgpu.h',
-        command: [
-          for_gpu,
-          # The stand-in's processor, and the newest format that HIP 5.2 reads.
-          ['-x', 'hip', '--offload-arch=gfx90a', '-mcode-object-version=4'],
-          '--no-gpu-bundle-output',
-          ['-include', files('for_amdgpu.h'), '@INPUT@', '-o', '@OUTPUT@'],
-        ],
-      ),
-    }
+    foreach name, options : amd_image_options
+      kernel_images += {
+        name: custom_target(
+          input: kernel_source,
+          output: name + '.bin',
+          depend_files: ['for_amdgpu.h', 'for_gpus.h', 'rig_kernels.h'],
+          command: [
+            for_gpu,
+            # The newest format that HIP 5.2 reads.
+            ['-x', 'hip', '-mcode-object-version=4', options],
+            ['-include', files('for_amdgpu.h'), '@INPUT@', '-o', '@OUTPUT@'],
+          ],
+        ),
+      }
+    endforeach
   endif
 endif
 
 embedded_kernels = []
-foreach name, image : kernel_images
+foreach name : ['ptxImage'] + amd_image_options.keys() + nvidia_image_options.keys()
   embedded_kernels += custom_target(
     output: name + '.c',
-    command: [python, files('embed.py'), '@OUTPUT@', name, image],
+    command: [python, files('embed.py'), '@OUTPUT@', name, kernel_images.get(name, [])],
   )
 endforeach
 
+# For rig_kernels.h and scaled_add.h.
 scaled_add_dep = declare_dependency(
-  link_with: static_library('scaled_add', 'scaled_add.c', embedded_kernels),
+  link_with: static_library('rig_kernels', 'scaled_add.c', embedded_kernels),
   include_directories: include_directories('.'),
 )

@@ -1,12 +1,14 @@
-/* The rigs' kernel, as a test loads and launches it. CUDA and HIP take the same arguments. */
+/* The kernel scaledAdd, as a test loads and launches it. CUDA and HIP take the same arguments. */
 #ifndef GPUABI_RIG_SCALED_ADD_H
 #define GPUABI_RIG_SCALED_ADD_H
 
+#include "rig_kernels.h"
+
 #include <stdint.h>
 
-/* For ModuleLoadData. Each is NULL if the build lacked a tool: clang, and for AMD also lld. */
-extern const void *const scaledAddPtx;
-extern const void *const scaledAddCodeObject;
+/* For ModuleLoadData. Each is NULL if the build lacked a tool. */
+#define scaledAddPtx (ptxImage.bytes)
+#define scaledAddCodeObject (codeObjectImage.bytes)
 
 typedef struct Shape {
     unsigned blocks[3];
