@@ -12,16 +12,6 @@ namespace {
 constexpr Elf64_Word metadataNoteType = 32; // NT_AMDGPU_METADATA
 constexpr std::size_t noteAlignment = 4;
 
-template <typename Record>
-std::vector<Record> readTable(std::string_view file, std::size_t offset, std::size_t count) {
-    ByteReader bytes(file, offset);
-    std::vector<Record> records;
-    while (records.size() < count) {
-        records.push_back(bytes.take<Record>());
-    }
-    return records;
-}
-
 std::string_view contentsOf(std::string_view file, const Elf64_Phdr &segment) {
     return ByteReader(file, segment.p_offset).take(segment.p_filesz);
 }
@@ -84,11 +74,10 @@ std::vector<CodeObject::Symbol> readSymbols(std::string_view file,
     }
     const std::string_view names = file.substr(sections.at(table->sh_link).sh_offset);
     std::vector<CodeObject::Symbol> symbols;
-    for (const auto &symbol :
-         readTable<Elf64_Sym>(file, table->sh_offset, table->sh_size / sizeof(Elf64_Sym))) {
+    for (const auto &symbol : ByteReader(file, table->sh_offset)
+                                  .takeMany<Elf64_Sym>(table->sh_size / sizeof(Elf64_Sym))) {
         if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF) {
-            const std::string_view onward = names.substr(symbol.st_name);
-            const std::string name(onward.substr(0, onward.find('\0')));
+            const std::string name(ByteReader(names, symbol.st_name).takeString());
             const bool isConstant = (sections.at(symbol.st_shndx).sh_flags & SHF_WRITE) == 0;
             symbols.push_back(
                 {name, symbol.st_value, symbol.st_size, isConstant, kernelAt(name, metadata)});
@@ -104,8 +93,8 @@ CodeObject::CodeObject(std::string_view file) {
     if (!file.starts_with(ELFMAG) || header.e_machine != EM_AMDGPU) {
         throw std::out_of_range("it is no ELF file for an AMD GPU");
     }
-    const auto segments = readTable<Elf64_Phdr>(file, header.e_phoff, header.e_phnum);
-    const auto sections = readTable<Elf64_Shdr>(file, header.e_shoff, header.e_shnum);
+    const auto segments = ByteReader(file, header.e_phoff).takeMany<Elf64_Phdr>(header.e_phnum);
+    const auto sections = ByteReader(file, header.e_shoff).takeMany<Elf64_Shdr>(header.e_shnum);
     image = layOut(file, segments);
     symbols = readSymbols(file, sections, readMetadata(file, segments));
 }

@@ -1,36 +1,93 @@
-// Modules of PTX, and launches of their kernels.
-#include "driver/call.h"
-#include "driver/contexts.h"
-#include "driver/ptx.h"
+// Loading modules, and finding their functions and variables.
+#include "driver/functions.h"
 #include "driver/streams.h"
-#include "engine.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <span>
 
 using namespace rig;
 using namespace rig::cuda;
 
 namespace {
 
-constexpr Dim3 mostBlocks{0x7fff'ffff, 0xffff, 0xffff};
-constexpr Dim3 mostThreads{1024, 1024, 64};
-constexpr unsigned mostThreadsInAll = 1024;
-constexpr unsigned mostSharedBytes = 48 << 10;
+// A buffer for the compiler's messages, which two options describe.
+class Log {
+public:
+    Log(std::span<const int> options, void **values, int bufferOption, int sizeOption) {
+        for (std::size_t i = 0; i < options.size(); ++i) {
+            if (options[i] == bufferOption) {
+                buffer_ = static_cast<char *>(values[i]);
+            } else if (options[i] == sizeOption) {
+                size_ = &values[i];
+            }
+        }
+    }
 
-bool fits(Dim3 size, Dim3 most) {
-    return std::min({size.x, size.y, size.z}) > 0 && size.x <= most.x && size.y <= most.y &&
-           size.z <= most.z;
-}
+    // The size option's value is the capacity before, and the length of the text after.
+    void write(const std::string &text) const {
+        if (buffer_ != nullptr && size_ != nullptr && *size_ != nullptr) {
+            std::snprintf(buffer_, reinterpret_cast<std::uintptr_t>(*size_), "%s", text.c_str());
+            *size_ = reinterpret_cast<void *>(std::strlen(buffer_));
+        }
+    }
 
-bool isLaunchable(Grid grid) {
-    return fits(grid.blocks, mostBlocks) && fits(grid.threads, mostThreads) &&
-           grid.threads.x * grid.threads.y * grid.threads.z <= mostThreadsInAll;
+private:
+    char *buffer_ = nullptr;
+    void **size_ = nullptr;
+};
+
+Image compile(const void *bytes, std::span<const int> options, void **values) {
+    const Log errors(options, values, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+    Log(options, values, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES).write("");
+    try {
+        Image image = readImage(bytes);
+        errors.write("");
+        return image;
+    } catch (const RefusedImage &refusal) {
+        errors.write(refusal.log);
+        throw Failure{refusal.code};
+    }
 }
 
 // Code comes and goes only while the context is idle, and other threads' work waits meanwhile.
 void waitUntilIdle(Context &context) {
     context.stall = allWorkOf(context);
     waitFor(context.stall);
+}
+
+void releaseVariables(const Module &module) {
+    for (const auto &[name, allocation] : module.variables) {
+        machine().memory.release(allocation);
+    }
+}
+
+// Each has an allocation of its own, so that an access past its end is caught.
+void allocateVariables(Module &module) {
+    const Context &context = *module.context;
+    for (const Image::Variable &variable : module.image.variables) {
+        const AllocationPtr allocation = machine().memory.allocate(
+            MemoryKind::Device, {context.gpu, context.handle}, std::max(variable.size, 1UL));
+        if (!allocation) {
+            releaseVariables(module);
+            throw Failure{CUDA_ERROR_OUT_OF_MEMORY};
+        }
+        admitGuests(context, *allocation);
+        std::memcpy(allocation->backing(allocation->base), variable.firstBytes.data(),
+                    variable.firstBytes.size());
+        module.variables.emplace(variable.name, allocation);
+    }
+}
+
+void load(CUmodule *handle, const void *bytes, std::span<const int> options, void **values) {
+    const ContextPtr context = currentContext();
+    require(handle != nullptr && bytes != nullptr);
+    Image image = compile(bytes, options, values);
+    waitUntilIdle(*context);
+    // Another thread may have closed the context meanwhile.
+    const auto module = std::make_shared<Module>(namedContext(context->handle), std::move(image));
+    allocateVariables(*module);
+    *handle = driver().modules.add(module);
 }
 
 std::shared_ptr<Module> namedModule(CUmodule handle) {
@@ -41,27 +98,26 @@ std::shared_ptr<Module> namedModule(CUmodule handle) {
     return module;
 }
 
-std::vector<std::byte> packArguments(const Kernel &kernel, void *const *values) {
-    std::vector<std::byte> bytes(kernel.argumentBytes);
-    for (const Parameter parameter : kernel.parameters) {
-        misuseUnless(values != nullptr, CUDA_ERROR_INVALID_VALUE,
-                     "the kernel has parameters, and the launch has no arguments");
-        std::memcpy(&bytes[parameter.offset], *values++, parameter.size);
+std::shared_ptr<Function> makeFunction(const std::shared_ptr<Module> &module, Image::Entry entry) {
+    for (const auto &[name, allocation] : module->variables) {
+        entry.kernel.globals.push_back({name, allocation->base, allocation->size});
     }
-    return bytes;
+    const std::size_t dynamicBytes =
+        usualSharedBytes - std::min(usualSharedBytes, entry.staticSharedBytes);
+    return std::make_shared<Function>(module->context, module, std::move(entry), dynamicBytes);
 }
 
 } // namespace
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
+    return serve(__func__, [&] { load(handle, image, {}, nullptr); });
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned optionCount, int *options,
+                            void **values) {
     return serve(__func__, [&] {
-        const ContextPtr context = currentContext();
-        require(handle != nullptr && image != nullptr);
-        std::vector<Kernel> kernels = kernelsIn(static_cast<const char *>(image));
-        waitUntilIdle(*context);
-        // Another thread may have closed the context meanwhile.
-        *handle = driver().modules.add(
-            std::make_shared<Module>(namedContext(context->handle), std::move(kernels)));
+        require(optionCount == 0 || (options != nullptr && values != nullptr));
+        load(handle, image, {options, optionCount}, values);
     });
 }
 
@@ -73,6 +129,8 @@ CUresult cuModuleUnload(CUmodule handle) {
             driver().functions.remove(function);
         }
         waitUntilIdle(*module->context);
+        module->isUnloaded = true;
+        releaseVariables(*module);
     });
 }
 
@@ -80,39 +138,25 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule handle, const char *
     return serve(__func__, [&] {
         require(function != nullptr && name != nullptr);
         const std::shared_ptr<Module> module = namedModule(handle);
-        const auto kernel = std::ranges::find(module->kernels, name, &Kernel::name);
-        require(kernel != module->kernels.end(), CUDA_ERROR_NOT_FOUND);
+        const auto entry = std::ranges::find_if(
+            module->image.entries, [&](const auto &each) { return each.kernel.name == name; });
+        require(entry != module->image.entries.end(), CUDA_ERROR_NOT_FOUND);
         CUfunction &known = module->functions[name];
         if (known == nullptr) {
-            known = driver().functions.add(std::make_shared<Function>(module->context, *kernel));
+            known = driver().functions.add(makeFunction(module, *entry));
         }
         *function = known;
     });
 }
 
-CUresult cuLaunchKernel(CUfunction handle, unsigned blocksX, unsigned blocksY, unsigned blocksZ,
-                        unsigned threadsX, unsigned threadsY, unsigned threadsZ,
-                        unsigned sharedBytes, CUstream streamHandle, void **values, void **extra) {
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle,
+                              const char *name) {
     return serve(__func__, [&] {
-        const StreamPtr stream = namedStream(streamHandle);
-        const std::shared_ptr<Function> function = driver().functions.find(handle);
-        misuseUnless(function != nullptr, CUDA_ERROR_INVALID_HANDLE,
-                     "the function's module is unloaded or was never loaded");
-        misuseUnless(function->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
-                     "the function and the stream belong to different contexts");
-        misuseUnless(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED,
-                     "arguments in one buffer are not simulated");
-        const Grid grid{{blocksX, blocksY, blocksZ}, {threadsX, threadsY, threadsZ}};
-        require(isLaunchable(grid) && sharedBytes <= mostSharedBytes);
-        waitFor(stream->context->stall);
-        submit(*stream, [=, arguments = packArguments(function->kernel, values)] {
-            const int gpu = function->context->gpu;
-            std::atomic<int> &fault = machine().gpus.at(gpu).fault;
-            awaitTurn(gpu);
-            if (fault == CUDA_SUCCESS &&
-                !runTwin({function->kernel, gpu, grid, arguments.data()})) {
-                fault = CUDA_ERROR_ILLEGAL_ADDRESS;
-            }
-        });
+        require((address != nullptr || bytes != nullptr) && name != nullptr);
+        const std::shared_ptr<Module> module = namedModule(handle);
+        const auto variable = module->variables.find(name);
+        require(variable != module->variables.end(), CUDA_ERROR_NOT_FOUND);
+        setIfWanted<CUdeviceptr>(address, variable->second->base);
+        setIfWanted(bytes, variable->second->size);
     });
 }

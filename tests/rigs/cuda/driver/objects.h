@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver_api.h"
-#include "launch.h"
+#include "image.h"
 #include "machine.h"
 #include "work_queue.h"
 
@@ -88,15 +88,22 @@ struct Event {
 
 struct Module {
     const ContextPtr context;
-    const std::vector<Kernel> kernels;
+    const Image image;
 
-    // The handles given out so far, by the kernel's name.
+    // Both by name. The functions are those that have been asked for.
+    std::map<std::string, AllocationPtr> variables{};
     std::map<std::string, CUfunction> functions{};
+    // A graph may outlive the module. Workers read this.
+    std::atomic<bool> isUnloaded = false;
 };
 
 struct Function {
     const ContextPtr context;
-    const Kernel kernel;
+    const std::shared_ptr<const Module> module;
+    const Image::Entry entry;
+
+    std::size_t mostDynamicSharedBytes;
+    int carveout = -1; // a percentage, or the driver's choice
 };
 
 // Only the shape of the work is kept, since nothing launches a graph.

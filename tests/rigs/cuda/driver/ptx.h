@@ -1,14 +1,13 @@
-// Reads what a launch needs from PTX. The instructions are never looked at.
+// Reads what a launch needs from PTX. Of an instruction, only the name is checked.
 #pragma once
 
-#include "launch.h"
+#include "image.h"
 
 #include <string_view>
-#include <vector>
 
 namespace rig::cuda {
 
-// Fails the call if the text is no PTX, or if a kernel's parameters cannot be understood.
-std::vector<Kernel> kernelsIn(std::string_view ptx);
+// Throws RefusedImage.
+Image readPtx(std::string_view text);
 
 } // namespace rig::cuda

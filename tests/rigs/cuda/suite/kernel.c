@@ -2,19 +2,27 @@
 
 #include <string.h>
 
-CUmodule loadModule(void) {
-    if (scaledAddPtx == NULL) {
-        skipBecause("the next case needs a build with clang");
+CUmodule loadImage(KernelImage image) {
+    if (image.bytes == NULL) {
+        skipBecause("the next case needs a build with clang, and for machine code also nvcc");
     }
     CUmodule module = NULL;
-    OK(cuModuleLoadData(&module, scaledAddPtx));
+    OK(cuModuleLoadData(&module, image.bytes));
     return module;
 }
 
-CUfunction scaledAddOf(CUmodule module) {
+CUmodule loadModule(void) {
+    return loadImage(ptxImage);
+}
+
+CUfunction functionOf(CUmodule module, const char *name) {
     CUfunction kernel = NULL;
-    OK(cuModuleGetFunction(&kernel, module, "scaledAdd"));
+    OK(cuModuleGetFunction(&kernel, module, name));
     return kernel;
+}
+
+CUfunction scaledAddOf(CUmodule module) {
+    return functionOf(module, "scaledAdd");
 }
 
 CUresult launch(CUfunction kernel, Shape shape, CUstream stream, CUdeviceptr y, CUdeviceptr x,

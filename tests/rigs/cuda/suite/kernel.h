@@ -5,8 +5,11 @@
 #include "harness.h"
 #include "scaled_add.h"
 
-/* Into the current context. Skips the case if the build has no PTX. */
+/* Into the current context. Both skip the case if the build lacks the image; the first loads PTX.
+ */
 CUmodule loadModule(void);
+CUmodule loadImage(KernelImage image);
+CUfunction functionOf(CUmodule module, const char *name);
 CUfunction scaledAddOf(CUmodule module);
 
 CUresult launch(CUfunction kernel, Shape shape, CUstream stream, CUdeviceptr y, CUdeviceptr x,

@@ -64,7 +64,8 @@ static void aFunctionServesItsOwnContextWhileItIsLoaded(void **state) {
 
 static void aKernelWithoutAFittingTwinIsAViolation(void **state) {
     (void)state;
-    const char *narrowPointer = ".version 4.0 .entry scaledAdd(.param .u8 a, .param .u32 y, "
+    const char *narrowPointer = ".version 4.0 .target sm_50 "
+                                ".entry scaledAdd(.param .u8 a, .param .u32 y, "
                                 ".param .u16 s, .param .u32 n, .param .u64 x) {}";
     CUmodule module = NULL;
     OK(cuModuleLoadData(&module, narrowPointer));

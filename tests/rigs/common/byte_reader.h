@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
-namespace rig::hsa {
+namespace rig {
 
 // Throws std::out_of_range rather than read past the end.
 class ByteReader {
@@ -31,8 +32,24 @@ public:
         return record;
     }
 
+    template <typename Record>
+    std::vector<Record> takeMany(std::size_t count) {
+        std::vector<Record> records;
+        while (records.size() < count) {
+            records.push_back(take<Record>());
+        }
+        return records;
+    }
+
+    // Takes the zero that ends the string too.
+    std::string_view takeString() {
+        const std::string_view text = take(rest_.find('\0'));
+        take(1);
+        return text;
+    }
+
 private:
     std::string_view rest_;
 };
 
-} // namespace rig::hsa
+} // namespace rig
