@@ -91,7 +91,9 @@ public:
             return;
         }
         const Address address = addressOnGpu(bytes);
-        const std::byte *backing = reach(gpu_, address, bytes.size());
+        const std::byte *backing =
+            reach(gpu_, address, bytes.size(),
+                  access == Access::Load ? Permission::Read : Permission::ReadWrite);
         if (backing == nullptr) {
             std::longjmp(onViolation_, 1);
         }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -131,6 +132,21 @@ hsa_status_t healthOf(int gpu) {
 
 bool hasLink(int from, int to) {
     return machine().topology[{from, to}].exists;
+}
+
+// A feature that the target does not name may be on or off.
+bool runsCodeFor(std::string_view target) {
+    const auto partsOf = [](std::string_view name) {
+        std::vector<std::string_view> parts;
+        for (const auto part : std::views::split(name, ':')) {
+            parts.emplace_back(part.begin(), part.end());
+        }
+        return parts;
+    };
+    const std::vector<std::string_view> offered = partsOf(isaName);
+    return std::ranges::all_of(partsOf(target), [&](std::string_view part) {
+        return std::ranges::count(offered, part) != 0;
+    });
 }
 
 extern "C" {

@@ -4,6 +4,7 @@
 #include <hsa/hsa.h>
 
 #include <cstdint>
+#include <string_view>
 
 namespace rig::hsa {
 
@@ -28,5 +29,8 @@ constexpr std::uint32_t dmaEnginesPerGpu = 2;
 hsa_status_t healthOf(int gpu);
 
 bool hasLink(int from, int to);
+
+// Whether the GPUs run the code objects of this target.
+bool runsCodeFor(std::string_view target);
 
 } // namespace rig::hsa

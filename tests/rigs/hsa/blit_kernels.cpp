@@ -92,9 +92,10 @@ void fillToEnd(const Launch &launch) {
 // The stream operations begin (intPointer, longPointer, value), with one of the pointers null.
 // Calls `use` with that word, or gives false if the GPU may not touch it.
 template <typename Use>
-bool useWord(const Launch &launch, Use use) {
+bool useWord(const Launch &launch, Permission needed, Use use) {
     const auto useAs = [&]<typename Word>(Word *address) {
-        std::byte *bytes = reach(launch.gpu, reinterpret_cast<Address>(address), sizeof(Word));
+        std::byte *bytes =
+            reach(launch.gpu, reinterpret_cast<Address>(address), sizeof(Word), needed);
         if (bytes) {
             use(std::atomic_ref(*reinterpret_cast<Word *>(bytes)));
         }
@@ -105,7 +106,8 @@ bool useWord(const Launch &launch, Use use) {
 }
 
 void writeValue(const Launch &launch) {
-    useWord(launch, [&](auto word) { word.store(launch.argument<uint64_t>(2)); });
+    useWord(launch, Permission::ReadWrite,
+            [&](auto word) { word.store(launch.argument<uint64_t>(2)); });
 }
 
 enum class Awaited : uint32_t { AtLeast, Equal, AnyBitInBoth, AnyBitInNeither };
@@ -133,7 +135,7 @@ void waitForValue(const Launch &launch) {
                                    launch.argument<uint64_t>(2), launch.argument<uint64_t>(4));
     };
     constexpr std::chrono::microseconds longestPause{2000};
-    for (std::chrono::microseconds pause{20}; useWord(launch, look) && !arrived;
+    for (std::chrono::microseconds pause{20}; useWord(launch, Permission::Read, look) && !arrived;
          pause = std::min(pause * 2, longestPause)) {
         std::this_thread::sleep_for(pause);
     }

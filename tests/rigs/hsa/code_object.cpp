@@ -96,7 +96,9 @@ CodeObject::CodeObject(std::string_view file) {
     const auto segments = ByteReader(file, header.e_phoff).takeMany<Elf64_Phdr>(header.e_phnum);
     const auto sections = ByteReader(file, header.e_shoff).takeMany<Elf64_Shdr>(header.e_shnum);
     image = layOut(file, segments);
-    symbols = readSymbols(file, sections, readMetadata(file, segments));
+    const Message metadata = readMetadata(file, segments);
+    target = metadata["amdhsa.target"].text;
+    symbols = readSymbols(file, sections, metadata);
 }
 
 } // namespace rig::hsa

@@ -26,6 +26,7 @@ struct CodeObject {
     // Throws std::out_of_range, which says why, if the file is no such object.
     explicit CodeObject(std::string_view file);
 
+    std::string target; // such as amdgcn-amd-amdhsa--gfx90a:xnack-
     // The segments as they lie in a GPU's memory. Nothing is relocated, since the code never runs.
     std::string image;
     std::vector<Symbol> symbols;

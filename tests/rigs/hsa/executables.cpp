@@ -14,6 +14,16 @@ struct LoadedSymbol {
     Address address;
 };
 
+std::vector<Global> globalsOf(const CodeObject &object, Address base) {
+    std::vector<Global> globals;
+    for (const CodeObject::Symbol &symbol : object.symbols) {
+        if (!symbol.kernel) {
+            globals.push_back({symbol.name, base + symbol.offset, symbol.size});
+        }
+    }
+    return globals;
+}
+
 class Executable {
 public:
     static constexpr const char *noun = "executable";
@@ -35,6 +45,9 @@ public:
     }
 
     hsa_status_t load(const CodeObject &object, int gpu) {
+        if (!runsCodeFor(object.target)) {
+            return HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS;
+        }
         const AllocationPtr image = machine().memory.allocate(MemoryKind::Device, {.gpu = gpu},
                                                               object.image.size(), pageBytes());
         if (!image) {
@@ -42,13 +55,16 @@ public:
         }
         images_.push_back(image);
         std::memcpy(image->backing(image->base), object.image.data(), object.image.size());
+        const std::vector<Global> globals = globalsOf(object, image->base);
         for (const CodeObject::Symbol &symbol : object.symbols) {
             const Address address = image->base + symbol.offset;
             symbols_.push_back({Handles<LoadedSymbol>::add(
                 std::make_shared<LoadedSymbol>(LoadedSymbol{symbol, address}))});
             // A dispatch packet names its kernel by this address.
             if (symbol.kernel) {
-                Handles<Kernel>::add(address, std::make_shared<Kernel>(*symbol.kernel));
+                const auto kernel = std::make_shared<Kernel>(*symbol.kernel);
+                kernel->globals = globals;
+                Handles<Kernel>::add(address, kernel);
             }
         }
         return HSA_STATUS_SUCCESS;

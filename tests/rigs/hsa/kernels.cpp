@@ -7,8 +7,11 @@
 namespace rig::hsa {
 
 void run(const Kernel &kernel, int gpu, Grid grid, Address arguments) {
-    const Launch launch{kernel, gpu, grid, reach(gpu, arguments, kernel.argumentBytes)};
-    if (launch.arguments == nullptr) {
+    // A graph gives no address to a kernel without arguments.
+    const bool hasArguments = kernel.argumentBytes != 0;
+    const Launch launch{kernel, gpu, grid,
+                        hasArguments ? reach(gpu, arguments, kernel.argumentBytes) : nullptr};
+    if (hasArguments && launch.arguments == nullptr) {
         return;
     }
     const BlitTwin blit = findBlitTwin(kernel);

@@ -44,10 +44,13 @@ Grid gridOf(const hsa_kernel_dispatch_packet_t &packet) {
 
 Step decodeDispatch(int gpu, const hsa_kernel_dispatch_packet_t &packet) {
     return [gpu, kernel = Handles<Kernel>::at(packet.kernel_object), grid = gridOf(packet),
-            arguments = addressOf(packet.kernarg_address)] {
+            code = packet.kernel_object, arguments = addressOf(packet.kernarg_address)] {
         awaitTurn(gpu);
         const Ticks start = now();
-        run(*kernel, gpu, grid, arguments);
+        // The code may have been unloaded since the packet was queued.
+        if (reach(gpu, code, 1) != nullptr) {
+            run(*kernel, gpu, grid, arguments);
+        }
         return start;
     };
 }

@@ -1,4 +1,6 @@
 // Memory pools: what they are, who can reach them, and the allocations made from them.
+#include "pools.h"
+
 #include "agents.h"
 #include "entry.h"
 
@@ -36,10 +38,6 @@ constexpr std::size_t groupSegmentBytes = 64 << 10;
 
 hsa_amd_memory_pool_t poolOf(hsa_agent_t owner, std::size_t index) {
     return {owner.handle * poolsPerAgent + index};
-}
-
-hsa_agent_t ownerOf(hsa_amd_memory_pool_t pool) {
-    return {pool.handle / poolsPerAgent};
 }
 
 PoolKind kindOf(hsa_amd_memory_pool_t pool) {
@@ -121,30 +119,26 @@ hsa_status_t allocate(hsa_agent_t owner, std::size_t bytes, void **out) {
 hsa_status_t release(Address base) {
     const AllocationPtr allocation = machine().memory.find(base);
     if (!allocation || allocation->base != base || allocation->kind == MemoryKind::Registered ||
-        !machine().memory.release(allocation)) {
+        allocation->origin != Origin::Allocated || !machine().memory.release(allocation)) {
         violation("HIP frees %#" PRIxPTR ", which no memory pool gave it", base);
         return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     }
     return HSA_STATUS_SUCCESS;
 }
 
-// Each list of guests replaces the one before.
-hsa_status_t admitOnly(std::span<const hsa_agent_t> guests, Allocation &allocation) {
-    const auto isCutOff = [&](hsa_agent_t guest) {
-        return accessTo(agentOf(allocation.owner.gpu), guest) ==
-               HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
-    };
-    if (std::ranges::any_of(guests, isCutOff)) {
-        return HSA_STATUS_ERROR_INVALID_AGENT;
+hsa_status_t allowAccess(std::span<const hsa_agent_t> guests, Allocation &allocation) {
+    // Attached memory keeps the guests that it was attached for.
+    if (allocation.isHost() || allocation.origin == Origin::Imported) {
+        return HSA_STATUS_SUCCESS;
     }
-    for (int gpu = 0; machine().hasGpu(gpu); ++gpu) {
-        if (std::ranges::count(guests, agentOf(gpu).handle, &hsa_agent_t::handle) != 0) {
-            allocation.admit(gpu);
-        } else {
-            allocation.shutOut(gpu);
+    const hsa_status_t status = admitOnly(guests, allocation);
+    // This overrides the access that the program has set.
+    if (status == HSA_STATUS_SUCCESS && allocation.origin == Origin::Mapped) {
+        for (const hsa_agent_t guest : guests) {
+            allocation.permit(gpuOf(guest), Permission::ReadWrite);
         }
     }
-    return HSA_STATUS_SUCCESS;
+    return status;
 }
 
 hsa_amd_pointer_info_t describePointer(Address address) {
@@ -163,6 +157,29 @@ hsa_amd_pointer_info_t describePointer(Address address) {
 }
 
 } // namespace
+
+hsa_agent_t ownerOf(hsa_amd_memory_pool_t pool) {
+    return {pool.handle / poolsPerAgent};
+}
+
+bool canReach(hsa_agent_t agent, int gpu) {
+    return accessTo(agentOf(gpu), agent) != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+}
+
+hsa_status_t admitOnly(std::span<const hsa_agent_t> guests, Allocation &allocation) {
+    const auto isCutOff = [&](hsa_agent_t guest) { return !canReach(guest, allocation.owner.gpu); };
+    if (std::ranges::any_of(guests, isCutOff)) {
+        return HSA_STATUS_ERROR_INVALID_AGENT;
+    }
+    for (int gpu = 0; machine().hasGpu(gpu); ++gpu) {
+        if (std::ranges::count(guests, agentOf(gpu).handle, &hsa_agent_t::handle) != 0) {
+            allocation.admit(gpu);
+        } else {
+            allocation.shutOut(gpu);
+        }
+    }
+    return HSA_STATUS_SUCCESS;
+}
 
 extern "C" {
 
@@ -198,10 +215,8 @@ hsa_status_t hsa_amd_agents_allow_access(std::uint32_t count, const hsa_agent_t 
                                          const std::uint32_t *, const void *pointer) {
     return serve(__func__, [&] {
         const AllocationPtr allocation = machine().memory.find(addressOf(pointer));
-        if (!allocation) {
-            return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-        }
-        return allocation->isHost() ? HSA_STATUS_SUCCESS : admitOnly({agents, count}, *allocation);
+        return allocation ? allowAccess({agents, count}, *allocation)
+                          : HSA_STATUS_ERROR_INVALID_ARGUMENT;
     });
 }
 

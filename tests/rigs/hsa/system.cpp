@@ -1,4 +1,4 @@
-// The runtime as a whole: start-up, the clock and the optional features, of which it has none.
+// The runtime as a whole: start-up, the clock and the optional features.
 #include "entry.h"
 #include "signals.h"
 
@@ -15,8 +15,9 @@ hsa_status_t describeSystem(unsigned attribute, void *out) {
     // Without shared virtual memory, HIP makes its managed memory out of pinned host memory.
     case HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED:
     case HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:
-    case virtualMemorySupported:
         return answer<bool>(out, false);
+    case virtualMemorySupported:
+        return answer<bool>(out, true);
     default:
         return unknownAttribute("the system", attribute);
     }

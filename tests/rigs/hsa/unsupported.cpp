@@ -31,29 +31,18 @@ UNSUPPORTED(hsa_ext_image_import)
 UNSUPPORTED(hsa_ext_sampler_create)
 UNSUPPORTED(hsa_ext_sampler_destroy)
 
-// Memory shared with graphics and with other processes
+// Memory shared with graphics
 UNSUPPORTED(hsa_amd_interop_map_buffer)
 UNSUPPORTED(hsa_amd_interop_unmap_buffer)
-UNSUPPORTED(hsa_amd_ipc_memory_attach)
-UNSUPPORTED(hsa_amd_ipc_memory_create)
-UNSUPPORTED(hsa_amd_ipc_memory_detach)
 
 // Shared virtual memory
 UNSUPPORTED(hsa_amd_svm_attributes_get)
 UNSUPPORTED(hsa_amd_svm_attributes_set)
 UNSUPPORTED(hsa_amd_svm_prefetch_async)
 
-// Virtual memory management
-UNSUPPORTED(hsa_amd_vmem_address_free)
-UNSUPPORTED(hsa_amd_vmem_address_reserve)
+// Virtual memory shared with other processes
 UNSUPPORTED(hsa_amd_vmem_export_shareable_handle)
-UNSUPPORTED(hsa_amd_vmem_get_access)
-UNSUPPORTED(hsa_amd_vmem_handle_create)
-UNSUPPORTED(hsa_amd_vmem_handle_release)
 UNSUPPORTED(hsa_amd_vmem_import_shareable_handle)
-UNSUPPORTED(hsa_amd_vmem_map)
-UNSUPPORTED(hsa_amd_vmem_set_access)
-UNSUPPORTED(hsa_amd_vmem_unmap)
 
 // Integrated GPUs
 UNSUPPORTED(hsa_amd_coherency_set_type)

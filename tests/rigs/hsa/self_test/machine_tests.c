@@ -102,12 +102,16 @@ void touchingMemoryWithoutAccessIsAViolation(void **state) {
 
 void anUnsupportedCallIsAViolation(void **state) {
     (void)state;
-    const Buffer buffer = makeBuffer(onGpu0);
-    char handle[hipIpcHandleBytes];
-    assert_int_not_equal(hip.IpcGetMemHandle(handle, buffer.memory), hipSuccess);
-    assert_int_equal(rig->callCount("hsa_amd_ipc_memory_create"), 1);
-    assert_int_equal(rig->takeViolations(), 1);
-    freeBuffer(buffer);
+    const uint32_t computeUnits = 1;
+    HipStream stream = NULL;
+    /* HIP may put off making the queue until the stream is used. */
+    if (hip.ExtStreamCreateWithCUMask(&stream, 1, &computeUnits) == hipSuccess) {
+        hip.StreamSynchronize(stream);
+        hip.StreamDestroy(stream);
+    }
+    const uint64_t calls = rig->callCount("hsa_amd_queue_cu_set_mask");
+    assert_int_not_equal(calls, 0);
+    assert_int_equal(rig->takeViolations(), calls);
 }
 
 void aPlannedFailureReachesTheCaller(void **state) {

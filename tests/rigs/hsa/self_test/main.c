@@ -10,10 +10,13 @@
 
 int main(int argc, char **argv) {
     if (argc != 3) {
-        fprintf(stderr, "usage: %s HIP_MAJOR all|none\n", argv[0]);
+        fprintf(stderr, "usage: %s HIP_MAJOR all|none|import\n", argv[0]);
         return EXIT_FAILURE;
     }
     expected.hipMajor = (int)strtol(argv[1], NULL, 10);
+    if (strcmp(argv[2], "import") == 0) {
+        return runImporter();
+    }
     expected.linked = strcmp(argv[2], "all") == 0;
 
     const struct CMUnitTest tests[] = {
@@ -38,6 +41,14 @@ int main(int argc, char **argv) {
         RIG_TEST(aKernelGetsItsArguments),
         RIG_TEST(eachThreadOfTheGridRunsOnce),
         RIG_TEST(aKernelWithoutAccessIsAViolation),
+        RIG_TEST(eachModuleHasItsOwnGlobals),
+        RIG_TEST(launchBoundsAndSharedMemoryReachHip),
+        RIG_TEST(aPollingKernelHoldsUpNoOther),
+        RIG_TEST(codeForAnotherProcessorIsRefused),
+        RIG_TEST(anotherProcessSharesMemoryUntilItIsFreed),
+        RIG_TEST(mappedPiecesActAsOneRange),
+        RIG_TEST(mappedMemoryNeedsAccess),
+        RIG_TEST(aRefusalThatHipHidesIsAViolation), /* last, since it leaves HIP confused */
     };
     cmocka_set_message_output(CM_OUTPUT_TAP);
     return cmocka_run_group_tests_name("hsa", tests, openHip, closeHip);

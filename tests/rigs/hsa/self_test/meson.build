@@ -2,10 +2,12 @@ hsa_self_test = executable(
   'hsa_self_test',
   'copy_tests.c',
   'fixture.c',
+  'ipc_tests.c',
   'kernel_tests.c',
   'machine_tests.c',
   'main.c',
   'stream_tests.c',
+  'virtual_memory_tests.c',
   include_directories: rig_control_include,
   dependencies: [cmocka_dep, scaled_add_dep, dl_dep],
 )

@@ -30,5 +30,20 @@ void anotherGpuEndsAWaitForAValue(void **state);
 void aKernelGetsItsArguments(void **state);
 void eachThreadOfTheGridRunsOnce(void **state);
 void aKernelWithoutAccessIsAViolation(void **state);
+void eachModuleHasItsOwnGlobals(void **state);
+void launchBoundsAndSharedMemoryReachHip(void **state);
+void aPollingKernelHoldsUpNoOther(void **state);
+void codeForAnotherProcessorIsRefused(void **state);
+
+/* ipc_tests.c */
+void anotherProcessSharesMemoryUntilItIsFreed(void **state);
+/* The other process. It opens the handle on its standard input, and copies the first half of the
+ * memory to the second. */
+int runImporter(void);
+
+/* virtual_memory_tests.c */
+void mappedPiecesActAsOneRange(void **state);
+void mappedMemoryNeedsAccess(void **state);
+void aRefusalThatHipHidesIsAViolation(void **state);
 
 #endif

@@ -1,0 +1,20 @@
+// What the other ways of getting memory need to know of the pools.
+#pragma once
+
+#include "memory_map.h"
+
+#include <hsa/hsa_ext_amd.h>
+
+#include <span>
+
+namespace rig::hsa {
+
+hsa_agent_t ownerOf(hsa_amd_memory_pool_t pool);
+
+// Whether the agent could be let into the GPU's memory.
+bool canReach(hsa_agent_t agent, int gpu);
+
+// For device memory. Each list of guests replaces the one before.
+hsa_status_t admitOnly(std::span<const hsa_agent_t> guests, Allocation &allocation);
+
+} // namespace rig::hsa
