@@ -11,10 +11,15 @@
 
 enum { hipSuccess = 0, hipErrorNotReady = 600, version7 = 70000000 };
 
-/* Every argument of these calls fits a register, and none has more than six. So one signature
- * serves them all, and nothing here repeats what the library believes about them. */
+/* No call passes more than six words in registers and eight on the stack, and a callee ignores the
+ * words that it does not expect. So one signature serves them all, and nothing here repeats what
+ * the library believes about them. */
 typedef uintptr_t Word;
-typedef int (*Call)(Word, Word, Word, Word, Word, Word);
+#define PARAMETERS                                                                                 \
+    Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k,        \
+        Word l, Word m, Word n
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
+typedef int (*Call)(PARAMETERS);
 
 static void *hip6;
 static _Thread_local int lastError;
@@ -59,7 +64,7 @@ EXPORTED int hipGetStreamDeviceId(void *stream) {
 }
 
 #define FORWARD(name)                                                                              \
-    EXPORTED int name(Word a, Word b, Word c, Word d, Word e, Word f) {                            \
-        return remember(((Call)dlsym(hip6, #name))(a, b, c, d, e, f));                             \
+    EXPORTED int name(PARAMETERS) {                                                                \
+        return remember(((Call)dlsym(hip6, #name))(ARGUMENTS));                                    \
     }
 #include "exports.inc"
