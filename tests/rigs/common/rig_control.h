@@ -11,7 +11,7 @@
  * A link is directed. The link from A to B carries the reads and writes that GPU A makes in the
  * memory of GPU B.
  *
- * Both rigs run the kernel in kernels/, which a test launches through the vendor's API. If it
+ * Both rigs run the kernels in kernels/, which a test launches through the vendor's API. If one
  * touches memory without access it ends there, with a violation. On CUDA its GPU then has the fault
  * 700.
  *

@@ -22,7 +22,8 @@ static void aKernelCannotTouchPageableOrFreedMemory(void **state) {
     assert_true(isAll(pageable, bufferBytes, 0));
     expectIllegalAddress(the.buffer, 0, 1);
     OK(cuMemFree_v2(the.otherBuffer));
-    expectIllegalAddress(the.buffer, the.otherBuffer, 1);
+    /* The module's variables may take over its start. */
+    expectIllegalAddress(the.buffer, the.otherBuffer + bufferBytes / 2, 1);
 }
 
 static void aKernelTouchesAPeerOnlyWithAccess(void **state) {
