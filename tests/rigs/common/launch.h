@@ -50,11 +50,13 @@ struct Launch {
     template <typename Value>
     Value argument(std::size_t index) const {
         const Parameter parameter = kernel.parameters.at(index);
-        if (parameter.size != sizeof(Value)) {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may well be a pointer
+        constexpr std::size_t size = sizeof(Value);
+        if (parameter.size != size) {
             throw std::out_of_range("a parameter has another size");
         }
         Value value;
-        std::memcpy(&value, arguments + parameter.offset, sizeof(Value));
+        std::memcpy(&value, arguments + parameter.offset, size);
         return value;
     }
 };
