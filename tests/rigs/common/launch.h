@@ -2,7 +2,8 @@
 // the grid and the arguments that the launch carried.
 #pragma once
 
-#include "twins.h"
+#include "arena.h"
+#include "dim3.h"
 
 #include <cstddef>
 #include <cstring>
@@ -17,13 +18,21 @@ struct Parameter {
     std::size_t size;
 };
 
-// As its PTX or the metadata of its code object describes it.
+// A variable of a loaded module.
+struct Global {
+    std::string name;
+    Address address;
+    std::size_t size;
+};
+
+// As its image describes it.
 struct Kernel {
     static constexpr const char *noun = "kernel";
 
     std::string name;
     std::vector<Parameter> parameters; // those of its source, without the compiler's hidden ones
     std::size_t argumentBytes;
+    std::vector<Global> globals{}; // those of its module, once that is loaded
 };
 
 struct Grid {
@@ -41,11 +50,13 @@ struct Launch {
     template <typename Value>
     Value argument(std::size_t index) const {
         const Parameter parameter = kernel.parameters.at(index);
-        if (parameter.size != sizeof(Value)) {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may well be a pointer
+        constexpr std::size_t size = sizeof(Value);
+        if (parameter.size != size) {
             throw std::out_of_range("a parameter has another size");
         }
         Value value;
-        std::memcpy(&value, arguments + parameter.offset, sizeof(Value));
+        std::memcpy(&value, arguments + parameter.offset, size);
         return value;
     }
 };

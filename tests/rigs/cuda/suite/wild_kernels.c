@@ -22,7 +22,8 @@ static void aKernelCannotTouchPageableOrFreedMemory(void **state) {
     assert_true(isAll(pageable, bufferBytes, 0));
     expectIllegalAddress(the.buffer, 0, 1);
     OK(cuMemFree_v2(the.otherBuffer));
-    expectIllegalAddress(the.buffer, the.otherBuffer, 1);
+    /* The module's variables may take over its start. */
+    expectIllegalAddress(the.buffer, the.otherBuffer + bufferBytes / 2, 1);
 }
 
 static void aKernelTouchesAPeerOnlyWithAccess(void **state) {
@@ -64,7 +65,8 @@ static void aFunctionServesItsOwnContextWhileItIsLoaded(void **state) {
 
 static void aKernelWithoutAFittingTwinIsAViolation(void **state) {
     (void)state;
-    const char *narrowPointer = ".version 4.0 .entry scaledAdd(.param .u8 a, .param .u32 y, "
+    const char *narrowPointer = ".version 4.0 .target sm_50 "
+                                ".entry scaledAdd(.param .u8 a, .param .u32 y, "
                                 ".param .u16 s, .param .u32 n, .param .u64 x) {}";
     CUmodule module = NULL;
     OK(cuModuleLoadData(&module, narrowPointer));
