@@ -14,6 +14,9 @@ void measureQueueing(Session &session);
 void measureQueueingOnThreads(Session &session);
 void measureQueueingAmongAllocations(Session &session);
 void measureStagingMemory(Session &session);
+void measureLaunches(Session &session);
+void measurePoolSpeed(Session &session);
+void measurePoolMemory(Session &session);
 
 inline constexpr std::array groups{
     Group{"staged", "A large peer copy through the host.", "staged", measureStagedCopy},
@@ -24,6 +27,9 @@ inline constexpr std::array groups{
     Group{"allocations", "The same among many allocations.", "auto",
           measureQueueingAmongAllocations},
     Group{"pinned", "Pinned memory held for staging.", "staged", measureStagingMemory},
+    Group{"launches", "The cost of queueing a kernel.", "auto", measureLaunches},
+    Group{"pool", "The cost of allocating and freeing in a pool.", "auto", measurePoolSpeed},
+    Group{"footprint", "The memory that a pool holds.", "auto", measurePoolMemory},
 };
 
 } // namespace gpuabi::bench

@@ -46,4 +46,10 @@ Owned<void> CudaDriver::allocatePinned(std::size_t bytes) const {
     return own(memory, memFreeHost);
 }
 
+Owned<void> CudaDriver::loadModule(const void *image) const {
+    void *module = nullptr;
+    moduleLoadData(&module, image);
+    return own(module, moduleUnload);
+}
+
 } // namespace gpuabi::bench

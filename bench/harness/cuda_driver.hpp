@@ -25,11 +25,13 @@ public:
     /// Opens and starts the same driver that the library will use.
     CudaDriver();
 
+    [[nodiscard]] const DynamicLibrary &library() const { return library_; }
     [[nodiscard]] CudaContext currentContext() const;
-    /// These three act on the current context, or make the new one current.
+    /// These four act on the current context, or make the new one current.
     [[nodiscard]] Owned<CUctx_st> createContext(int device) const;
     [[nodiscard]] Owned<void> allocateDevice(std::size_t bytes) const;
     [[nodiscard]] Owned<void> allocatePinned(std::size_t bytes) const;
+    [[nodiscard]] Owned<void> loadModule(const void *image) const;
 
     VendorCall<unsigned> init{library_, "cuInit"};
     VendorCall<int *> driverGetVersion{library_, "cuDriverGetVersion"};
@@ -57,6 +59,13 @@ public:
     Copy memcpyDtoDAsync{library_, "cuMemcpyDtoDAsync_v2"};
     VendorCall<void *, CudaContext, const void *, CudaContext, std::size_t, gpuStream_t>
         memcpyPeerAsync{library_, "cuMemcpyPeerAsync"};
+
+    VendorCall<void **, const void *> moduleLoadData{library_, "cuModuleLoadData"};
+    VendorCall<void *> moduleUnload{library_, "cuModuleUnload"};
+    VendorCall<void **, void *, const char *> moduleGetFunction{library_, "cuModuleGetFunction"};
+    VendorCall<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+               gpuStream_t, void **, void **>
+        launchKernel{library_, "cuLaunchKernel"};
 
     VendorCall<gpuStream_t> streamQuery{library_, "cuStreamQuery"};
     VendorCall<gpuStream_t> streamSynchronize{library_, "cuStreamSynchronize"};

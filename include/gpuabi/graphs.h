@@ -89,6 +89,7 @@ GPUABI_API gpuError_t gpuStreamEndCapture(gpuStream_t stream, gpuGraph_t *graph)
  *     wait for is capturing. The capture is unharmed.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @blocking Never waits.
+ * @backends HIP 5 answers for the null stream that it is not capturing.
  * @twin cudaStreamIsCapturing, hipStreamIsCapturing
  * @see gpuStreamBeginCapture
  * @since 1.0

@@ -81,7 +81,7 @@ std::vector<Bytes> candidatesFor(const backend::Image &image, std::string_view a
     return candidates;
 }
 
-std::optional<std::size_t> argumentBytesOf(Bytes codeObject, std::string_view kernel) {
+std::size_t argumentBytesOf(Bytes codeObject, std::string_view kernel) {
     for (const Packed &described : Packed(metadataOf(codeObject))["amdhsa.kernels"].elements()) {
         if (described[".name"].text() != kernel) {
             continue;
@@ -94,7 +94,7 @@ std::optional<std::size_t> argumentBytesOf(Bytes codeObject, std::string_view ke
         }
         return bytes;
     }
-    return std::nullopt;
+    return 0;
 }
 
 } // namespace gpuabi::hip

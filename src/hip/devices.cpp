@@ -52,6 +52,9 @@ public:
         case gpuDevAttrStreamPrioritiesSupported:
         case gpuDevAttrHostRegisterSupported:
             return 1;
+        case gpuDevAttrMaxSharedMemoryPerBlockOptin:
+            return std::max(reportedAttribute(ordinal, attribute),
+                            reportedAttribute(ordinal, gpuDevAttrMaxSharedMemoryPerBlock));
         case gpuDevAttrPciDomainId:
             return static_cast<int>(std::strtol(pciBusId(ordinal).c_str(), nullptr, 16));
         default:

@@ -32,7 +32,14 @@ public:
 
     void *endCapture(Stream stream) override {
         Graph graph = nullptr;
-        api_.hipStreamEndCapture(stream, &graph);
+        const Result result = api_.hipStreamEndCapture.attempt(stream, &graph);
+        // The stream would count as capturing until a later capture has ended.
+        if (result == gpuErrorStreamCaptureInvalidated) {
+            api_.hipStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed);
+            api_.hipStreamEndCapture(stream, &graph);
+            api_.hipGraphDestroy(graph);
+        }
+        api_.hipStreamEndCapture.check(result);
         return graph;
     }
 

@@ -94,7 +94,9 @@ class Benchmark(CommandTest):
                 verdicts = self.verdicts({"RIG_GPUS": gpus})
                 # NVIDIA's own runtime does not start on the simulated driver.
                 self.assertIn("not measured", verdicts.pop("`gpuGetDevice`"))
-                self.assertEqual(len(verdicts), 27)
+                # Nor has it a pool to time ours against.
+                self.assertIn("not measured", verdicts.pop("Pool: allocate and free 1 MiB"))
+                self.assertEqual(len(verdicts), 32)
                 self.assertLessEqual(set(verdicts.values()), {"met", "**missed**"})
 
     def test_staging_keeps_to_its_memory(self):

@@ -49,7 +49,7 @@ class Comparison:
 
     def handle_value(self, macro):
         """The number in a macro such as ((Stream)2), which is no constant expression."""
-        return re.findall(rf"#define {macro} +\(\(\w+\)(\w+)\)", self.text)[-1]
+        return re.findall(rf"#define {macro} +\(\([\w *]+\)(\w+)\)", self.text)[-1]
 
     def pair(self, our_type, their_type):
         self._pairings.append(

@@ -35,11 +35,13 @@ CONSTANTS = {
     "errorStubLibrary": "CUDA_ERROR_STUB_LIBRARY",
     "errorNoDevice": "CUDA_ERROR_NO_DEVICE",
     "errorInvalidContext": "CUDA_ERROR_INVALID_CONTEXT",
+    "errorNotFound": "CUDA_ERROR_NOT_FOUND",
     "errorNotReady": "CUDA_ERROR_NOT_READY",
     "errorPeerAccessAlreadyEnabled": "CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED",
     "errorPeerAccessNotEnabled": "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED",
     "errorContextIsDestroyed": "CUDA_ERROR_CONTEXT_IS_DESTROYED",
     "errorStreamCaptureImplicit": "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
+    "deviceHasVirtualMemory": "CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED",
     "deviceHas64BitStreamValues": "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",
     "memoryTypeHost": "CU_MEMORYTYPE_HOST",
     "memoryTypeUnified": "CU_MEMORYTYPE_UNIFIED",
@@ -58,6 +60,7 @@ CONSTANTS = {
     "hostWriteCombined": "CU_MEMHOSTALLOC_WRITECOMBINED",
     "captureStatusNone": "CU_STREAM_CAPTURE_STATUS_NONE",
     "waitValueAtLeast": "CU_STREAM_WAIT_VALUE_GEQ",
+    "ipcLazyEnablePeerAccess": "CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS",
 }
 
 # Public constants that cross to or from the driver as they are: our prefix, and theirs.
@@ -70,11 +73,20 @@ PASSED_THROUGH = {
     "gpuDeviceLmemResizeToMax": "CU_CTX_LMEM_RESIZE_TO_MAX",
     "gpuCpuDeviceId": "CU_DEVICE_CPU",
     "gpuEvent": "CU_EVENT_",
+    "gpuFuncAttribute": "CU_FUNC_ATTRIBUTE_",
     "gpuFuncCache": "CU_FUNC_CACHE_",
+    "gpuGraphInstantiateFlag": "CUDA_GRAPH_INSTANTIATE_FLAG_",
     "gpuHostRegister": "CU_MEMHOSTREGISTER_",
+    "gpuJitOption": "CU_JIT_",
     "gpuLimit": "CU_LIMIT_",
+    "gpuMemAccessFlags": "CU_MEM_ACCESS_FLAGS_",
     "gpuMemAdvise": "CU_MEM_ADVISE_",
+    "gpuMemAllocationGranularity": "CU_MEM_ALLOC_GRANULARITY_",
+    "gpuMemAllocationType": "CU_MEM_ALLOCATION_TYPE_",
     "gpuMemAttach": "CU_MEM_ATTACH_",
+    "gpuMemHandleType": "CU_MEM_HANDLE_TYPE_",
+    "gpuMemLocationType": "CU_MEM_LOCATION_TYPE_",
+    "gpuStreamCapture": "CU_STREAM_CAPTURE_",
     "gpuStreamDefault": "CU_STREAM_DEFAULT",
     "gpuStreamNonBlocking": "CU_STREAM_NON_BLOCKING",
 }
@@ -86,6 +98,8 @@ RESPELLINGS = [
     ("HostRegisterReadOnly(?=Supported)", "ReadOnlyHostRegister"),
     ("MemoryPoolSupported", "MempoolSupported"),
     ("IpcEventSupport$", "IpcEventSupported"),
+    ("DynamicSharedMemorySize", "DynamicSharedSizeBytes"),
+    ("TargetFromContext", "TargetFromCuContext"),
     ("(?<=REGISTER_)Mapped", "DeviceMap"),
 ]
 UNNAMED_IN_CUDA = {"gpuComputeModeExclusive", "gpuHostRegisterDefault"}
@@ -148,6 +162,8 @@ def compare_public_constants(comparison):
             comparison.same_value(name, comparison.spelling(theirs))
     per_thread = map(comparison.handle_value, ["gpuStreamPerThread", "CU_STREAM_PER_THREAD"])
     comparison.same_value(*per_thread)
+    for name in ours.public_constants("GPU_LAUNCH_PARAM"):
+        comparison.same_value(comparison.handle_value(name), f"CU{name[3:]}_AS_INT")
     comparison.same_value("backend::SpareCaptures::relaxed", "CU_STREAM_CAPTURE_MODE_RELAXED")
 
     def our_error(name):
@@ -157,11 +173,21 @@ def compare_public_constants(comparison):
 
 
 def back_end(root):
-    includes = [f'#include "{name}"' for name in ["backend/contexts.hpp", "cuda/types.hpp"]]
+    includes = [f'#include "{name}"' for name in ["backend/driver.hpp", "cuda/types.hpp"]]
     comparison = start([*includes, "using namespace gpuabi;", "using namespace cuda;"], root)
     for name, parameters in ours.entry_points(comparison.read(ENTRY_POINTS)).items():
         same_function(comparison, f"Result{parameters}", name)
-    comparison.pair("void", "CUctx_st")
+    for opaque in ["ctx", "mod", "func", "graph", "graphExec", "graphNode"]:
+        comparison.pair("void", f"CU{opaque}_st")
+    for handle in ["CUipcMemHandle", "CUipcEventHandle"]:
+        comparison.same_layout("backend::SharedName", handle, {})
+    for name in ["MemLocation", "MemAccessDesc", "MemAllocationProp"]:
+        # The vendor's allocFlags is a struct without a name.
+        fields = {each.name: each.name for each in ours.PUBLIC.types[f"gpu{name}"].fields}
+        if fields.pop("allocFlags", None):
+            inner = [each.name for each in ours.PUBLIC.types["gpuMemAllocationFlags"].fields]
+            fields.update({f"allocFlags.{each}": f"allocFlags.{each}" for each in inner})
+        comparison.same_layout(f"gpu{name}", f"CUm{name[1:]}", fields)
     comparison.same_layout("gpuUUID_t", "CUuuid", {"bytes": "bytes"})
 
     types = comparison.read(TYPES)
@@ -200,6 +226,10 @@ def simulated_driver(root):
 
     structs = ours.structs(header)
     comparison.same_layout("sim::CUuuid", "::CUuuid", {"bytes": structs.pop("CUuuid")[0][1]})
+    for name in [name for name in structs if name.startswith(("CUipc", "CUmem"))]:
+        # The vendor's allocFlags is a struct without a name, of the same size.
+        fields = {field: field for _, field in structs.pop(name) if field != "allocFlags"}
+        comparison.same_layout(f"sim::{name}", f"::{name}", fields)
     pairs = {name: name for name in structs if name.startswith("CUDA_MEMCPY")}
     compare_copy_descriptors(comparison, "sim", structs, pairs)
     return comparison

@@ -27,7 +27,7 @@ PREAMBLE = [
     "#define hipDeviceProp_t hipDeviceProp_tR0000",
     "#define hipGetDeviceProperties hipGetDevicePropertiesR0000",
     "#endif",
-    '#include "backend/contexts.hpp"',
+    '#include "backend/driver.hpp"',
     '#include "hip/types.hpp"',
     "using namespace gpuabi;",
     "using namespace hip;",
@@ -37,7 +37,10 @@ CONSTANTS = {
     "success": "hipSuccess",
     "errorInvalidValue": "hipErrorInvalidValue",
     "errorNoDevice": "hipErrorNoDevice",
+    "errorNoBinaryForGpu": "hipErrorNoBinaryForGpu",
     "errorUnsupportedLimit": "hipErrorUnsupportedLimit",
+    "errorSharedObjectInitFailed": "hipErrorSharedObjectInitFailed",
+    "errorNotFound": "hipErrorNotFound",
     "errorNotReady": "hipErrorNotReady",
     "errorPeerAccessAlreadyEnabled": "hipErrorPeerAccessAlreadyEnabled",
     "errorPeerAccessNotEnabled": "hipErrorPeerAccessNotEnabled",
@@ -53,13 +56,27 @@ CONSTANTS = {
     "hostWriteCombined": "hipHostMallocWriteCombined",
     "captureStatusNone": "hipStreamCaptureStatusNone",
     "waitValueAtLeast": "hipStreamWaitValueGte",
+    "setCaptureDependencies": "hipStreamSetCaptureDependencies",
+    "deviceHasVirtualMemory": "hipDeviceAttributeVirtualMemoryManagementSupported",
+    "launchParameterEnd": "HIP_LAUNCH_PARAM_END",
+    "ipcLazyEnable": "hipIpcMemLazyEnablePeerAccess",
+    "ipcLazyEnableInVersion5": "hipIpcMemLazyEnablePeerAccess",
 }
-ONLY_IN_VERSION_5 = {"memoryTypeHostInVersion5"}
-ONLY_AFTER_VERSION_5 = {"memoryTypeUnregistered", "memoryTypeHost"}
+ONLY_IN_VERSION_5 = {"memoryTypeHostInVersion5", "ipcLazyEnableInVersion5"}
+ONLY_AFTER_VERSION_5 = {
+    "memoryTypeUnregistered",
+    "memoryTypeHost",
+    "deviceHasVirtualMemory",
+    "ipcLazyEnable",
+}
+
+SAME_FIELDS = {"Dimensions": "dim3", "HostNode": "hipHostNodeParams"}
 
 # The prefixes of public constants that cross to or from HIP as they are.
 PASSED_THROUGH = """gpuComputeMode gpuCpuDeviceId gpuDeviceSchedule gpuEvent gpuHostRegister
-    gpuLimit gpuMemAdvise gpuMemAttach gpuMemcpy gpuStreamDefault gpuStreamNonBlocking""".split()
+    gpuLimit gpuMemAdvise gpuMemAttach gpuMemcpy gpuStreamDefault gpuStreamNonBlocking
+    gpuStreamCapture gpuMemAccessFlags gpuMemAllocationGranularity gpuMemAllocationType
+    gpuMemHandleType gpuMemLocationType""".split()
 NEVER_PASSED = {"gpuHostRegisterReadOnly"}
 
 # What some or all versions of HIP have no name for. Any other missing name is a failure.
@@ -89,12 +106,16 @@ def compare_functions(comparison):
     member = r"(const char \*)\(\*hipGetErrorName_\)(\(.*?\));"
     signature = "".join(*ours.found(member, comparison.read("src/hip/api.hpp"), "error names"))
     comparison.same_type(signature, "decltype(hipGetErrorName)", "hipGetErrorName")
-    comparison.pair("void", "ihipCtx_t")
+    for opaque in """ihipCtx_t ihipModule_t ihipModuleSymbol_t ihipGraph hipGraphExec hipGraphNode
+            ihipMemGenericAllocationHandle""".split():
+        comparison.pair("void", f"struct {opaque}")
 
 
 def compare_structs(comparison, types, major):
     structs = ours.structs(types)
-    expect_paired(structs, {"PointerAttributes", "DeviceProperties"}, "test_hip.py")
+    expect_paired(structs, {"PointerAttributes", "DeviceProperties", *SAME_FIELDS}, "test_hip.py")
+    for name, theirs in SAME_FIELDS.items():
+        comparison.same_layout(name, theirs, {field: field for field in ours.leaves(structs, name)})
     fields = {name: name for name in ours.leaves(structs, "PointerAttributes")}
     fields["type"] = "memoryType" if major == 5 else "type"
     comparison.same_layout("PointerAttributes", "hipPointerAttribute_t", fields)
@@ -103,9 +124,15 @@ def compare_structs(comparison, types, major):
 
     comparison.same_layout("gpuUUID_t", "hipUUID", {"bytes": "bytes"})
     comparison.pair("gpuArray", "std::remove_pointer_t<hipArray_t>")
-    for name in ["gpuExtent", "gpuPos", "gpuPitchedPtr", "gpuMemcpy3DParms"]:
+    for name in ["gpuExtent", "gpuPos", "gpuPitchedPtr", "gpuMemcpy3DParms", "gpuMemLocation",
+                 "gpuMemAccessDesc"]:
         fields = {field.name: field.name for field in ours.PUBLIC.types[name].fields}
         comparison.same_layout(name, twin(name), fields)
+    comparison.same_layout("backend::SharedName", "hipIpcMemHandle_t", {})
+    # Version 5 has another order, and is never given this struct.
+    fields = {"type": "type", "requestedHandleTypes": "requestedHandleType", "location": "location"}
+    checked = fields if major > 5 else {}
+    comparison.same_layout("gpuMemAllocationProp", "hipMemAllocationProp", checked)
 
 
 def compare_constants(comparison, types, major):
@@ -115,7 +142,8 @@ def compare_constants(comparison, types, major):
             comparison.unchecked.append(name)
             continue
         for theirs in namesakes.split():
-            comparison.same_value(name, theirs)
+            is_pointer = theirs.startswith("HIP_LAUNCH")
+            comparison.same_value(name, comparison.handle_value(theirs) if is_pointer else theirs)
 
     attributes = comparison.read("src/hip/attributes.inc")
     for row in ours.found(r"^ATTRIBUTE\((.*?)\)", attributes, "attributes"):
@@ -130,6 +158,9 @@ def compare_public_constants(comparison):
                 comparison.same_value(name, twin(name))
     for name in ours.public_constants("gpuDevP2PAttr"):
         comparison.same_value(f"{name} - 1", twin(name).replace("Cuda", "Hip"))
+    for alias in ours.PUBLIC.macros:
+        if alias.startswith("GPU_FUNC_ATTRIBUTE"):
+            comparison.same_value(alias, "HIP" + alias[3:])
     per_thread = map(comparison.handle_value, ["gpuStreamPerThread", "hipStreamPerThread"])
     comparison.same_value(*per_thread)
     comparison.same_value("backend::SpareCaptures::relaxed", "hipStreamCaptureModeRelaxed")

@@ -80,11 +80,14 @@ gpuError_t gpuDeviceGetUuid(gpuUUID_t *uuid, int device) {
 
 gpuError_t gpuDriverGetVersion(int *version) {
     const char *name = __func__;
+    if (refuseIfForked(name)) {
+        return gpuErrorForkedProcess;
+    }
     return guard(name, [&] {
         // As in CUDA, this is how a program asks whether there is a driver at all.
         const std::optional<Error> &failure = startup().failure;
         const bool noDevice = failure && failure->code() == gpuErrorNoDevice;
-        required(version) = noDevice ? 0 : runtimeFor(name).current.device().driver.version;
+        required(version) = noDevice ? 0 : admit(name).current.device().driver.version;
     });
 }
 

@@ -114,7 +114,8 @@ gpuError_t gpuModuleGetGlobal(void **ptr, size_t *bytes, gpuModule_t module, con
     return call(__func__, [&](Runtime &runtime) {
         checkName(name);
         Module &resolved = runtime.modules.resolve(module);
-        const std::span<std::byte> variable = resolved.variable(runtime.current.implicit(), name);
+        const std::span<std::byte> variable =
+            resolved.variable(runtime.current.implicit(), name, runtime.variables);
         storeIfWanted(ptr, variable.data());
         storeIfWanted(bytes, variable.size());
     });

@@ -5,8 +5,8 @@ namespace gpuabi {
 Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &settings)
     : devices(std::move(drivers), settings.split), observers(settings), contexts(devices),
       current(devices, contexts), streams(contexts, current), events(contexts, current),
-      locator(devices, contexts, allocations, mappings), peerLists(contexts), captures(contexts),
-      crossings(devices, contexts, captures),
+      locator(devices, contexts, allocations, mappings, variables), peerLists(contexts),
+      captures(contexts), crossings(devices, contexts, captures),
       router(contexts, grants, peerLists, settings.peerMode), shortWay(contexts, allocations),
       planner(devices, contexts, locator, captures, crossings, router),
       disposal(contexts, streams, allocations, peerLists), allocator(contexts, allocations),

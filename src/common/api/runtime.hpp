@@ -32,6 +32,7 @@ struct Runtime {
     Events events;
     Allocations allocations;
     Mappings mappings;
+    Variables variables;
     Locator locator;
     Grants grants;
     PeerLists peerLists;

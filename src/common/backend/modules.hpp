@@ -40,8 +40,7 @@ struct CompilerLog {
 
 struct FoundKernel {
     void *handle;
-    // Given where the vendor would read the arguments without checking that they are there.
-    std::optional<std::size_t> argumentBytes;
+    std::size_t argumentBytes; // 0 also if it cannot be learnt.
 };
 
 struct Launch {

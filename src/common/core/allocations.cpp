@@ -65,6 +65,10 @@ void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory,
     undo.dismiss();
 }
 
+void Allocations::mark(const Allocation::Shape &shape, Marker marker) {
+    pages_.assign(wordOf(shape.base), shape.size, &markers_[marker]);
+}
+
 void Allocations::link(Allocation &allocation) {
     const Allocation::Shape &shape = allocation.shape;
     const auto range = ranges_.emplace(shape.base, &allocation).first;
@@ -74,7 +78,7 @@ void Allocations::link(Allocation &allocation) {
     }
     // The first pass makes the nodes and may fail; the second cannot.
     ScopeExit undo([&] { ranges_.erase(range); });
-    pages_.assign(wordOf(shape.base), shape.size, &freed_);
+    mark(shape, freed);
     pages_.assign(wordOf(shape.base), shape.size, &allocation);
     undo.dismiss();
 }
@@ -83,7 +87,7 @@ void Allocations::unlink(Allocation &allocation) {
     const Allocation::Shape &shape = allocation.shape;
     ranges_.erase(shape.base);
     if (isIndexed(shape)) {
-        pages_.assign(wordOf(shape.base), shape.size, &freed_);
+        mark(shape, freed);
     } else {
         --unindexed_;
     }
@@ -104,7 +108,20 @@ void Allocations::putBack(Allocation &allocation) {
     link(allocation);
 }
 
+void Allocations::withhold(Allocation &allocation) {
+    allocation.ticket.reset();
+    const std::lock_guard lock(mutex_);
+    if (isIndexed(allocation.shape)) {
+        mark(allocation.shape, withheld);
+    }
+}
+
 void Allocations::recycle(Allocation &allocation) {
+    // Before the vendor can give the addresses to someone else.
+    if (const std::lock_guard lock(mutex_);
+        pages_.find(wordOf(allocation.shape.base)) == &markers_[withheld]) {
+        mark(allocation.shape, freed);
+    }
     for (GuestPin &guest : allocation.guestPins) {
         guest.drop();
     }

@@ -86,15 +86,17 @@ public:
     struct Found {
         Allocation *allocation = nullptr; // The address may be just past its end.
         bool freed = false;               // One of ours was here.
+        bool withheld = false;            // And the vendor does not know yet that it is gone.
     };
 
     // Takes no lock, unless the address is not in the page table and memory has been registered.
     Found find(const void *address) const {
         Allocation *indexed = pages_.find(wordOf(address));
-        if (indexed != nullptr && indexed != &freed_) [[likely]] {
+        if (!isMarker(indexed) && indexed != nullptr) [[likely]] {
             return {indexed};
         }
-        return {unindexed_ > 0 ? findUnindexed(address) : nullptr, indexed == &freed_};
+        return {unindexed_ > 0 ? findUnindexed(address) : nullptr, indexed != nullptr,
+                indexed == &markers_[withheld]};
     }
 
     std::optional<gpuMemoryType> typeWithin(std::byte *base, std::size_t size) const;
@@ -105,6 +107,8 @@ public:
     // The steps of a release. Only one caller can take a record, and then alone may change it.
     bool take(Allocation &allocation);
     void putBack(Allocation &allocation);
+    // For memory that the program has freed, and the vendor will later.
+    void withhold(Allocation &allocation);
     void recycle(Allocation &allocation);
     // For a stale record: no vendor is asked to free it.
     void drop(Allocation &allocation);
@@ -116,6 +120,13 @@ public:
 private:
     using Ranges = std::map<const std::byte *, Allocation *>;
 
+    enum Marker { freed, withheld };
+
+    bool isMarker(const Allocation *indexed) const {
+        return wordOf(indexed) - wordOf(markers_.data()) < sizeof markers_;
+    }
+
+    void mark(const Allocation::Shape &shape, Marker marker);
     Allocation *findUnindexed(const void *address) const;
     Ranges::const_iterator firstWithin(const std::byte *base, std::size_t size) const;
     Allocation *recordAt(std::size_t index);
@@ -123,7 +134,7 @@ private:
     void unlink(Allocation &allocation);
 
     PageTable<Allocation> pages_;
-    Allocation freed_; // Marks the pages of freed allocations.
+    std::array<Allocation, 2> markers_; // For the pages of allocations that are gone.
     std::atomic<std::size_t> unindexed_{0};
 
     mutable std::shared_mutex mutex_;

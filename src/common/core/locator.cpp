@@ -4,7 +4,10 @@ namespace gpuabi {
 
 Location Locator::locate(const void *address, Context *near) const {
     auto *bytes = static_cast<std::byte *>(const_cast<void *>(address));
-    const auto [allocation, freed] = allocations_.find(address);
+    const auto [allocation, freed, withheld] = allocations_.find(address);
+    if (withheld) {
+        return {.address = bytes, .freed = true, .withheld = true};
+    }
     if (allocation == nullptr ||
         (allocation->shape.context != near && !contexts_.verify(*allocation->shape.context))) {
         return locateElsewhere(bytes, near, freed || allocation != nullptr);
@@ -16,12 +19,17 @@ Location Locator::locate(const void *address, Context *near) const {
         const Part *part = allocation->parts->around(address);
         location.base = part ? part->base : bytes;
         location.size = part ? part->size : 0;
-        location.freed = part == nullptr;
+        location.freed = location.withheld = part == nullptr;
     }
     return location;
 }
 
 Location Locator::locateElsewhere(std::byte *address, Context *near, bool freed) const {
+    if (const auto variable = variables_.find(address);
+        variable && contexts_.verify(*variable->context)) {
+        const auto &[bytes, context] = *variable;
+        return {address, gpuMemoryTypeDevice, context, bytes.data(), bytes.size(), nullptr, false};
+    }
     const auto [reserved, mapped, reach] = mappings_.find(address);
     if (!reserved) {
         return askVendors(address, near, freed);
@@ -31,9 +39,11 @@ Location Locator::locateElsewhere(std::byte *address, Context *near, bool freed)
     }
     Context *context =
         near && near->device == reach.device ? near : &contexts_.primary(*reach.device);
-    return {
-        address, gpuMemoryTypeDevice, context, mapped.data(), mapped.size(), nullptr, false, false,
-        reach};
+    return {address,       gpuMemoryTypeDevice,
+            context,       mapped.data(),
+            mapped.size(), nullptr,
+            false,         false,
+            false,         reach};
 }
 
 void Locator::checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,

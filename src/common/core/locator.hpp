@@ -4,6 +4,7 @@
 #include "core/context_table.hpp"
 #include "core/mappings.hpp"
 #include "core/recent_memory.hpp"
+#include "core/variables.hpp"
 
 namespace gpuabi {
 
@@ -16,8 +17,9 @@ struct Location {
     std::size_t size = 0;
     Allocation *allocation = nullptr; // Null unless it is ours.
     bool followsGrant = true;
-    bool freed = false; // Once ours, or reserved and not mapped.
-    Reach reach = {};   // Has a device only for our virtual memory.
+    bool freed = false;    // Once ours, or reserved and not mapped.
+    bool withheld = false; // Freed, but kept from the vendor, so it is nobody else's.
+    Reach reach = {};      // Has a device only for our virtual memory.
 
     bool isPageable() const { return type == gpuMemoryTypeUnregistered; }
     bool isOnDevice() const { return type == gpuMemoryTypeDevice || type == gpuMemoryTypeManaged; }
@@ -48,8 +50,9 @@ struct Location {
 class Locator {
 public:
     Locator(DeviceList &devices, ContextTable &contexts, Allocations &allocations,
-            const Mappings &mappings)
-        : devices_(devices), contexts_(contexts), allocations_(allocations), mappings_(mappings) {}
+            const Mappings &mappings, const Variables &variables)
+        : devices_(devices), contexts_(contexts), allocations_(allocations), mappings_(mappings),
+          variables_(variables) {}
 
     // `near` is a context that the caller will enter, which checks it. It is also taken as the
     // owner of memory that the vendor assigns only to its device.
@@ -77,6 +80,7 @@ private:
     ContextTable &contexts_;
     Allocations &allocations_;
     const Mappings &mappings_;
+    const Variables &variables_;
 };
 
 } // namespace gpuabi

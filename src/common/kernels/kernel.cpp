@@ -9,8 +9,7 @@ namespace gpuabi {
 Kernel::Kernel(Context &context, std::shared_ptr<const Code> code,
                const backend::FoundKernel &found)
     : context_(context), code_(std::move(code)), handle_(found.handle),
-      argumentBytes_(found.argumentBytes.value_or(0)),
-      widestLaunch_(context.driver->traits.widestLaunch) {
+      argumentBytes_(found.argumentBytes), widestLaunch_(context.driver->traits.widestLaunch) {
     const auto limit = [&context](gpuDeviceAttr attribute) {
         return static_cast<unsigned>(attributeOf(*context.device, attribute));
     };
@@ -64,11 +63,9 @@ void Kernel::setAttribute(gpuFuncAttribute attribute, int value) {
     const bool isSize = attribute == gpuFuncAttributeMaxDynamicSharedMemorySize;
     const Device &device = *context_.device;
     const int least = isSize ? 0 : -1;
-    const int most = isSize
-                         ? std::max(attributeOf(device, gpuDevAttrMaxSharedMemoryPerBlock),
-                                    attributeOf(device, gpuDevAttrMaxSharedMemoryPerBlockOptin)) -
-                               this->attribute(gpuFuncAttributeSharedSizeBytes)
-                         : 100;
+    const int most = isSize ? attributeOf(device, gpuDevAttrMaxSharedMemoryPerBlockOptin) -
+                                  this->attribute(gpuFuncAttributeSharedSizeBytes)
+                            : 100;
     if (value < least || value > most) {
         fail(gpuErrorInvalidValue, "the value is ", value, ". On device ", device.id,
              " this kernel takes ", least, " to ", most, ".");

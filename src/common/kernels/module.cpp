@@ -120,7 +120,7 @@ gpuFunction_t Module::function(Context &context, const char *name) {
     return entry->second->handle_;
 }
 
-std::span<std::byte> Module::variable(Context &context, const char *name) {
+std::span<std::byte> Module::variable(Context &context, const char *name, Variables &all) {
     void *native = loadIn(context)->native.get();
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();
@@ -128,6 +128,12 @@ std::span<std::byte> Module::variable(Context &context, const char *name) {
     if (!found) {
         fail(gpuErrorSymbolNotFound, "the module has no variable \"", name,
              "\". Declare it __device__ or __constant__, and neither static nor in a namespace.");
+    }
+    const std::lock_guard lock(mutex_);
+    if (const auto copy = copies_.find(&context); copy != copies_.end()) {
+        if (Variables::Listing &listing = copy->second.variables[found->data()]; !listing) {
+            listing = all.add({*found, &context});
+        }
     }
     return *found;
 }

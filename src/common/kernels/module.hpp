@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/handle_table.hpp"
+#include "core/variables.hpp"
 #include "kernels/kernel.hpp"
 
 #include <map>
@@ -59,7 +60,7 @@ public:
     Context *anyContext() const;
 
     gpuFunction_t function(Context &context, const char *name);
-    std::span<std::byte> variable(Context &context, const char *name);
+    std::span<std::byte> variable(Context &context, const char *name, Variables &all);
 
     // Blocks until its kernels in the context have ended.
     void awaitKernels(const Streams &streams, Context &context) const;
@@ -72,6 +73,7 @@ private:
     struct Copy {
         Holds::Hold hold;
         std::shared_ptr<const Code> code;
+        std::map<const std::byte *, Variables::Listing> variables = {};
     };
 
     std::shared_ptr<const Code> loadIn(Context &context);

@@ -16,7 +16,7 @@ void LateFrees::add(void *address, const Queue *queue) {
         added.front().milestone.emplace(*queue);
     }
     added.front().allocation = &disposal_.take(address, Disposal::Call::queued);
-    added.front().allocation->ticket.reset();
+    allocations_.withhold(*added.front().allocation);
     const std::lock_guard lock(mutex_);
     entries_.splice(entries_.end(), added);
 }

@@ -28,19 +28,11 @@ Pools::Pair &Pools::makePair(Context &context) {
     return pair;
 }
 
-// In another library's capture of a stream of ours, memory that is only allocated is as good as
-// plain memory. So that stream is asked about a capture only by the free.
+// Asking the stream about a capture also checks that its context is alive.
 [[gnu::hot]] void *Pools::allocate(const Queue &queue, Kind kind, std::size_t bytes) {
     refuseAbsurdSize(bytes);
-    Context &context = queue.context();
-    Pool::User user{&queue};
-    if (!queue.stream().ours || services_.captures.any()) [[unlikely]] {
-        user.capture = services_.captures.of(queue, poolCall);
-    } else if (context.isLost()) [[unlikely]] {
-        fail(gpuErrorContextIsDestroyed, "another library has ended the stream's context. ",
-             errorAdvice(gpuErrorContextIsDestroyed));
-    }
-    Pair &pair = pairOf(context);
+    const Pool::User user{&queue, services_.captures.of(queue, poolCall)};
+    Pair &pair = pairOf(queue.context());
     return (kind == Kind::device ? pair.device : pair.pinned).allocate(bytes, user);
 }
 

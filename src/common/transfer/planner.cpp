@@ -21,7 +21,7 @@ constexpr gpuMemAccessFlags writing = gpuMemAccessFlagsProtReadWrite;
 void checkLooseRange(const Location &location, std::size_t span, const char *role) {
     const auto *last =
         reinterpret_cast<const void *>(checkedAdd(wordOf(location.address), span) - 1);
-    if (location.freed && (!location.isPageable() || !isReadable(location.address))) {
+    if (location.withheld || (location.freed && !isReadable(location.address))) {
         fail(gpuErrorInvalidValue, "the ", role, " ", static_cast<void *>(location.address),
              " has been freed, or is not mapped. Free memory only after its last use.");
     }

@@ -202,7 +202,10 @@ enum {
     CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
 };
 enum { CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1 };
-enum { CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1 };
+enum {
+    CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1,
+    CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
+};
 
 typedef struct CUmemLocation {
     int type;
@@ -363,6 +366,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuModuleGetFunction, CUfunction *, CUmodule, const char *)                                   \
     X(cuModuleGetGlobal_v2, CUdeviceptr *, size_t *, CUmodule, const char *)                       \
     X(cuFuncGetAttribute, int *, int, CUfunction)                                                  \
+    X(cuFuncGetParamInfo, CUfunction, size_t, size_t *, size_t *)                                  \
     X(cuFuncSetAttribute, CUfunction, int, int)                                                    \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunction, int, size_t)                 \
     X(cuOccupancyMaxPotentialBlockSize, int *, int *, CUfunction, CUoccupancyB2DSize, size_t, int) \

@@ -71,6 +71,16 @@ CUresult cuFuncGetAttribute(int *value, int attribute, CUfunction handle) {
     return serve(__func__, [&] { output(value) = attributeOf(*namedFunction(handle), attribute); });
 }
 
+CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *size) {
+    return serve(__func__, [&] {
+        const std::shared_ptr<Function> function = namedFunction(handle);
+        const std::vector<Parameter> &parameters = function->entry.kernel.parameters;
+        require(index < parameters.size());
+        output(offset) = parameters[index].offset;
+        output(size) = parameters[index].size;
+    });
+}
+
 CUresult cuFuncSetAttribute(CUfunction handle, int attribute, int value) {
     return serve(__func__, [&] {
         const std::shared_ptr<Function> function = namedFunction(handle);

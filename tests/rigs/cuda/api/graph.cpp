@@ -31,12 +31,13 @@ CUresult cuGraphDestroy(CUgraph handle) {
     });
 }
 
-// The one flag concerns allocations in the graph, which no capture here can hold.
+// The flags concern allocations in the graph and priorities, and no capture here has either.
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *handle, CUgraph graph, unsigned long long flags) {
     return serve(__func__, [&] {
         currentContext();
         require(handle != nullptr);
-        misuseUnless(flags <= CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
+        misuseUnless((flags & ~unsigned{CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
+                                        CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY}) == 0,
                      CUDA_ERROR_INVALID_VALUE, "these flags are not simulated");
         *handle = driver().graphExecs.add(instantiate(*namedGraph(graph)));
     });

@@ -1,0 +1,88 @@
+// The cost of queueing a kernel.
+#include "gpu.hpp"
+#include "groups.hpp"
+#include "harness/measure.hpp"
+
+namespace gpuabi::bench {
+namespace {
+
+using cli::check;
+using Module = std::unique_ptr<std::remove_pointer_t<gpuModule_t>, cli::Releaser<gpuModuleUnload>>;
+
+// For one thread: adds 1 to the first word, unless there is none. The simulated driver knows the
+// kernel by this name.
+constexpr const char *kernelName = "boundedIncrement";
+constexpr const char *image = R"(
+.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry boundedIncrement(.param .u64 words, .param .u32 count)
+{
+    .reg .pred empty;
+    .reg .u32 value;
+    .reg .u64 address;
+    ld.param.u32 value, [count];
+    setp.eq.u32 empty, value, 0;
+    @empty ret;
+    ld.param.u64 address, [words];
+    ld.u32 value, [address];
+    add.u32 value, value, 1;
+    st.u32 [address], value;
+    ret;
+}
+)";
+
+} // namespace
+
+void measureLaunches(Session &session) {
+    const CudaDriver &driver = session.driver;
+    const cli::Stream stream = cli::createStreamOn(0);
+    const cli::DeviceBuffer counter = cli::allocateOn(0, sizeof(unsigned));
+    check(gpuMemset(counter.get(), 0, sizeof(unsigned)));
+
+    gpuModule_t loaded = nullptr;
+    check(gpuModuleLoadData(&loaded, image));
+    const Module module(loaded);
+    gpuFunction_t ourKernel = nullptr;
+    check(gpuModuleGetFunction(&ourKernel, loaded, kernelName));
+    const Owned<void> driversModule = driver.loadModule(image);
+    void *driversKernel = nullptr;
+    driver.moduleGetFunction(&driversKernel, driversModule.get(), kernelName);
+
+    void *words = counter.get();
+    unsigned count = 1;
+    std::array<void *, 2> arguments{static_cast<void *>(&words), &count};
+    // Short against a stream's queue of about 1,000, so that no launch waits for room.
+    constexpr int burstLength = 128;
+    unsigned launches = 0;
+    const auto burstOf = [&](const auto &launch) -> Side {
+        return [&, launch] {
+            driver.streamSynchronize(stream.get());
+            launches += burstLength;
+            return secondsPerCall(burstLength, launch);
+        };
+    };
+    const Side throughDriver = burstOf([&](int) {
+        driver.launchKernel(driversKernel, 1, 1, 1, 1, 1, 1, 0, stream.get(), arguments.data(),
+                            nullptr);
+    });
+    const auto [ours, theirs, repeat] =
+        session.compare(burstOf([&](int) {
+                            check(gpuModuleLaunchKernel(ourKernel, 1, 1, 1, 1, 1, 1, 0,
+                                                        stream.get(), arguments.data(), nullptr));
+                        }),
+                        throughDriver, throughDriver);
+
+    unsigned counted = 0;
+    check(gpuStreamSynchronize(stream.get()));
+    check(gpuMemcpyDtoH(&counted, words, sizeof counted));
+    if (counted != launches) {
+        throw std::runtime_error("wrong data: " + std::to_string(counted) + " of " +
+                                 std::to_string(launches) + " kernels ran");
+    }
+    session.table.add({"Queueing a launch", formatDuration(ours), formatDuration(theirs),
+                       formatRatio(ours / theirs), formatRatio(repeat / theirs),
+                       "at most 1.05x `cuLaunchKernel`", ours <= 1.05 * theirs});
+}
+
+} // namespace gpuabi::bench

@@ -1,0 +1,86 @@
+// The cost of allocating and freeing in a warm pool.
+#include "groups.hpp"
+#include "harness/measure.hpp"
+#include "harness/pool_under_test.hpp"
+
+namespace gpuabi::bench {
+namespace {
+
+constexpr int burstLength = 256;
+constexpr std::size_t kibibyte = 1024;
+
+Sizes smallSizes() {
+    return {256, 64 * kibibyte};
+}
+
+/// Allocates a block and frees it at once, as a temporary is.
+template <typename Pool>
+Side temporaries(const Pool &pool, gpuStream_t stream) {
+    return [&pool, stream] {
+        cli::check(gpuStreamSynchronize(stream));
+        return secondsPerCall(burstLength, [&](int) { pool.free(pool.allocate(1024 * kibibyte)); });
+    };
+}
+
+/// Frees a random one of the live blocks, and allocates one of a random size.
+template <typename Pool>
+Side replacements(LiveBlocks<Pool> &live, gpuStream_t stream) {
+    return [&live, stream, sizes = smallSizes()]() mutable {
+        std::array<std::pair<std::size_t, std::size_t>, burstLength> steps{};
+        std::ranges::generate(steps,
+                              [&] { return std::pair(sizes.below(live.count()), sizes.next()); });
+        cli::check(gpuStreamSynchronize(stream));
+        return secondsPerCall(
+            burstLength, [&](int step) { live.replace(steps[step].first, steps[step].second); });
+    };
+}
+
+template <typename Pool>
+void fill(LiveBlocks<Pool> &live, std::size_t count) {
+    for (Sizes sizes = smallSizes(); live.count() < count;) {
+        live.add(sizes.next());
+    }
+}
+
+/// Returns our time.
+double compareWithDriver(Session &session, const std::string &work, const Side &ourSide,
+                         const Side &driversSide) {
+    const auto [ours, theirs, repeat] = session.compare(ourSide, driversSide, driversSide);
+    session.table.add({work, formatDuration(ours), formatDuration(theirs),
+                       formatRatio(theirs / ours), formatRatio(theirs / repeat),
+                       "at least 5x as fast as the driver's pool", theirs >= 5 * ours});
+    return ours;
+}
+
+} // namespace
+
+void measurePoolSpeed(Session &session) {
+    const std::string pair = "Pool: allocate and free 1 MiB";
+    const cli::Stream owned = cli::createStreamOn(0);
+    gpuStream_t stream = owned.get();
+    const OurPool ours{stream};
+    const std::optional<DriversPool> theirs = DriversPool::open(session.driver, stream);
+    if (!theirs) {
+        ResultTable::addUnmeasured(pair, "the driver has no pool to compare with");
+        return;
+    }
+    const double alone =
+        compareWithDriver(session, pair, temporaries(ours, stream), temporaries(*theirs, stream));
+
+    LiveBlocks ourBlocks(ours);
+    LiveBlocks theirBlocks(*theirs);
+    fill(ourBlocks, session.scale.liveAllocations);
+    fill(theirBlocks, session.scale.liveAllocations);
+    const std::string among = ", among " + std::to_string(ourBlocks.count()) + " live blocks";
+    compareWithDriver(session, "Pool: replace a random block" + among,
+                      replacements(ourBlocks, stream), replacements(theirBlocks, stream));
+    const double crowded = compareWithDriver(session, pair + among, temporaries(ours, stream),
+                                             temporaries(*theirs, stream));
+    session.table.add({"Pool: the same against no live blocks", formatDuration(crowded), "-",
+                       formatRatio(crowded / alone), "-", "flat: at most 1.2x",
+                       crowded <= 1.2 * alone});
+    ourBlocks.clear();
+    theirBlocks.clear();
+}
+
+} // namespace gpuabi::bench
