@@ -115,6 +115,10 @@ bool primaryIsActive(int device) {
     return active == 1;
 }
 
+bool runsOnHip(int device, int major) {
+    return backendOf(device) == gpuBackendHip && infoOf(gpuBackendHip).version / 10000000 == major;
+}
+
 const char *deviceList(void) {
     const char *list = backendName(backendOf(0));
     for (int device = 1; device < deviceCount(); ++device) {
@@ -125,6 +129,14 @@ const char *deviceList(void) {
 
 int nextDevice(int device) {
     return (device + 1) % deviceCount();
+}
+
+int siblingOf(int device) {
+    int sibling = nextDevice(device);
+    while (backendOf(sibling) != backendOf(device)) {
+        sibling = nextDevice(sibling);
+    }
+    return sibling;
 }
 
 int thirdDevice(int first, int second) {
@@ -162,6 +174,23 @@ gpuCtx_t primaryContext(int device) {
     OK(gpuDevicePrimaryCtxRetain(&context, device));
     defer(releasePrimaryContext, retained);
     return context;
+}
+
+static void disablePeer(void *argument) {
+    const int *pair = argument;
+    gpuCtx_t previous = visitDevice(pair[0]);
+    OK(gpuDeviceDisablePeerAccess(pair[1]));
+    leaveDevice(previous);
+}
+
+void enablePeer(int device, int peer) {
+    int *pair = scopedAlloc(2 * sizeof *pair);
+    pair[0] = device;
+    pair[1] = peer;
+    gpuCtx_t previous = visitDevice(device);
+    OK(gpuDeviceEnablePeerAccess(peer, 0));
+    defer(disablePeer, pair);
+    leaveDevice(previous);
 }
 
 static void destroyContext(void *context) {

@@ -47,11 +47,17 @@ const char *backendName(gpuBackend_t backend);
 gpuBackendInfo infoOf(gpuBackend_t backend);
 bool primaryIsActive(int device);
 
+/* Whether the device is run by this major version of HIP. */
+bool runsOnHip(int device, int major);
+
 /* Each device's back end, as "cuda,cuda,host". */
 const char *deviceList(void);
 
 /* The device after this one, wrapping around. */
 int nextDevice(int device);
+
+/* The next one of the same back end, or this one if it is alone there. */
+int siblingOf(int device);
 
 /* A device that is neither of these, or the second where there are only two. */
 int thirdDevice(int first, int second);
@@ -61,6 +67,9 @@ gpuCtx_t visitDevice(int device);
 void leaveDevice(gpuCtx_t previous);
 
 gpuCtx_t primaryContext(int device);
+
+/* Lets the device's kernels into the peer's memory, until the scope ends. */
+void enablePeer(int device, int peer);
 
 /* These leave the thread's current context as it was. */
 gpuCtx_t newContext(int device);

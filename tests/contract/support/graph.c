@@ -1,0 +1,71 @@
+#include "graph.h"
+
+#include "scope.h"
+
+/* A capture that a failed check has left open would spoil every later case. */
+static void abandonCapture(void *stream) {
+    gpuGraph_t graph = NULL;
+    if (gpuStreamEndCapture(stream, &graph) == gpuSuccess) {
+        OK(gpuGraphDestroy(graph));
+    }
+    (void)gpuGetLastError();
+}
+
+void startCaptureInMode(gpuStream_t stream, gpuStreamCaptureMode mode) {
+    OK(gpuStreamBeginCapture(stream, mode));
+    deferEarly(abandonCapture, stream);
+}
+
+void startCapture(gpuStream_t stream) {
+    startCaptureInMode(stream, gpuStreamCaptureModeGlobal);
+}
+
+gpuStreamCaptureStatus captureStatusOf(gpuStream_t stream) {
+    gpuStreamCaptureStatus status = (gpuStreamCaptureStatus)-1;
+    OK(gpuStreamIsCapturing(stream, &status));
+    return status;
+}
+
+static void destroyGraph(void *graph) {
+    OK(gpuGraphDestroy(graph));
+}
+
+static void destroyInstance(void *instance) {
+    OK(gpuGraphExecDestroy(instance));
+}
+
+gpuGraph_t capturedGraph(gpuStream_t stream) {
+    gpuGraph_t graph = NULL;
+    OK(gpuStreamEndCapture(stream, &graph));
+    defer(destroyGraph, graph);
+    return graph;
+}
+
+gpuGraphExec_t newInstance(gpuGraph_t graph) {
+    gpuGraphExec_t instance = NULL;
+    OK(gpuGraphInstantiate(&instance, graph, 0));
+    defer(destroyInstance, instance);
+    return instance;
+}
+
+gpuGraphExec_t finishCapture(gpuStream_t stream) {
+    gpuGraph_t graph = capturedGraph(stream);
+    gpuGraphExec_t instance = newInstance(graph);
+    destroyGraphNow(graph);
+    return instance;
+}
+
+void runGraph(gpuGraphExec_t instance, gpuStream_t stream) {
+    OK(gpuGraphLaunch(instance, stream));
+    OK(gpuStreamSynchronize(stream));
+}
+
+void destroyGraphNow(gpuGraph_t graph) {
+    disown(graph);
+    destroyGraph(graph);
+}
+
+void destroyInstanceNow(gpuGraphExec_t instance) {
+    disown(instance);
+    destroyInstance(instance);
+}

@@ -1,0 +1,37 @@
+/* The tests' kernels, through modules that belong to the test's scope. */
+#pragma once
+
+#include "buffer.h"
+#include "machine.h"
+
+#include <rig_kernels.h>
+
+/* Like BACKEND_TEST, for the back ends that have kernels. */
+#define KERNEL_TEST(name)                                                                          \
+    static void name##With(int device);                                                            \
+    BACKEND_TEST(name) {                                                                           \
+        if (hasKernels(device)) {                                                                  \
+            name##With(device);                                                                    \
+        }                                                                                          \
+    }                                                                                              \
+    static void name##With(__attribute__((unused)) int device)
+
+/* Whether the device can run the image. False for one that the build could not make. */
+bool imageFits(const KernelImage *image, int device);
+
+/* The usual image for a device, or NULL if there is none. */
+const KernelImage *imageFor(int device);
+bool hasKernels(int device);
+
+/* The module is unloaded when the scope ends. */
+gpuModule_t ownModule(gpuModule_t module);
+gpuModule_t newModule(int device);
+gpuFunction_t functionOf(gpuModule_t module, const char *name);
+
+/* The kernel that adds 1 to each word of a buffer, in a module of its own. */
+gpuFunction_t newIncrement(int device);
+gpuError_t launchIncrement(gpuFunction_t increment, Buffer words, gpuStream_t stream);
+void modelIncrement(Buffer words);
+
+/* Launches it, waits, and compares the buffer. */
+void checkIncrements(gpuFunction_t increment, Buffer words, gpuStream_t stream);
