@@ -57,6 +57,15 @@ static void checkIsNoStream(gpuStream_t bad, const Props *props) {
     FAILS(code, gpuMemsetAsync(to, 0, KiB, bad));
     FAILS(code, gpuMemset2DAsync(to, 8, 0, 4, 4, bad));
     FAILS(code, gpuMemPrefetchAsync(props->managed.at, KiB, props->device, bad));
+    void *block = NULL;
+    gpuGraph_t graph = NULL;
+    gpuStreamCaptureStatus status;
+    FAILS(code, gpuMallocAsync(&block, KiB, bad));
+    FAILS(code, gpuMallocHostAsync(&block, KiB, bad));
+    FAILS(code, gpuFreeAsync(to, bad));
+    FAILS(code, gpuStreamBeginCapture(bad, gpuStreamCaptureModeGlobal));
+    FAILS(code, gpuStreamEndCapture(bad, &graph));
+    FAILS(code, gpuStreamIsCapturing(bad, &status));
     CHECK_BUFFER(props->target);
 }
 
@@ -83,6 +92,7 @@ static void checkIsNoEvent(gpuEvent_t bad, gpuEvent_t good) {
     FAILS(code, gpuEventElapsedTime(&milliseconds, good, bad));
     FAILS(code, gpuEventElapsedTime(&milliseconds, bad, good));
     FAILS(code, gpuStreamWaitEvent(NULL, bad, 0));
+    FAILS(code, gpuIpcGetEventHandle(&(gpuIpcEventHandle_t){0}, bad));
     FAILS(code, gpuEventDestroy(bad));
 }
 

@@ -1,10 +1,12 @@
 /* The contract suite: what libgpuabi.so promises, checked on whatever devices it finds. */
 #include "expectations.h"
+#include "partner.h"
 #include "support.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 Expectations expectations = {NULL, AnyNumber, AnyNumber, AnyNumber};
 
@@ -59,6 +61,9 @@ static void runFromDeviceZero(const Case *testCase) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], partnerOption) == 0) {
+        return serveAsPartner();
+    }
     if (!parseOptions(argc, argv)) {
         fputs(usage, stderr);
         return 2;

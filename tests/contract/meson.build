@@ -17,8 +17,15 @@ contract = executable(
   'ordering.c',
   'threads.c',
   'peer_access.c',
+  'modules.c',
+  'launches.c',
+  'pools.c',
+  'virtual_memory.c',
+  'graphs.c',
+  'ipc.c',
   'reset.c',
   'main.c',
+  'partner.c',
   'stream_choice.c',
   dependencies: test_support_dep,
 )
@@ -32,6 +39,7 @@ default_settings = {
   'GPUABI_LOG': '',
   'GPUABI_PEER': '',
   'GPUABI_SPLIT': '',
+  'GPUABI_SYNC': '',
 }
 
 on_host = {'GPUABI_BACKENDS': 'host', 'GPUABI_HOST_DEVICES': '3'}

@@ -1,0 +1,643 @@
+/* Capturing work, and replaying it. */
+#include "stream_choice.h"
+#include "support.h"
+
+#include <stdatomic.h>
+
+static const gpuError_t unsupported = gpuErrorStreamCaptureUnsupported;
+
+static void count(void *calls) {
+    ++*(atomic_int *)calls;
+}
+
+static void ignoreCallback(gpuStream_t stream, gpuError_t status, void *unused) {
+    (void)stream;
+    (void)status;
+    (void)unused;
+}
+
+/* Unlike queueCopy(), this leaves the model alone, since nothing runs yet. */
+static void captureCopy(Buffer target, Buffer source, gpuStream_t stream) {
+    OK(gpuMemcpyAsync(target.at, source.at, source.bytes, gpuMemcpyDefault, stream));
+}
+
+static gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream) {
+    startCapture(stream);
+    captureCopy(target, source, stream);
+    return capturedGraph(stream);
+}
+
+static void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event) {
+    OK(gpuEventRecord(event, awaited));
+    OK(gpuStreamWaitEvent(waiter, event, 0));
+}
+
+BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
+    const Buffer input = newBuffer(PinnedMemory, device, 4 * KiB);
+    const Buffer first = newBuffer(DeviceMemory, device, input.bytes);
+    const Buffer second = newBuffer(DeviceMemory, device, input.bytes);
+    const Buffer output = newBuffer(RegisteredMemory, device, input.bytes);
+    gpuStream_t streams[] = {newStream(device), newBlockingStream(device), gpuStreamPerThread};
+    FOR_EACH (stream, streams) {
+        noteStep("stream %p", (void *)*stream);
+        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
+        startCapture(*stream);
+        captureCopy(first, input, *stream);
+        OK(gpuMemsetAsync(first.at + 101, 1, 3, *stream));
+        OK(gpuMemset2DAsync(first.at + 1000, 100, 2, 10, 2, *stream));
+        captureCopy(second, first, *stream);
+        OK(gpuMemcpy2DAsync(second.at + 2000, 100, first.at + 3000, 200, 50, 2, gpuMemcpyDefault,
+                            *stream));
+        captureCopy(output, second, *stream);
+        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusActive);
+        gpuGraphExec_t instance = finishCapture(*stream);
+        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
+        OK(gpuDeviceSynchronize());
+        CHECK_BUFFER(first);
+        CHECK_BUFFER(output);
+
+        for (int launch = 0; launch < 2; ++launch) {
+            scribble(input);
+            runGraph(instance, *stream);
+            modelCopyAll(output, input);
+            modelFill(output, 101, 1, 3);
+            for (size_t row = 0; row < 2; ++row) {
+                modelFill(output, 1000 + 100 * row, 2, 10);
+                modelCopy(output, 2000 + 100 * row, input, 3000 + 200 * row, 50);
+            }
+            CHECK_BUFFER(output);
+        }
+        scribble(first);
+    }
+}
+
+BACKEND_TEST(copies_and_fills_of_pinned_memory_alone_are_captured) {
+    const Buffer source = newBuffer(PinnedMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    captureCopy(target, source, stream);
+    OK(gpuMemsetAsync(target.at + 100, 1, 100, stream));
+    gpuGraphExec_t instance = finishCapture(stream);
+    CHECK_BUFFER(target);
+    for (int launch = 0; launch < 2; ++launch) {
+        scribble(source);
+        runGraph(instance, stream);
+        modelCopyAll(target, source);
+        modelFill(target, 100, 1, 100);
+        CHECK_BUFFER(target);
+    }
+}
+
+typedef struct Witness {
+    const unsigned char *byte;
+    atomic_int sum;
+} Witness;
+
+static void addByte(void *argument) {
+    Witness *witness = argument;
+    witness->sum += *witness->byte;
+}
+
+BACKEND_TEST(a_host_function_runs_in_its_place_at_each_launch) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    const Buffer seen = newBuffer(PinnedMemory, device, KiB);
+    Witness *witness = scopedAlloc(sizeof *witness);
+    witness->byte = seen.at;
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    for (int value = 1; value <= 10; value *= 10) {
+        OK(gpuMemsetAsync(memory.at, value, KiB, stream));
+        captureCopy(seen, memory, stream);
+        OK(gpuLaunchHostFunc(stream, addByte, witness));
+    }
+    gpuGraphExec_t instance = finishCapture(stream);
+    for (int launches = 0; launches < 3; ++launches) {
+        CHECK_EQ(witness->sum, 11 * launches);
+        runGraph(instance, stream);
+    }
+}
+
+KERNEL_TEST(a_kernel_is_captured_with_its_arguments_even_at_its_first_use) {
+    gpuFunction_t increment = newIncrement(device);
+    const Buffer words = newBuffer(DeviceMemory, siblingOf(device), KiB);
+    const Buffer fewer = newBuffer(DeviceMemory, words.device, 100);
+    gpuStream_t stream = newStream(words.device);
+    startCapture(stream);
+    OK(launchIncrement(increment, words, stream));
+    OK(launchIncrement(increment, fewer, stream));
+    gpuGraphExec_t instance = finishCapture(stream);
+    for (int launch = 0; launch < 3; ++launch) {
+        OK(gpuGraphLaunch(instance, stream));
+        modelIncrement(words);
+        modelIncrement(fewer);
+    }
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(words);
+    CHECK_BUFFER(fewer);
+}
+
+BACKEND_TEST(streams_fork_and_join_on_one_device_or_two) {
+    const int sideDevices[] = {device, siblingOf(device)};
+    FOR_EACH (sideDevice, sideDevices) {
+        noteStep("a side stream of device %d", *sideDevice);
+        const Buffer input = newBuffer(PinnedMemory, device, 64 * KiB);
+        const Buffer here = newBuffer(DeviceMemory, device, input.bytes);
+        const Buffer there = newBuffer(DeviceMemory, *sideDevice, input.bytes);
+        const Buffer output = newBuffer(PinnedMemory, device, input.bytes);
+        gpuStream_t origin = newStream(device);
+        gpuStream_t side = newStream(*sideDevice);
+        gpuEvent_t forked = newUntimedEvent(device);
+        gpuEvent_t joined = newUntimedEvent(*sideDevice);
+
+        startCapture(origin);
+        captureCopy(here, input, origin);
+        waitFor(side, origin, forked);
+        CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusActive);
+        captureCopy(there, here, side);
+        waitFor(origin, side, joined);
+        captureCopy(output, there, origin);
+        gpuGraph_t unmatched = NULL;
+        FAILS(gpuErrorStreamCaptureUnmatched, gpuStreamEndCapture(side, &unmatched));
+        gpuGraphExec_t instance = finishCapture(origin);
+        CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusNone);
+        CHECK_BUFFER(there);
+
+        for (int launch = 0; launch < 2; ++launch) {
+            runGraph(instance, origin);
+            CHECK_ARRIVAL(output, input);
+        }
+        /* Both the stream and the event are ordinary again. */
+        queueCopy(there, input, side);
+        OK(gpuEventRecord(joined, side));
+        OK(gpuEventSynchronize(joined));
+        CHECK_BUFFER(there);
+    }
+}
+
+BACKEND_TEST(a_launch_is_ordered_in_a_stream_of_any_device_and_does_not_wait) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    const Buffer source = newBuffer(PinnedMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t origin = newStream(device);
+    startCapture(origin);
+    captureCopy(memory, source, origin);
+    captureCopy(target, memory, origin);
+    gpuGraphExec_t instance = finishCapture(origin);
+    disown(origin);
+    OK(gpuStreamDestroy(origin));
+
+    for (StreamChoice choice = 0; choice < StreamChoiceCount; ++choice) {
+        noteStep("stream choice %d", choice);
+        gpuStream_t stream = chooseStream(choice, device, nextDevice(device));
+        gpuCtx_t context = currentContext();
+        Gate *gate = holdStream(stream);
+        OK(gpuGraphLaunch(instance, stream));
+        letStrayWorkRun();
+        CHECK_BUFFER(target);
+        scribble(source);
+        openGate(gate);
+        OK(gpuStreamSynchronize(stream));
+        CHECK_ARRIVAL(target, source);
+        CHECK_EQ(currentContext(), context);
+    }
+}
+
+/* The second launch has to wait for the first, which is held. */
+static void checkLaunchesFollow(gpuGraphExec_t first, gpuGraphExec_t second, Buffer pinnedTarget) {
+    gpuStream_t held = newStream(pinnedTarget.device);
+    gpuStream_t idle = newStream(pinnedTarget.device);
+    Gate *gate = holdStream(held);
+    OK(gpuGraphLaunch(first, held));
+    OK(gpuGraphLaunch(second, idle));
+    letStrayWorkRun();
+    CHECK_EQ(gpuStreamQuery(idle), gpuErrorNotReady);
+    CHECK_BUFFER(pinnedTarget);
+    openGate(gate);
+    OK(gpuStreamSynchronize(idle));
+}
+
+BACKEND_TEST(launches_of_one_instance_follow_one_another) {
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuGraphExec_t instance = newInstance(graphOfCopy(target, source, newStream(device)));
+    checkLaunchesFollow(instance, instance, target);
+    CHECK_ARRIVAL(target, source);
+}
+
+PAIR_TEST(a_peer_copy_is_captured_within_a_back_end_and_refused_between_two) {
+    const Buffer source = newBuffer(DeviceMemory, from, 10 * KiB + 1);
+    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
+    const StreamChoice choices[] = {SourcesStream, TargetsStream, ThirdDevicesPerThreadStream};
+    FOR_EACH (choice, choices) {
+        noteStep("stream choice %d", *choice);
+        gpuStream_t stream = chooseStream(*choice, from, to);
+        const gpuBackend_t backend = backendOf(currentDevice());
+        startCapture(stream);
+        if (backendOf(from) != backend || backendOf(to) != backend) {
+            FAILS(unsupported, gpuMemcpyPeerAsync(target.at, to, source.at, from, KiB, stream));
+            capturedGraph(stream);
+            continue;
+        }
+        OK(gpuMemcpyPeerAsync(target.at, to, source.at, from, source.bytes, stream));
+        OK(gpuMemcpy2DAsync(target.at, 100, source.at + KiB, 200, 50, 2, gpuMemcpyDefault, stream));
+        gpuGraphExec_t instance = finishCapture(stream);
+        CHECK_BUFFER(target);
+        for (int launch = 0; launch < 2; ++launch) {
+            scribble(source);
+            runGraph(instance, stream);
+            modelCopyAll(target, source);
+            modelCopy(target, 0, source, KiB, 50);
+            modelCopy(target, 100, source, KiB + 200, 50);
+            CHECK_BUFFER(target);
+        }
+    }
+    CHECK_BUFFER(target);
+}
+
+BACKEND_TEST(two_graphs_and_a_stream_copy_between_peers_at_once) {
+    enum { Lanes = 3 };
+    const int peer = siblingOf(device);
+    /* A staged copy of this size uses a slot more than once. */
+    const size_t bytes = routeOf(device, peer) == gpuRouteStaged ? 8 * MiB + 4 * KiB : 64 * KiB;
+    const Buffer source = newBuffer(DeviceMemory, device, bytes + Lanes);
+    const Buffer target = newBuffer(DeviceMemory, peer, Lanes * bytes);
+    gpuStream_t streams[Lanes] = {newStream(device), newStream(device), newStream(device)};
+    gpuGraphExec_t instances[2];
+    for (size_t i = 0; i < COUNT_OF(instances); ++i) {
+        /* On the stream that will copy for itself, so that a slot of the stream's is shared. */
+        startCapture(streams[2]);
+        OK(gpuMemcpyDtoDAsync(target.at + i * bytes, source.at + i, bytes, streams[2]));
+        instances[i] = finishCapture(streams[2]);
+    }
+    gpuEvent_t go = newUntimedEvent(device);
+    Gate *gate = holdStream(streams[2]);
+    for (size_t i = 0; i < COUNT_OF(instances); ++i) {
+        waitFor(streams[i], streams[2], go);
+        OK(gpuGraphLaunch(instances[i], streams[i]));
+    }
+    OK(gpuMemcpyDtoDAsync(target.at + 2 * bytes, source.at + 2, bytes, streams[2]));
+    openGate(gate);
+    for (size_t i = 0; i < Lanes; ++i) {
+        OK(gpuStreamSynchronize(streams[i]));
+        modelCopy(target, i * bytes, source, i, bytes);
+    }
+    CHECK_BUFFER(target);
+}
+
+/* Whether an allocation gets any of the block, when the pool is asked for all that it has. */
+static bool poolOffers(const void *block, size_t bytes, int device, gpuStream_t stream) {
+    const size_t count = (poolHeld(device) - poolUsed(device)) / bytes + 1;
+    void **taken = (void **)scopedAlloc(count * sizeof *taken);
+    bool isOffered = false;
+    for (size_t i = 0; i < count; ++i) {
+        taken[i] = newBlock(bytes, stream);
+        isOffered = isOffered || overlap(taken[i], bytes, block, bytes);
+    }
+    for (size_t i = 0; i < count; ++i) {
+        freeInStream(taken[i], stream);
+    }
+    return isOffered;
+}
+
+BACKEND_TEST(pool_memory_is_kept_for_a_graph_until_its_last_instance_ends) {
+    const size_t bytes = 512 * KiB;
+    const Buffer input = newBuffer(PinnedMemory, device, KiB);
+    const Buffer output = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    OK(gpuPoolTrim(device, 0));
+    startCapture(stream);
+    void *block = newBlock(bytes, stream);
+    void *pinned = NULL;
+    OK(gpuMallocHostAsync(&pinned, KiB, stream));
+    OK(gpuMemcpyHtoDAsync(block, input.at, KiB, stream));
+    OK(gpuMemcpyDtoHAsync(pinned, block, KiB, stream));
+    OK(gpuMemcpyHtoDAsync(block, pinned, KiB, stream));
+    OK(gpuMemcpyDtoHAsync(output.at, block, KiB, stream));
+    OK(gpuFreeAsync(pinned, stream));
+    freeInStream(block, stream);
+    gpuGraph_t graph = capturedGraph(stream);
+    CHECK(!poolOffers(block, bytes, device, stream));
+
+    gpuGraphExec_t instances[] = {newInstance(graph), newInstance(graph)};
+    checkLaunchesFollow(instances[0], instances[1], output);
+    CHECK_ARRIVAL(output, input);
+    destroyGraphNow(graph);
+    destroyInstanceNow(instances[0]);
+    OK(gpuPoolTrim(device, 0));
+    CHECK(!poolOffers(block, bytes, device, stream));
+
+    Gate *gate = delayStream(stream);
+    OK(gpuGraphLaunch(instances[1], stream));
+    destroyInstanceNow(instances[1]);
+    CHECK(hasPassed(gate));
+    CHECK_ARRIVAL(output, input);
+    OK(gpuPoolTrim(device, 0));
+    CHECK_EQ(poolHeld(device), 0);
+}
+
+BACKEND_TEST(a_graph_takes_no_block_that_its_stream_is_still_using) {
+    const size_t bytes = 512 * KiB;
+    gpuStream_t stream = newStream(device);
+    OK(gpuPoolTrim(device, 0));
+    void *busy = newBlock(bytes, stream);
+    Gate *gate = holdStream(stream);
+    freeInStream(busy, stream);
+    /* The graph may be launched on another stream, before this one has passed the free. */
+    startCapture(stream);
+    void *captured = newBlock(bytes, stream);
+    freeInStream(captured, stream);
+    capturedGraph(stream);
+    CHECK(!overlap(captured, bytes, busy, bytes));
+    openGate(gate);
+}
+
+BACKEND_TEST(a_block_that_the_graph_does_not_free_is_the_callers_to_free) {
+    const size_t bytes = 512 * KiB;
+    const Buffer input = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    void *blocks[] = {newBlock(bytes, stream), newBlock(bytes, stream)};
+    FOR_EACH (block, blocks) {
+        OK(gpuMemcpyHtoDAsync(*block, input.at, KiB, stream));
+    }
+    gpuGraphExec_t instance = finishCapture(stream);
+    const Buffer result = bufferOver(blocks[0], DeviceMemory, device, KiB);
+    runGraph(instance, stream);
+    CHECK_ARRIVAL(result, input);
+
+    freeInStream(blocks[1], stream);
+    CHECK(!poolOffers(blocks[1], bytes, device, stream));
+    runGraph(instance, stream);
+    destroyInstanceNow(instance);
+    CHECK_EQ(poolUsed(device), bytes);
+    CHECK_ARRIVAL(result, input);
+}
+
+BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(DeviceMemory, device, KiB);
+    const Buffer pageable = newBuffer(PageableMemory, device, KiB);
+    const Buffer pooled = newPoolBuffer(device, KiB);
+    gpuStream_t stream = newStream(device);
+    gpuGraphExec_t earlier = newInstance(graphOfCopy(source, target, stream));
+    const int other = nextDevice(device);
+    const Buffer remote = newBuffer(DeviceMemory, other, KiB);
+    gpuStream_t remoteStream = newStream(other);
+    gpuEvent_t remoteEvent = newUntimedEvent(other);
+    gpuEvent_t captured = newUntimedEvent(device);
+    OK(gpuEventRecord(remoteEvent, remoteStream));
+
+    startCapture(stream);
+    FAILS(gpuErrorIllegalState, gpuStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed));
+    FAILS(unsupported, gpuMemcpyHtoDAsync(source.at, pageable.at, KiB, stream));
+    FAILS(unsupported, gpuMemcpyDtoHAsync(pageable.at, source.at, KiB, stream));
+    FAILS(unsupported, gpuStreamAddCallback(stream, ignoreCallback, NULL, 0));
+    FAILS(unsupported, gpuFreeAsync(pooled.at, stream));
+    FAILS(unsupported, gpuFreeAsync(source.at, stream));
+    FAILS(unsupported, gpuGraphLaunch(earlier, stream));
+    FAILS(gpuErrorInvalidValue, gpuMemsetAsync(source.at + 1, 0, KiB, stream));
+    FAILS(gpuErrorInvalidValue, gpuStreamEndCapture(stream, NULL));
+    if (backendOf(other) != backendOf(device)) {
+        FAILS(unsupported, gpuMemsetAsync(remote.at, 0, KiB, stream));
+        FAILS(unsupported, gpuStreamWaitEvent(stream, remoteEvent, 0));
+        OK(gpuEventRecord(captured, stream));
+        FAILS(unsupported, gpuStreamWaitEvent(remoteStream, captured, 0));
+    }
+    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
+    captureCopy(target, source, stream);
+    runGraph(finishCapture(stream), stream);
+    CHECK_ARRIVAL(target, source);
+    CHECK_BUFFER(pageable);
+    CHECK_BUFFER(pooled);
+    CHECK_BUFFER(remote);
+}
+
+BACKEND_TEST(pool_calls_on_other_streams_leave_a_capture_unharmed) {
+    gpuStream_t capturing = newStream(device);
+    gpuStream_t other = newStream(device);
+    OK(gpuPoolTrim(device, 0));
+    /* The pool would like to ask this stream how far it has come. */
+    freeInStream(newBlock(KiB, capturing), capturing);
+    startCapture(capturing);
+    void *block = NULL;
+    freeInStream(newBlock(poolHeld(device), other), other);
+    OK(gpuMallocHostAsync(&block, KiB, other));
+    OK(gpuFreeAsync(block, other));
+    OK(gpuMallocNonBlocking(&block, poolHeld(device)));
+    OK(gpuFreeNonBlocking(block));
+    runGraph(finishCapture(capturing), capturing);
+    OK(gpuPoolTrim(device, 0));
+    CHECK_EQ(poolHeld(device), 0);
+}
+
+BACKEND_TEST(a_capture_needs_a_created_stream_and_a_known_mode) {
+    gpuStream_t blocking = newBlockingStream(device);
+    gpuStream_t nonBlocking = newStream(device);
+    gpuGraph_t graph = NULL;
+    gpuStreamCaptureStatus status;
+    FAILS(unsupported, gpuStreamBeginCapture(NULL, gpuStreamCaptureModeGlobal));
+    FAILS(unsupported, gpuStreamBeginCapture(gpuStreamLegacy, gpuStreamCaptureModeGlobal));
+    FAILS(gpuErrorInvalidValue, gpuStreamBeginCapture(blocking, (gpuStreamCaptureMode)3));
+    FAILS(gpuErrorInvalidValue, gpuStreamIsCapturing(blocking, NULL));
+    FAILS(gpuErrorIllegalState, gpuStreamEndCapture(blocking, &graph));
+    FAILS(gpuErrorIllegalState, gpuStreamEndCapture(NULL, &graph));
+
+    startCapture(nonBlocking);
+    CHECK_EQ(captureStatusOf(NULL), gpuStreamCaptureStatusNone);
+    startCapture(blocking);
+    FAILS(gpuErrorStreamCaptureImplicit, gpuStreamIsCapturing(NULL, &status));
+    capturedGraph(nonBlocking);
+    runGraph(finishCapture(blocking), NULL);
+}
+
+static void failToEndCapture(void *stream) {
+    gpuGraph_t graph = NULL;
+    FAILS(gpuErrorStreamCaptureWrongThread, gpuStreamEndCapture(stream, &graph));
+}
+
+static void endCapture(void *stream) {
+    capturedGraph(stream);
+}
+
+BACKEND_TEST(only_a_relaxed_capture_may_end_on_another_thread) {
+    const gpuStreamCaptureMode strict[] = {gpuStreamCaptureModeGlobal,
+                                           gpuStreamCaptureModeThreadLocal};
+    gpuStream_t stream = newStream(device);
+    FOR_EACH (mode, strict) {
+        startCaptureInMode(stream, *mode);
+        onFreshThread(failToEndCapture, stream);
+        capturedGraph(stream);
+    }
+    startCaptureInMode(stream, gpuStreamCaptureModeRelaxed);
+    onFreshThread(endCapture, stream);
+    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusNone);
+}
+
+/* The capture ends with this error, gives its pool memory back, and leaves the streams usable. */
+static void checkCaptureIsLost(gpuError_t code, gpuStream_t origin, gpuStream_t side,
+                               Buffer memory) {
+    gpuGraph_t graph = (gpuGraph_t)&graph;
+    FAILS(code, gpuStreamEndCapture(origin, &graph));
+    CHECK(graph == NULL);
+    gpuStream_t streams[] = {origin, side};
+    FOR_EACH (stream, streams) {
+        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
+        OK(gpuStreamSynchronize(*stream));
+    }
+    CHECK_BUFFER(memory);
+    OK(gpuPoolTrim(memory.device, 0));
+    CHECK_EQ(poolHeld(memory.device), 0);
+    const Buffer source = newBuffer(DeviceMemory, memory.device, memory.bytes);
+    runGraph(newInstance(graphOfCopy(memory, source, side)), origin);
+    CHECK_ARRIVAL(memory, source);
+}
+
+BACKEND_TEST(a_capture_that_is_not_joined_is_lost) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t origin = newStream(device);
+    gpuStream_t side = newStream(device);
+    gpuEvent_t forked = newUntimedEvent(device);
+    startCapture(origin);
+    freeInStream(newBlock(KiB, origin), origin);
+    waitFor(side, origin, forked);
+    OK(gpuMemsetAsync(memory.at, 0, KiB, side));
+    checkCaptureIsLost(gpuErrorStreamCaptureUnjoined, origin, side, memory);
+}
+
+BACKEND_TEST(waiting_for_a_capturing_stream_or_querying_it_spoils_the_capture) {
+    gpuError_t (*const spoilers[])(gpuStream_t) = {gpuStreamSynchronize, gpuStreamQuery};
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    FOR_EACH (spoil, spoilers) {
+        noteStep("spoiler %td", spoil - spoilers);
+        startCapture(stream);
+        freeInStream(newBlock(KiB, stream), stream);
+        OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
+        CHECK_EQ((*spoil)(stream), unsupported);
+        CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusInvalidated);
+        FAILS(gpuErrorStreamCaptureInvalidated, gpuMemsetAsync(memory.at, 0, KiB, stream));
+        checkCaptureIsLost(gpuErrorStreamCaptureInvalidated, stream, stream, memory);
+    }
+}
+
+BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
+    const Buffer source = newBuffer(DeviceMemory, device, 64 * KiB);
+    const Buffer target = newBuffer(DeviceMemory, siblingOf(device), source.bytes);
+    atomic_int *calls = scopedAlloc(sizeof *calls);
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    captureCopy(target, source, stream);
+    OK(gpuLaunchHostFunc(stream, count, calls));
+    gpuGraphExec_t instance = finishCapture(stream);
+    delayStream(stream);
+    OK(gpuGraphLaunch(instance, stream));
+    OK(gpuGraphLaunch(instance, stream));
+    destroyInstanceNow(instance);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_EQ(*calls, 2);
+    CHECK_ARRIVAL(target, source);
+}
+
+BACKEND_TEST(a_free_waits_for_a_graph_that_copies_from_another_device) {
+    const Buffer source = newBuffer(DeviceMemory, siblingOf(device), 64 * KiB);
+    const Buffer target = newBuffer(DeviceMemory, device, source.bytes);
+    gpuGraphExec_t instance = newInstance(graphOfCopy(target, source, newStream(device)));
+    gpuStream_t stream = newStream(device);
+    Gate *gate = delayStream(stream);
+    OK(gpuGraphLaunch(instance, stream));
+    disown(source.at);
+    OK(gpuFree(source.at));
+    CHECK(hasPassed(gate));
+    OK(gpuStreamSynchronize(stream));
+    modelCopyAll(target, source);
+    CHECK_BUFFER(target);
+}
+
+static void checkAreNotLive(gpuGraph_t graph, gpuGraphExec_t instance) {
+    gpuGraphExec_t unmade = NULL;
+    noteStep("graph %p and instance %p", (void *)graph, (void *)instance);
+    FAILS(gpuErrorInvalidValue, gpuGraphInstantiate(&unmade, graph, 0));
+    FAILS(gpuErrorInvalidValue, gpuGraphDestroy(graph));
+    FAILS(gpuErrorInvalidValue, gpuGraphLaunch(instance, NULL));
+    FAILS(gpuErrorInvalidValue, gpuGraphExecDestroy(instance));
+}
+
+BACKEND_TEST(flags_and_handles_are_checked) {
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    gpuGraph_t graph = graphOfCopy(target, source, stream);
+    gpuGraphExec_t instance = NULL;
+    FAILS(gpuErrorInvalidValue, gpuGraphInstantiate(NULL, graph, 0));
+    FAILS(gpuErrorInvalidValue, gpuGraphInstantiate(&instance, graph, 0x02));
+    FAILS(gpuErrorInvalidValue, gpuGraphInstantiate(&instance, graph, 1ULL << 32));
+    OK(gpuGraphInstantiate(&instance, graph,
+                           gpuGraphInstantiateFlagAutoFreeOnLaunch |
+                               gpuGraphInstantiateFlagUseNodePriority));
+    FAILS(gpuErrorInvalidResourceHandle, gpuGraphLaunch(instance, (gpuStream_t)3));
+    checkAreNotLive((gpuGraph_t)instance, (gpuGraphExec_t)graph);
+    checkAreNotLive(NULL, NULL);
+    checkAreNotLive((gpuGraph_t)-1, (gpuGraphExec_t)stream);
+    runGraph(instance, stream);
+    CHECK_ARRIVAL(target, source);
+
+    OK(gpuGraphExecDestroy(instance));
+    destroyGraphNow(graph);
+    newInstance(graphOfCopy(target, source, stream)); /* These must not revive the old handles. */
+    checkAreNotLive(graph, instance);
+}
+
+BACKEND_TEST(a_graph_ends_with_the_context_of_any_of_its_streams) {
+    const int sibling = siblingOf(device);
+    gpuCtx_t doomed = newContext(sibling);
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t origin = newStream(device);
+    gpuEvent_t forked = newUntimedEvent(device);
+    gpuStream_t side = NULL;
+    gpuEvent_t joined = NULL;
+    OK(gpuCtxPushCurrent(doomed));
+    OK(gpuStreamCreateWithFlags(&side, gpuStreamNonBlocking));
+    OK(gpuEventCreateWithFlags(&joined, gpuEventDisableTiming));
+    OK(gpuCtxPopCurrent(NULL));
+    gpuGraphExec_t survivor = newInstance(graphOfCopy(target, source, origin));
+
+    startCapture(origin);
+    freeInStream(newBlock(KiB, origin), origin);
+    waitFor(side, origin, forked);
+    void *block = newBlock(KiB, side);
+    OK(gpuMemsetAsync(block, 0, KiB, side));
+    freeInStream(block, side);
+    waitFor(origin, side, joined);
+    gpuGraph_t graph = capturedGraph(origin);
+    gpuGraphExec_t instance = newInstance(graph);
+    runGraph(instance, origin);
+
+    disown(instance);
+    disown(graph);
+    disown(doomed);
+    OK(gpuCtxDestroy(doomed));
+    checkAreNotLive(graph, instance);
+    OK(gpuPoolTrim(device, 0));
+    CHECK_EQ(poolHeld(device), 0);
+    runGraph(survivor, origin);
+    CHECK_ARRIVAL(target, source);
+}
+
+BACKEND_TEST(a_reset_ends_graphs_and_a_capture_in_progress) {
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    gpuGraph_t graph = capturedGraph(stream);
+    gpuGraphExec_t instance = newInstance(graph);
+    startCaptureInMode(stream, gpuStreamCaptureModeRelaxed);
+    freeInStream(newBlock(KiB, stream), stream);
+    disown(instance);
+    disown(graph);
+    disown(stream);
+    OK(gpuDeviceReset());
+    checkAreNotLive(graph, instance);
+    CHECK_EQ(poolHeld(device), 0);
+    /* HIP's streams are handed out again. */
+    CHECK_EQ(captureStatusOf(newStream(device)), gpuStreamCaptureStatusNone);
+}

@@ -1,0 +1,23 @@
+/* A second process that runs steps of a test: this same program, on the same devices.
+ *
+ * One partner serves many cases, since a vendor's library is slow to start. A failed step kills it,
+ * and the next case starts another. */
+#pragma once
+
+#include <stddef.h>
+
+/* Gives the partner a scope that lasts as long as the caller's, and ends before the caller's own
+ * objects do. What its steps acquire belongs to that scope. */
+void meetPartner(void);
+
+/* Runs the step in the partner, on a copy of `*data` that is then copied back. A failure there is a
+ * failure here. Pointers in the data are good only in the process that set them. */
+#define IN_PARTNER(step, data) runInPartner(step, data, sizeof *(data))
+void runInPartner(void (*step)(void *data), void *data, size_t bytes);
+
+/* Makes the partner exit with its scope still open, and waits until it is gone. */
+void endPartner(void);
+
+/* For main(): the partner's only argument, and its whole life. */
+extern const char partnerOption[];
+int serveAsPartner(void);
