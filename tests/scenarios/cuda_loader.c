@@ -94,6 +94,8 @@ TEST(an_old_driver_loses_only_the_features_that_it_lacks) {
     gpuDeviceProp properties;
     FAILS(gpuErrorNotSupported, gpuMallocManaged(&memory, KiB, gpuMemAttachGlobal));
     FAILS(gpuErrorNotSupported, gpuDeviceGetLimit(&limit, gpuLimitStackSize));
+    FAILS(gpuErrorNotSupported, gpuStreamBeginCapture(newStream(0), gpuStreamCaptureModeGlobal));
+    CHECK_BUFFER(newPoolBuffer(0, KiB));
     OK(gpuGetDeviceProperties(&properties, 0));
     CHECK_EQ(infoOf(gpuBackendCuda).version, 11020);
     checkCopiesBothWays(0, 1, 9 * MiB);

@@ -68,3 +68,35 @@ TEST(a_copy_is_staged_when_the_enable_fails) {
     CHECK_EQ(routeOf(0, 1), gpuRouteStaged);
     CHECK_EQ(rig->bouncedBytes(), 0);
 }
+
+static void launchOnNoMemory(void) {
+    gpuFunction_t increment = newIncrement(0);
+    deferEarly(mendFirstGpu, (void *)startRig(2, "all"));
+    void *words = (void *)(4 * KiB);
+    unsigned count = 1;
+    FAILS(gpuErrorIllegalAddress, gpuModuleLaunchKernel(increment, 1, 1, 1, 1, 1, 1, 0, NULL,
+                                                        (void *[]){(void *)&words, &count}, NULL));
+    CHECK_CONTAINS(gpuGetLastErrorMessage(), "boundedIncrement");
+}
+
+TEST(with_sync_a_kernels_fault_is_reported_by_its_own_launch) {
+    const RigControl *rig = startRig(2, "all");
+    set("GPUABI_SYNC", "1");
+    if (hasKernels(0)) {
+        stderrOf(launchOnNoMemory);
+        CHECK_EQ(rig->takeViolations(), 1);
+    }
+}
+
+TEST(a_system_that_cannot_share_memory_or_map_it_says_so) {
+    const RigControl *rig = startRig(2, "all");
+    const Buffer buffer = newBuffer(DeviceMemory, 0, KiB);
+    const gpuMemAllocationProp properties = memoryOn(0);
+    gpuIpcMemHandle_t handle;
+    gpuMemGenericAllocationHandle_t piece = NULL;
+    rig->failEveryCall("cuIpc*", CUDA_ERROR_NOT_SUPPORTED);
+    FAILS(gpuErrorNotSupported, gpuIpcGetMemHandle(&handle, buffer.at));
+    rig->failEveryCall("cuMemCreate", CUDA_ERROR_NOT_SUPPORTED);
+    FAILS(gpuErrorNotSupported, gpuMemCreate(&piece, 2 * MiB, &properties, 0));
+    CHECK_BUFFER(newPoolBuffer(0, KiB));
+}

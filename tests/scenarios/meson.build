@@ -29,11 +29,14 @@ scenarios = executable(
   'lifetime.c',
   'links.c',
   'peer_limits.c',
+  'pool_costs.c',
   'resources.c',
   'rocm_path.c',
+  'scarcity.c',
   'settings.c',
   'shared_peers.c',
   'start_up.c',
+  'sync.c',
   'waits.c',
   include_directories: internal_include,
   dependencies: [scenario_dep, scaled_add_dep],
@@ -45,6 +48,7 @@ neighbours = executable(
   'beside-neighbours',
   'neighbours/capture.c',
   'neighbours/cuda_contexts.c',
+  'neighbours/cuda_mappings.c',
   'neighbours/foreign.c',
   'neighbours/guest.c',
   'neighbours/recovery.c',
@@ -76,8 +80,8 @@ scenario_depends = [
 ]
 
 # A topic is a source file, and each machine names the topics that it can run.
-topics_anywhere = ['large', 'lifetime', 'waits']
-topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'shared_peers']
+topics_anywhere = ['large', 'lifetime', 'sync', 'waits']
+topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'scarcity', 'shared_peers']
 neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [
@@ -96,11 +100,12 @@ scenario_machines = [
       'cuda_loader',
       'faults',
       'peer_limits',
+      'pool_costs',
       'resources',
       'settings',
       'start_up',
     ],
-    'neighbour_topics': neighbour_topics + ['cuda_contexts'],
+    'neighbour_topics': neighbour_topics + ['cuda_contexts', 'cuda_mappings'],
   },
 ]
 foreach hip : hip_rigs

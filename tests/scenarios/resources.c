@@ -84,6 +84,14 @@ static void useEveryKindOfObject(void *unused) {
     for (MemoryKind kind = 0; kind < MemoryKindCount; ++kind) {
         CHECK_BUFFER(newBuffer(kind, 0, KiB));
     }
+    CHECK_BUFFER(newPoolBuffer(0, KiB));
+    CHECK_BUFFER(newVirtualBuffer(0));
+    const Buffer source = newBuffer(DeviceMemory, 0, KiB);
+    const Buffer target = newBuffer(DeviceMemory, deviceCount() - 1, KiB);
+    gpuStream_t stream = newStream(0);
+    startCapture(stream);
+    queueCopy(target, source, stream);
+    runGraph(finishCapture(stream), stream);
     OK(gpuCtxPushCurrent(newContext(0)));
     OK(gpuEventRecord(newEvent(CurrentContext), newStream(CurrentContext)));
     OK(gpuCtxPopCurrent(NULL));

@@ -1,9 +1,7 @@
 /* Settings as people type them, and as they mistype them. */
 #include "scenario.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct {
     const char *label;
@@ -58,6 +56,22 @@ TABLE_TEST(the_peer_policy, peerSettings) {
     CHECK_EQ(routeOf(0, 1), row->route);
 }
 
+static const struct {
+    const char *label;
+    bool isOn;
+} syncSettings[] = {{"1", true},    {"On", true},     {" TRUE ", true}, {"yes", true}, {"0", false},
+                    {"OFF", false}, {"false", false}, {"No ", false},   {"", false}};
+
+TABLE_TEST(fills_wait_only_if_sync_is_on, syncSettings) {
+    set("GPUABI_BACKENDS", "host");
+    set("GPUABI_SYNC", row->label);
+    const Buffer memory = newBuffer(DeviceMemory, 0, KiB);
+    gpuStream_t stream = newStream(0);
+    Gate *gate = row->isOn ? delayStream(stream) : holdStream(stream);
+    OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
+    CHECK_EQ(hasPassed(gate), row->isOn);
+}
+
 TEST(settings_are_read_once) {
     set("GPUABI_BACKENDS", "host");
     OK(gpuInit(0));
@@ -79,14 +93,24 @@ static gpuSettingInfo settingNamed(const char *name) {
 static const struct {
     const char *label;
 } mistakes[] = {
-    {"GPUABI_BACKENDS=rocm"},      {"GPUABI_BACKENDS=host,opencl"},
-    {"GPUABI_BACKENDS=cuda+host"}, {"GPUABI_BACKENDS=,"},
-    {"GPUABI_HOST_DEVICES=0"},     {"GPUABI_HOST_DEVICES=65"},
-    {"GPUABI_HOST_DEVICES=-1"},    {"GPUABI_HOST_DEVICES=two"},
-    {"GPUABI_HOST_DEVICES=2x"},    {"GPUABI_HOST_DEVICES=4294967298"},
-    {"GPUABI_SPLIT=65"},           {"GPUABI_SPLIT=1.5"},
-    {"GPUABI_PEER=direct"},        {"GPUABI_PEER=auto,staged"},
-    {"GPUABI_LOG=verbose"},        {"GPUABI_LOG=load,pear"},
+    {"GPUABI_BACKENDS=rocm"},
+    {"GPUABI_BACKENDS=host,opencl"},
+    {"GPUABI_BACKENDS=cuda+host"},
+    {"GPUABI_BACKENDS=,"},
+    {"GPUABI_HOST_DEVICES=0"},
+    {"GPUABI_HOST_DEVICES=65"},
+    {"GPUABI_HOST_DEVICES=-1"},
+    {"GPUABI_HOST_DEVICES=two"},
+    {"GPUABI_HOST_DEVICES=2x"},
+    {"GPUABI_HOST_DEVICES=4294967298"},
+    {"GPUABI_SPLIT=65"},
+    {"GPUABI_SPLIT=1.5"},
+    {"GPUABI_PEER=direct"},
+    {"GPUABI_PEER=auto,staged"},
+    {"GPUABI_SYNC=2"},
+    {"GPUABI_SYNC=always"},
+    {"GPUABI_LOG=verbose"},
+    {"GPUABI_LOG=load,pear"},
 };
 
 TABLE_TEST(a_mistake_fails_every_call_and_says_what_is_accepted, mistakes) {
@@ -108,28 +132,6 @@ TABLE_TEST(a_mistake_fails_every_call_and_says_what_is_accepted, mistakes) {
     set(variable, NULL);
     FAILS_SAYING(gpuErrorInvalidValue, variable, gpuInit(0));
     FAILS_SAYING(gpuErrorInvalidValue, variable, gpuMalloc(&memory, KiB));
-}
-
-static void restoreStderr(void *saved) {
-    CHECK_EQ(dup2(*(int *)saved, STDERR_FILENO), STDERR_FILENO);
-    close(*(int *)saved);
-}
-
-static void runLogged(void *argument) {
-    void (**action)(void) = argument;
-    int *saved = scopedAlloc(sizeof *saved);
-    *saved = dup(STDERR_FILENO);
-    const int log = open(scratchPath("log"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    CHECK(*saved >= 0 && log >= 0);
-    defer(restoreStderr, saved);
-    CHECK_EQ(dup2(log, STDERR_FILENO), STDERR_FILENO);
-    close(log);
-    (*action)();
-}
-
-static const char *logOf(void (*action)(void)) {
-    inScope(runLogged, &action);
-    return readText(scratchPath("log"));
 }
 
 static void startUp(void) {
@@ -155,8 +157,8 @@ static const struct {
 
 TABLE_TEST(the_log_has_the_topics_asked_for, logSettings) {
     set("GPUABI_LOG", row->label);
-    CHECK_EQ(strstr(logOf(startUp), given("GPUABI_CUDA_LIBRARY")) != NULL, row->load);
-    CHECK_EQ(strstr(logOf(setUpAPair), "direct") != NULL, row->peer);
-    const char *lines = logOf(synchronize);
+    CHECK_EQ(strstr(stderrOf(startUp), given("GPUABI_CUDA_LIBRARY")) != NULL, row->load);
+    CHECK_EQ(strstr(stderrOf(setUpAPair), "direct") != NULL, row->peer);
+    const char *lines = stderrOf(synchronize);
     CHECK(row->api ? strstr(lines, "gpuDeviceSynchronize") != NULL : lines[0] == '\0');
 }

@@ -128,3 +128,57 @@ TEST(what_cannot_be_captured_is_refused_with_the_capture_unharmed) {
     CHECK_BUFFER(there);
     CHECK_BUFFER(pageable);
 }
+
+TEST(pool_calls_and_our_capture_calls_are_refused_with_the_capture_unharmed) {
+    const gpuError_t code = gpuErrorStreamCaptureUnsupported;
+    gpuStream_t stream = newStream(0);
+    /* With a warm pool, nothing else would make the library look at the stream. */
+    void *block = newBlock(KiB, stream);
+    freeInStream(newBlock(KiB, stream), stream);
+    void *refused = NULL;
+    gpuGraph_t graph = NULL;
+
+    beginCapture(stream);
+    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
+    FAILS(code, gpuMallocAsync(&refused, KiB, stream));
+    FAILS(code, gpuMallocHostAsync(&refused, KiB, stream));
+    FAILS(code, gpuFreeAsync(block, stream));
+    FAILS(gpuErrorIllegalState, gpuStreamBeginCapture(stream, gpuStreamCaptureModeGlobal));
+    FAILS(gpuErrorStreamCaptureUnmatched, gpuStreamEndCapture(stream, &graph));
+    checkCaptureSurvived(stream);
+    freeInStream(block, stream);
+}
+
+TEST(a_capture_survives_the_first_use_of_a_pool_and_of_a_module) {
+    gpuStream_t capturing = newStream(0);
+    gpuStream_t other = newStream(0);
+    const Buffer words = newBuffer(DeviceMemory, 1, KiB);
+    gpuStream_t launching = newStream(1);
+    gpuFunction_t increment = hasKernels(0) ? newIncrement(0) : NULL;
+    void *block = NULL;
+    /* The pool would like to ask this stream how far it has come. */
+    freeInStream(newBlock(KiB, capturing), capturing);
+    beginCapture(capturing);
+    freeInStream(newBlock(poolHeld(0), other), other);
+    OK(gpuMallocNonBlocking(&block, poolHeld(0)));
+    OK(gpuFreeNonBlocking(block));
+    if (increment != NULL) {
+        OK(launchIncrement(increment, words, launching));
+        modelIncrement(words);
+    }
+    checkCaptureSurvived(capturing);
+    OK(gpuStreamSynchronize(launching));
+    CHECK_BUFFER(words);
+}
+
+TEST(with_sync_a_capture_is_not_waited_for) {
+    set("GPUABI_SYNC", "1");
+    const Buffer source = newBuffer(DeviceMemory, 0, KiB);
+    const Buffer target = newBuffer(DeviceMemory, 0, KiB);
+    gpuStream_t stream = newStream(0);
+    beginCapture(stream);
+    OK(gpuMemsetAsync(source.at, 0, KiB, stream));
+    OK(gpuMemcpyDtoDAsync(target.at, source.at, KiB, stream));
+    checkCaptureSurvived(stream);
+    CHECK_BUFFER(target);
+}

@@ -46,6 +46,8 @@ TABLE_TEST(we_describe_check_and_never_free_a_neighbours, kinds) {
     FAILS(gpuErrorInvalidValue, gpuMemcpy(foreign.at + 1, roomy.at, bytes, gpuMemcpyDefault));
     FAILS(gpuErrorInvalidValue, gpuFree(foreign.at));
     FAILS(gpuErrorInvalidValue, gpuFreeHost(foreign.at));
+    FAILS(gpuErrorInvalidValue, gpuFreeAsync(foreign.at, NULL));
+    FAILS(gpuErrorInvalidValue, gpuFreeNonBlocking(foreign.at));
     CHECK_BUFFER(foreign);
 }
 
@@ -155,6 +157,48 @@ TEST(a_neighbours_stream_is_introduced_used_and_forgotten) {
     FAILS(gpuErrorInvalidResourceHandle, gpuStreamQuery(native));
     VENDOR(awaitStream(native));
     CHECK_BUFFER(target);
+}
+
+TEST(a_free_in_a_neighbours_stream_stays_in_order_after_the_stream_is_forgotten) {
+    gpuStream_t native = foreignStream();
+    gpuStream_t other = newStream(0);
+    gpuStream_t stream = NULL;
+    OK(gpuStreamFromNative(&stream, native, 0));
+    void *block = newBlock(KiB, stream);
+    Gate *gate = holdStream(stream);
+    freeInStream(block, stream);
+    CHECK_EQ(newBlock(KiB, stream), block);
+    freeInStream(block, stream);
+    CHECK(!overlap(newBlock(KiB, other), KiB, block, KiB));
+    OK(gpuStreamDestroy(stream));
+    void *rival = newBlock(poolHeld(0) - poolUsed(0), other);
+    CHECK(!overlap(rival, KiB, block, KiB) && !overlap(newBlock(KiB, other), KiB, block, KiB));
+    openGate(gate);
+    VENDOR(awaitStream(native));
+}
+
+TEST(a_pool_does_not_go_back_to_a_stream_that_was_forgotten) {
+    gpuStream_t native = foreignStream();
+    gpuStream_t stream = NULL;
+    OK(gpuStreamFromNative(&stream, native, 0));
+    freeInStream(newBlock(KiB, stream), stream);
+    VENDOR(awaitStream(native));
+    OK(gpuStreamDestroy(stream));
+    disown(native);
+    destroyForeignStream(native);
+    OK(gpuPoolTrim(0, 0));
+    CHECK_EQ(poolHeld(0), 0);
+}
+
+TEST(a_neighbours_memory_has_a_handle) {
+    const Buffer foreign = foreignBuffer(DeviceMemory, 2 * MiB);
+    gpuIpcMemHandle_t handle;
+    void *opened = NULL;
+    OK(gpuIpcGetMemHandle(&handle, foreign.at + 100));
+    OK(gpuIpcOpenMemHandle(&opened, handle, 0));
+    CHECK_EQ(opened, foreign.at + 100);
+    OK(gpuIpcCloseMemHandle(opened));
+    CHECK_BUFFER(foreign);
 }
 
 TEST(streams_of_every_device_wait_for_a_neighbours_event) {

@@ -88,3 +88,31 @@ TEST(a_neighbours_reset_ends_our_registrations) {
     OK(gpuPointerGetAttributes(&attributes, memory));
     CHECK_EQ(attributes.type, gpuMemoryTypeUnregistered);
 }
+
+TEST(a_neighbours_reset_ends_our_pool_and_graphs_but_not_our_modules) {
+    openPrimary();
+    gpuFunction_t increment = hasKernels(0) ? newIncrement(0) : NULL;
+    gpuStream_t stream = newStream(0);
+    const Buffer old = newPoolBuffer(0, KiB);
+    if (increment != NULL) {
+        checkIncrements(increment, old, stream);
+    }
+    freeInStream(newBlock(KiB, NULL), NULL);
+    startCapture(stream);
+    OK(gpuMemsetAsync(old.at, 0, KiB, stream));
+    gpuGraphExec_t instance = finishCapture(stream);
+    disown(instance);
+    disown(old.at);
+    disown(stream);
+
+    resetPrimary();
+    openPrimary();
+    /* The pool's free block is gone, though nothing has told the library so. */
+    void *block = newBlock(KiB, NULL);
+    VENDOR(queueFill(block, 7, KiB, NULL));
+    CHECK_EQ(poolUsed(0), KiB);
+    FAILS(gpuErrorInvalidValue, gpuGraphLaunch(instance, NULL));
+    if (increment != NULL) {
+        checkIncrements(increment, bufferOver(block, DeviceMemory, 0, KiB), NULL);
+    }
+}

@@ -1,9 +1,11 @@
 #include "scenario.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 const char cleanEnding[] = "exited with 0";
 
@@ -28,6 +30,28 @@ const char *readText(const char *path) {
     fclose(file);
     defer(free, text);
     return isEmpty ? "" : text;
+}
+
+static void restoreStderr(void *saved) {
+    CHECK_EQ(dup2(*(int *)saved, STDERR_FILENO), STDERR_FILENO);
+    close(*(int *)saved);
+}
+
+static void runRedirected(void *argument) {
+    void (**action)(void) = argument;
+    int *saved = scopedAlloc(sizeof *saved);
+    *saved = dup(STDERR_FILENO);
+    const int file = open(scratchPath("stderr"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    CHECK(*saved >= 0 && file >= 0);
+    defer(restoreStderr, saved);
+    CHECK_EQ(dup2(file, STDERR_FILENO), STDERR_FILENO);
+    close(file);
+    (*action)();
+}
+
+const char *stderrOf(void (*action)(void)) {
+    inScope(runRedirected, &action);
+    return readText(scratchPath("stderr"));
 }
 
 const char *awaitEnding(pid_t child) {

@@ -21,6 +21,9 @@ const char *scratchPath(const char *name);
 
 const char *readText(const char *path);
 
+/* Runs the action, and gives what it printed, which would otherwise fail the case. */
+const char *stderrOf(void (*action)(void));
+
 /* Waits for a child, and says how it ended. */
 const char *awaitEnding(pid_t child);
 extern const char cleanEnding[];

@@ -1,0 +1,96 @@
+/* What the pools ask of the driver. For the simulated CUDA driver. */
+#include "scenario.h"
+
+enum { Rounds = 1000 };
+
+static void cycleInStream(size_t bytes, gpuStream_t stream) {
+    void *first = NULL;
+    void *second = NULL;
+    OK(gpuMallocAsync(&first, bytes, stream));
+    OK(gpuMallocAsync(&second, 2 * bytes, stream));
+    OK(gpuFreeAsync(first, stream));
+    OK(gpuFreeAsync(second, stream));
+}
+
+static void cycleNonBlocking(size_t bytes, gpuStream_t unused) {
+    (void)unused;
+    void *block = NULL;
+    OK(gpuMallocNonBlocking(&block, bytes));
+    OK(gpuFreeNonBlocking(block));
+}
+
+static const struct {
+    const char *label;
+    void (*cycle)(size_t bytes, gpuStream_t stream);
+} cycles[] = {{"in a stream", cycleInStream}, {"non-blocking", cycleNonBlocking}};
+
+/* The calls that cost the driver more than a look-up. */
+static uint64_t costlyCalls(const RigControl *rig) {
+    static const char *const calls[] = {
+        "cuMem*",          "cuEvent*", "cuStreamCreate*", "cuStreamWait*", "cuStreamSynchronize",
+        "cuLaunchHostFunc"};
+    uint64_t count = 0;
+    FOR_EACH (call, calls) {
+        count += rig->callCount(*call);
+    }
+    return count;
+}
+
+TABLE_TEST(a_warm_pool_makes_no_allocation_event_or_stream, cycles) {
+    const RigControl *rig = startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    row->cycle(Rounds * KiB, stream);
+    const uint64_t before = costlyCalls(rig);
+    for (size_t round = 1; round <= Rounds; ++round) {
+        row->cycle(round * 100, stream);
+    }
+    CHECK_EQ(costlyCalls(rig) - before, 0);
+}
+
+TEST(a_growing_pool_takes_few_allocations_and_no_stream_for_each) {
+    const RigControl *rig = startRig(2, "all");
+    for (int round = 0; round < 10 * Rounds; ++round) {
+        void *block = NULL;
+        OK(gpuMallocNonBlocking(&block, 8 * KiB));
+    }
+    CHECK_AT_MOST(rig->liveCount(rigAllocations), 64);
+    CHECK_AT_MOST(rig->callCount("cuStreamCreate*"), 1);
+}
+
+static void cycleOnOwnStreams(void *unused) {
+    (void)unused;
+    gpuStream_t streams[] = {newStream(0), gpuStreamPerThread};
+    FOR_EACH (stream, streams) {
+        cycleInStream(MiB, *stream);
+        OK(gpuStreamSynchronize(*stream));
+    }
+}
+
+TEST(short_lived_threads_and_streams_leave_little_in_the_pool) {
+    const RigControl *rig = startRig(2, "all");
+    for (int thread = 0; thread < 300; ++thread) {
+        onFreshThread(cycleOnOwnStreams, NULL);
+    }
+    CHECK_AT_MOST(poolHeld(0), 64 * MiB);
+    CHECK_AT_MOST(rig->liveCount(rigStreams), 32);
+    CHECK_AT_MOST(rig->liveCount(rigEvents), 128);
+}
+
+TEST(kept_memory_goes_back_with_a_trim_and_plain_memory_with_a_wait_too) {
+    const RigControl *rig = startRig(2, "all");
+    void *memory = NULL;
+    OK(gpuMallocHostAsync(&memory, KiB, NULL));
+    OK(gpuFreeAsync(memory, NULL));
+    OK(gpuMalloc(&memory, KiB));
+    OK(gpuFreeAsync(memory, NULL));
+    CHECK_EQ(rig->liveCount(rigAllocations), 1);
+    OK(gpuDeviceSynchronize());
+    CHECK_EQ(rig->liveCount(rigAllocations), 0);
+    CHECK(rig->pinnedBytes() > 0);
+
+    OK(gpuMalloc(&memory, KiB));
+    OK(gpuFreeNonBlocking(memory));
+    OK(gpuPoolTrim(0, 0));
+    CHECK_EQ(rig->liveCount(rigAllocations), 0);
+    CHECK_EQ(rig->pinnedBytes(), 0);
+}

@@ -1,0 +1,104 @@
+/* Memory that gpuabi keeps for later is found before a call reports that there is none. For either
+ * rig, whose GPUs have 16 GiB. */
+#include "scenario.h"
+
+static const size_t most = 10 * GiB;
+
+static void leaveInPool(gpuStream_t stream) {
+    freeInStream(newBlock(most, stream), stream);
+}
+
+static void leaveInAnotherContextsPool(gpuStream_t unused) {
+    (void)unused;
+    OK(gpuCtxPushCurrent(newContext(0)));
+    leaveInPool(NULL);
+    OK(gpuCtxPopCurrent(NULL));
+}
+
+static void leavePlainMemory(gpuStream_t stream) {
+    void *memory = NULL;
+    OK(gpuMalloc(&memory, most));
+    OK(gpuFreeAsync(memory, stream));
+}
+
+static const struct {
+    const char *label;
+    void (*leave)(gpuStream_t stream);
+} leftovers[] = {{"the pool", leaveInPool},
+                 {"another context's pool", leaveInAnotherContextsPool},
+                 {"plain memory that was freed in a stream", leavePlainMemory}};
+
+TABLE_TEST(allocations_find_room_in, leftovers) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    /* Too large for what was left to serve as it is. */
+    const size_t more = most + GiB;
+    void *memory = NULL;
+
+    noteStep("plain memory");
+    row->leave(stream);
+    OK(gpuMalloc(&memory, more));
+    CHECK_EQ(poolHeld(0), 0);
+    OK(gpuFree(memory));
+
+    noteStep("pitched memory");
+    row->leave(stream);
+    size_t pitch = 0;
+    OK(gpuMallocPitch(&memory, &pitch, MiB, more / MiB));
+    OK(gpuFree(memory));
+
+    if (hasVirtualMemory(0)) {
+        noteStep("virtual memory");
+        const gpuMemAllocationProp properties = memoryOn(0);
+        gpuMemGenericAllocationHandle_t piece = NULL;
+        row->leave(stream);
+        OK(gpuMemCreate(&piece, more, &properties, 0));
+        OK(gpuMemRelease(piece));
+    }
+}
+
+TEST(a_plain_allocation_waits_for_a_pending_free_and_spares_live_blocks) {
+    startRig(2, "all");
+    const Buffer live = newPoolBuffer(0, KiB);
+    gpuStream_t stream = newStream(0);
+    void *block = newBlock(most, stream);
+    void *memory = NULL;
+    FAILS(gpuErrorMemoryAllocation, gpuMalloc(&memory, most));
+    Gate *gate = delayStream(stream);
+    freeInStream(block, stream);
+    OK(gpuMalloc(&memory, most));
+    CHECK(hasPassed(gate));
+    OK(gpuFree(memory));
+    CHECK_BUFFER(live);
+}
+
+TEST(a_stream_takes_anothers_pending_free_rather_than_fail_and_comes_after_it) {
+    startRig(2, "all");
+    const Buffer seen = newBuffer(PinnedMemory, 0, KiB);
+    gpuStream_t first = newStream(0);
+    gpuStream_t second = newStream(0);
+    void *block = newBlock(most, first);
+    OK(gpuMemsetAsync(block, 1, KiB, first));
+    Gate *gate = delayStream(first);
+    OK(gpuMemcpyDtoHAsync(seen.at, block, KiB, first));
+    freeInStream(block, first);
+
+    OK(gpuMemsetAsync(newBlock(most, second), 2, KiB, second));
+    OK(gpuStreamSynchronize(second));
+    CHECK(hasPassed(gate));
+    modelFill(seen, 0, 1, KiB);
+    CHECK_BUFFER(seen);
+}
+
+TEST(a_non_blocking_allocation_fails_rather_than_wait_for_a_pending_free) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    void *block = newBlock(most, stream);
+    Gate *gate = holdStream(stream);
+    freeInStream(block, stream);
+    FAILS(gpuErrorMemoryAllocation, gpuMallocNonBlocking(&block, most));
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    OK(gpuMallocNonBlocking(&block, most));
+    OK(gpuFreeNonBlocking(block));
+}
