@@ -1,0 +1,23 @@
+/* Handles for other processes, made and opened at home. */
+#include "sweep.h"
+
+SWEEP(handles_for_memory_and_an_event, &vendorCalls, &heapAllocations) {
+    OK(gpuSetDevice(1));
+    const Buffer buffer = newBuffer(DeviceMemory, 1, KiB);
+    gpuIpcMemHandle_t memoryHandle;
+    void *opened = NULL;
+    STEP(gpuIpcGetMemHandle(&memoryHandle, buffer.at + 100));
+    STEP(gpuIpcOpenMemHandle(&opened, memoryHandle, 0));
+    STEP(gpuIpcCloseMemHandle(opened));
+    FAILS(gpuErrorInvalidValue, gpuIpcCloseMemHandle(opened)); /* A failed open is not counted. */
+    CHECK_BUFFER(buffer);
+
+    gpuIpcEventHandle_t eventHandle;
+    gpuEvent_t event = NULL;
+    gpuEvent_t openedEvent = NULL;
+    STEP(gpuEventCreateWithFlags(&event, gpuEventInterprocess | gpuEventDisableTiming));
+    STEP(gpuIpcGetEventHandle(&eventHandle, event));
+    STEP(gpuIpcOpenEventHandle(&openedEvent, eventHandle));
+    STEP(gpuEventDestroy(openedEvent));
+    STEP(gpuEventDestroy(event));
+}

@@ -1,0 +1,51 @@
+/* Pools, from cold to trimmed. */
+#include "sweep.h"
+
+enum { Bytes = 3000 };
+
+SWEEP(pool_memory_in_two_streams, &vendorCalls, &heapAllocations, &mappings) {
+    gpuStream_t first = newStream(1);
+    gpuStream_t second = newStream(1);
+    gpuStream_t remote = newStream(2);
+    OK(gpuSetDevice(0));
+    void *block = NULL;
+    STEP(gpuMallocAsync(&block, Bytes, first));
+    CHECK_BUFFER(bufferOver(block, DeviceMemory, 1, Bytes));
+    STEP(gpuFreeAsync(block, first));
+    /* All of the pool, which makes it look at the first stream's free. */
+    const size_t all = poolHeld(1);
+    STEP(gpuMallocAsync(&block, all, second));
+    CHECK_EQ(poolUsed(1), all);
+    STEP(gpuFreeAsync(block, remote));
+    STEP(gpuPoolTrim(1, 0));
+    CHECK_EQ(poolUsed(1), 0);
+    OK(gpuPoolTrim(1, 0));
+    CHECK_EQ(poolHeld(1), 0);
+}
+
+SWEEP(pool_memory_that_is_usable_on_return, &vendorCalls, &heapAllocations, &mappings) {
+    OK(gpuSetDevice(1));
+    gpuStream_t stream = newStream(1);
+    void *pinned = NULL;
+    void *block = NULL;
+    STEP(gpuMallocHostAsync(&pinned, Bytes, stream));
+    STEP(gpuMallocNonBlocking(&block, Bytes));
+    checkPeerCopy(bufferOver(block, DeviceMemory, 1, Bytes),
+                  bufferOver(pinned, PinnedMemory, 1, Bytes));
+    STEP(gpuFreeAsync(pinned, stream));
+    STEP(gpuFreeNonBlocking(block));
+    CHECK_EQ(poolUsed(1), 0);
+}
+
+SWEEP(plain_memory_freed_in_a_stream, &vendorCalls, &heapAllocations) {
+    OK(gpuSetDevice(1));
+    gpuStream_t stream = newStream(1);
+    void *memory = NULL;
+    OK(gpuMalloc(&memory, Bytes));
+    STEP(gpuFreeAsync(memory, stream));
+    OK(gpuStreamSynchronize(stream));
+    STEP(gpuMalloc(&memory, Bytes));
+    STEP(gpuFreeNonBlocking(memory));
+    STEP(gpuDeviceSynchronize());
+    FAILS(gpuErrorInvalidValue, gpuFree(memory));
+}
