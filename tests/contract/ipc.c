@@ -347,7 +347,7 @@ static void openDamagedHandles(void *data) {
     Share swapped;
     memcpy(&swapped.memory, &share->event, GPU_IPC_HANDLE_SIZE);
     memcpy(&swapped.event, &share->memory, GPU_IPC_HANDLE_SIZE);
-    failToOpenEither(swapped.memory, swapped.event, "event");
+    failToOpenEither(swapped.memory, swapped.event, "kind");
 }
 
 BACKEND_TEST(a_handle_that_is_cut_damaged_or_of_the_other_kind_is_refused) {
