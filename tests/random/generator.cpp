@@ -80,14 +80,14 @@ private:
             std::size_t weight;
             void (Generator::*make)();
         };
-        constexpr std::array<Move, 9> moves{{{46, &Generator::copy},
+        constexpr std::array<Move, 9> moves{{{42, &Generator::copy},
                                              {10, &Generator::fill},
                                              {5, &Generator::writePart},
                                              {9, &Generator::checkPart},
                                              {8, &Generator::pause},
                                              {9, &Generator::record},
                                              {2, &Generator::renew},
-                                             {4, &Generator::replaceBuffer},
+                                             {8, &Generator::replaceBuffer},
                                              {7, &Generator::callOnPeers}}};
         std::size_t percentile = dice_.below(100);
         const auto *move = moves.begin();
@@ -148,6 +148,10 @@ private:
             check(wholeOf(buffer));
         }
         free(buffer);
+        // The same stream may get the same memory at once, and another must not.
+        if (dice_.oneIn(2)) {
+            nextTurn();
+        }
         allocate();
     }
 
@@ -178,21 +182,37 @@ private:
                                    Kind::pageable};
         const Kind kind = dice_.oneIn(3) ? dice_.among(rarer) : Kind::device;
         const std::size_t most = isLarge_ ? largeBytes : smallBytes;
-        live_.push_back(newBuffer({kind, anyDevice(), dice_.between(most * 3 / 4, most)}));
+        const std::size_t bytes = dice_.between(most * 3 / 4, most);
+        if ((kind == Kind::device || kind == Kind::pinned) && dice_.oneIn(2)) {
+            live_.push_back(declare({kind, program_.streams[stream_].device, bytes}));
+            scheduler_.add(thread_, AllocateInStream{live_.back(), stream_});
+        } else {
+            live_.push_back(newBuffer({kind, anyDevice(), bytes}));
+        }
         write(wholeOf(live_.back()));
     }
 
-    BufferId newBuffer(const Buffer &buffer) {
-        const BufferId id = program_.buffers.size();
+    BufferId declare(const Buffer &buffer) {
         program_.buffers.push_back(buffer);
         model_.allocate(buffer.bytes);
+        return program_.buffers.size() - 1;
+    }
+
+    BufferId newBuffer(const Buffer &buffer) {
+        const BufferId id = declare(buffer);
         scheduler_.add(thread_, Allocate{id});
         return id;
     }
 
     void free(BufferId buffer) {
         std::erase(live_, buffer);
-        scheduler_.add(thread_, Free{buffer});
+        const bool isTheProgramsOwn =
+            kindOf(buffer) == Kind::registered || kindOf(buffer) == Kind::pageable;
+        if (isTheProgramsOwn || dice_.oneIn(2)) {
+            scheduler_.add(thread_, Free{buffer});
+        } else {
+            scheduler_.add(thread_, FreeInStream{buffer, stream_});
+        }
     }
 
     // The CPU reaches device memory through a pageable buffer, which is freed straight away.

@@ -40,6 +40,12 @@ std::ostream &operator<<(std::ostream &out, const Region &region) {
 struct Printer {
     void operator()(const Allocate &it) const { out << "allocate b" << it.buffer; }
     void operator()(const Free &it) const { out << "free b" << it.buffer; }
+    void operator()(const AllocateInStream &it) const {
+        out << "allocate b" << it.buffer << " in s" << it.stream;
+    }
+    void operator()(const FreeInStream &it) const {
+        out << "free b" << it.buffer << " in s" << it.stream;
+    }
     void operator()(const Store &it) const {
         out << "store " << it.bytes.size() << " bytes at b" << it.buffer << '+' << it.offset;
     }

@@ -72,6 +72,15 @@ struct Allocate {
 struct Free {
     BufferId buffer;
 };
+// Device or pinned memory from the pool of the stream's device.
+struct AllocateInStream {
+    BufferId buffer;
+    StreamId stream;
+};
+struct FreeInStream {
+    BufferId buffer;
+    StreamId stream;
+};
 // The CPU's own write and read, from an offset.
 struct Store {
     BufferId buffer;
@@ -149,9 +158,10 @@ struct ListPeers {
     std::vector<int> expected;
 };
 
-using Action = std::variant<Allocate, Free, Store, Compare, Copy, PeerCopy, Fill, Pause, Record,
-                            Wait, RenewStream, RenewEvent, AwaitStream, AwaitEvent, AwaitDevice,
-                            AwaitThread, EnablePeer, DisablePeer, ListPeers>;
+using Action =
+    std::variant<Allocate, Free, AllocateInStream, FreeInStream, Store, Compare, Copy, PeerCopy,
+                 Fill, Pause, Record, Wait, RenewStream, RenewEvent, AwaitStream, AwaitEvent,
+                 AwaitDevice, AwaitThread, EnablePeer, DisablePeer, ListPeers>;
 
 struct Step {
     ThreadId thread;

@@ -156,6 +156,18 @@ private:
         }
     }
 
+    void perform(const AllocateInStream &it) {
+        const Buffer &buffer = program_.buffers[it.buffer];
+        void **memory = &buffers_[it.buffer];
+        const gpuStream_t stream = handleOf(it.stream);
+        expect(buffer.kind == Kind::device ? gpuMallocAsync(memory, buffer.bytes, stream)
+                                           : gpuMallocHostAsync(memory, buffer.bytes, stream));
+    }
+
+    void perform(const FreeInStream &it) {
+        expect(gpuFreeAsync(buffers_[it.buffer], handleOf(it.stream)));
+    }
+
     void perform(const Store &store) {
         std::ranges::copy(store.bytes, addressOf(store.buffer, store.offset));
     }

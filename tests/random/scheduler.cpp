@@ -24,6 +24,28 @@ void Scheduler::add(ThreadId thread, const Free &free) {
     append(thread, {}, free);
 }
 
+// Device memory may still be in use earlier in the stream, so its allocation counts as a write.
+void Scheduler::add(ThreadId thread, const AllocateInStream &allocate) {
+    const Buffer &buffer = program_.buffers[allocate.buffer];
+    BufferState &state = buffers_[allocate.buffer];
+    state.allocation = enqueue(thread, allocate.stream, allocate);
+    if (buffer.kind == Buffer::Kind::device) {
+        const Use whole{Region::row(allocate.buffer, 0, buffer.bytes), true};
+        const Moment reached{actorOf(allocate.stream), streams_[allocate.stream].end};
+        state.uses.push_back({whole, state.allocation, reached});
+    }
+}
+
+void Scheduler::add(ThreadId thread, const FreeInStream &free) {
+    const BufferState buffer = std::move(buffers_.extract(free.buffer).mapped());
+    for (const auto &past : std::views::reverse(buffer.uses)) {
+        awaitCall(thread, past.call);
+        awaitOnStream(thread, free.stream, past.finish);
+    }
+    awaitCall(thread, buffer.allocation);
+    enqueue(thread, free.stream, free);
+}
+
 void Scheduler::add(ThreadId thread, Store store) {
     const Region row = Region::row(store.buffer, store.offset, store.bytes.size());
     addOnHost(thread, {{row, true}}, {}, std::move(store));

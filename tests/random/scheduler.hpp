@@ -20,6 +20,8 @@ public:
 
     void add(ThreadId thread, const Allocate &allocate);
     void add(ThreadId thread, const Free &free);
+    void add(ThreadId thread, const AllocateInStream &allocate);
+    void add(ThreadId thread, const FreeInStream &free);
     void add(ThreadId thread, Store store);
     void add(ThreadId thread, Compare compare);
     void add(ThreadId thread, const Copy &copy);
