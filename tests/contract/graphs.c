@@ -27,6 +27,27 @@ static gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream) 
     return capturedGraph(stream);
 }
 
+/* Whether a stream of the second device can join a capture on the first. */
+static bool canJoin(int origin, int side) {
+    if (backendOf(origin) != backendOf(side) || runsOnHip(origin, 5)) {
+        return false;
+    }
+    return backendOf(origin) != gpuBackendHip || nativeOrdinal(origin) == nativeOrdinal(side);
+}
+
+/* A copy that the capturing stream cannot make alone needs streams on both sides to join it. */
+static bool canCaptureCopy(int origin, int from, int to) {
+    const bool isAlone = (origin == from || origin == to) && routeOf(from, to) != gpuRouteStaged;
+    return isAlone || (canJoin(origin, from) && canJoin(origin, to));
+}
+
+/* Another device if a graph on this one can copy to it and back, or else this one. */
+static int graphPeerOf(int device) {
+    const int peer = siblingOf(device);
+    return canCaptureCopy(device, device, peer) && canCaptureCopy(device, peer, device) ? peer
+                                                                                        : device;
+}
+
 static void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event) {
     OK(gpuEventRecord(event, awaited));
     OK(gpuStreamWaitEvent(waiter, event, 0));
@@ -44,7 +65,9 @@ BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
         startCapture(*stream);
         captureCopy(first, input, *stream);
         OK(gpuMemsetAsync(first.at + 101, 1, 3, *stream));
-        OK(gpuMemset2DAsync(first.at + 1000, 100, 2, 10, 2, *stream));
+        const bool fillsRows = !runsOnHip(device, 5);
+        CHECK_EQ(gpuMemset2DAsync(first.at + 1000, 100, 2, 10, 2, *stream),
+                 fillsRows ? gpuSuccess : unsupported);
         captureCopy(second, first, *stream);
         OK(gpuMemcpy2DAsync(second.at + 2000, 100, first.at + 3000, 200, 50, 2, gpuMemcpyDefault,
                             *stream));
@@ -62,7 +85,7 @@ BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
             modelCopyAll(output, input);
             modelFill(output, 101, 1, 3);
             for (size_t row = 0; row < 2; ++row) {
-                modelFill(output, 1000 + 100 * row, 2, 10);
+                modelFill(output, 1000 + 100 * row, 2, fillsRows ? 10 : 0);
                 modelCopy(output, 2000 + 100 * row, input, 3000 + 200 * row, 50);
             }
             CHECK_BUFFER(output);
@@ -137,6 +160,46 @@ KERNEL_TEST(a_kernel_is_captured_with_its_arguments_even_at_its_first_use) {
     CHECK_BUFFER(fewer);
 }
 
+KERNEL_TEST(packed_arguments_are_captured_except_on_hip_5) {
+    gpuFunction_t increment = newIncrement(device);
+    const Buffer words = newBuffer(DeviceMemory, device, boundedThreads * sizeof(unsigned));
+    struct {
+        void *words;
+        unsigned count;
+    } packed = {words.at, boundedThreads};
+    size_t bytes = sizeof packed.words + sizeof packed.count;
+    void *extra[] = {GPU_LAUNCH_PARAM_BUFFER_POINTER, &packed, GPU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                     GPU_LAUNCH_PARAM_END};
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    if (runsOnHip(device, 5)) {
+        FAILS(unsupported, gpuModuleLaunchKernel(increment, 1, 1, 1, boundedThreads, 1, 1, 0,
+                                                 stream, NULL, extra));
+    } else {
+        OK(gpuModuleLaunchKernel(increment, 1, 1, 1, boundedThreads, 1, 1, 0, stream, NULL, extra));
+        modelIncrement(words);
+    }
+    packed.count = 0;
+    runGraph(finishCapture(stream), stream);
+    CHECK_BUFFER(words);
+}
+
+KERNEL_TEST(a_graph_outlasts_the_unloading_of_its_module) {
+    const Buffer words = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    gpuModule_t module = newModule(device);
+    startCapture(stream);
+    OK(launchIncrement(functionOf(module, "boundedIncrement"), words, stream));
+    gpuGraph_t graph = capturedGraph(stream);
+    disown(module);
+    OK(gpuModuleUnload(module));
+    gpuGraphExec_t instance = newInstance(graph);
+    destroyGraphNow(graph);
+    runGraph(instance, stream);
+    modelIncrement(words);
+    CHECK_BUFFER(words);
+}
+
 BACKEND_TEST(streams_fork_and_join_on_one_device_or_two) {
     const int sideDevices[] = {device, siblingOf(device)};
     FOR_EACH (sideDevice, sideDevices) {
@@ -152,6 +215,14 @@ BACKEND_TEST(streams_fork_and_join_on_one_device_or_two) {
 
         startCapture(origin);
         captureCopy(here, input, origin);
+        if (!canJoin(device, *sideDevice)) {
+            OK(gpuEventRecord(forked, origin));
+            FAILS(unsupported, gpuStreamWaitEvent(side, forked, 0));
+            CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusNone);
+            runGraph(finishCapture(origin), origin);
+            CHECK_ARRIVAL(here, input);
+            continue;
+        }
         waitFor(side, origin, forked);
         CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusActive);
         captureCopy(there, here, side);
@@ -225,16 +296,16 @@ BACKEND_TEST(launches_of_one_instance_follow_one_another) {
     CHECK_ARRIVAL(target, source);
 }
 
-PAIR_TEST(a_peer_copy_is_captured_within_a_back_end_and_refused_between_two) {
+PAIR_TEST(a_peer_copy_is_captured_wherever_the_streams_that_it_needs_can_join) {
     const Buffer source = newBuffer(DeviceMemory, from, 10 * KiB + 1);
     const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
     const StreamChoice choices[] = {SourcesStream, TargetsStream, ThirdDevicesPerThreadStream};
     FOR_EACH (choice, choices) {
         noteStep("stream choice %d", *choice);
         gpuStream_t stream = chooseStream(*choice, from, to);
-        const gpuBackend_t backend = backendOf(currentDevice());
+        const bool isPossible = canCaptureCopy(currentDevice(), from, to);
         startCapture(stream);
-        if (backendOf(from) != backend || backendOf(to) != backend) {
+        if (!isPossible) {
             FAILS(unsupported, gpuMemcpyPeerAsync(target.at, to, source.at, from, KiB, stream));
             capturedGraph(stream);
             continue;
@@ -257,7 +328,7 @@ PAIR_TEST(a_peer_copy_is_captured_within_a_back_end_and_refused_between_two) {
 
 BACKEND_TEST(two_graphs_and_a_stream_copy_between_peers_at_once) {
     enum { Lanes = 3 };
-    const int peer = siblingOf(device);
+    const int peer = graphPeerOf(device);
     /* A staged copy of this size uses a slot more than once. */
     const size_t bytes = routeOf(device, peer) == gpuRouteStaged ? 8 * MiB + 4 * KiB : 64 * KiB;
     const Buffer source = newBuffer(DeviceMemory, device, bytes + Lanes);
@@ -387,6 +458,7 @@ BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
     gpuEvent_t remoteEvent = newUntimedEvent(other);
     gpuEvent_t captured = newUntimedEvent(device);
     OK(gpuEventRecord(remoteEvent, remoteStream));
+    gpuEvent_t shared = newInterprocessEvent(device);
 
     startCapture(stream);
     FAILS(gpuErrorIllegalState, gpuStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed));
@@ -398,6 +470,9 @@ BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
     FAILS(unsupported, gpuGraphLaunch(earlier, stream));
     FAILS(gpuErrorInvalidValue, gpuMemsetAsync(source.at + 1, 0, KiB, stream));
     FAILS(gpuErrorInvalidValue, gpuStreamEndCapture(stream, NULL));
+    if (backendOf(device) != gpuBackendCuda) {
+        FAILS(unsupported, gpuEventRecord(shared, stream));
+    }
     if (backendOf(other) != backendOf(device)) {
         FAILS(unsupported, gpuMemsetAsync(remote.at, 0, KiB, stream));
         FAILS(unsupported, gpuStreamWaitEvent(stream, remoteEvent, 0));
@@ -494,6 +569,9 @@ static void checkCaptureIsLost(gpuError_t code, gpuStream_t origin, gpuStream_t 
 }
 
 BACKEND_TEST(a_capture_that_is_not_joined_is_lost) {
+    if (!canJoin(device, device)) {
+        return;
+    }
     const Buffer memory = newBuffer(DeviceMemory, device, KiB);
     gpuStream_t origin = newStream(device);
     gpuStream_t side = newStream(device);
@@ -505,7 +583,7 @@ BACKEND_TEST(a_capture_that_is_not_joined_is_lost) {
     checkCaptureIsLost(gpuErrorStreamCaptureUnjoined, origin, side, memory);
 }
 
-BACKEND_TEST(waiting_for_a_capturing_stream_or_querying_it_spoils_the_capture) {
+BACKEND_TEST(a_wait_or_a_query_spoils_a_capture_except_on_hip_5) {
     gpuError_t (*const spoilers[])(gpuStream_t) = {gpuStreamSynchronize, gpuStreamQuery};
     const Buffer memory = newBuffer(DeviceMemory, device, KiB);
     gpuStream_t stream = newStream(device);
@@ -514,6 +592,11 @@ BACKEND_TEST(waiting_for_a_capturing_stream_or_querying_it_spoils_the_capture) {
         startCapture(stream);
         freeInStream(newBlock(KiB, stream), stream);
         OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
+        if (runsOnHip(device, 5)) {
+            OK((*spoil)(stream));
+            capturedGraph(stream);
+            continue;
+        }
         CHECK_EQ((*spoil)(stream), unsupported);
         CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusInvalidated);
         FAILS(gpuErrorStreamCaptureInvalidated, gpuMemsetAsync(memory.at, 0, KiB, stream));
@@ -523,7 +606,7 @@ BACKEND_TEST(waiting_for_a_capturing_stream_or_querying_it_spoils_the_capture) {
 
 BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
     const Buffer source = newBuffer(DeviceMemory, device, 64 * KiB);
-    const Buffer target = newBuffer(DeviceMemory, siblingOf(device), source.bytes);
+    const Buffer target = newBuffer(DeviceMemory, graphPeerOf(device), source.bytes);
     atomic_int *calls = scopedAlloc(sizeof *calls);
     gpuStream_t stream = newStream(device);
     startCapture(stream);
@@ -540,7 +623,7 @@ BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
 }
 
 BACKEND_TEST(a_free_waits_for_a_graph_that_copies_from_another_device) {
-    const Buffer source = newBuffer(DeviceMemory, siblingOf(device), 64 * KiB);
+    const Buffer source = newBuffer(DeviceMemory, graphPeerOf(device), 64 * KiB);
     const Buffer target = newBuffer(DeviceMemory, device, source.bytes);
     gpuGraphExec_t instance = newInstance(graphOfCopy(target, source, newStream(device)));
     gpuStream_t stream = newStream(device);
@@ -589,8 +672,10 @@ BACKEND_TEST(flags_and_handles_are_checked) {
 }
 
 BACKEND_TEST(a_graph_ends_with_the_context_of_any_of_its_streams) {
-    const int sibling = siblingOf(device);
-    gpuCtx_t doomed = newContext(sibling);
+    if (!canJoin(device, device)) {
+        return;
+    }
+    gpuCtx_t doomed = newContext(canJoin(device, siblingOf(device)) ? siblingOf(device) : device);
     const Buffer source = newBuffer(DeviceMemory, device, KiB);
     const Buffer target = newBuffer(DeviceMemory, device, KiB);
     gpuStream_t origin = newStream(device);

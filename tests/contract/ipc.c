@@ -7,7 +7,6 @@
 enum { SharedBytes = 1024 };
 
 static const gpuError_t badHandle = gpuErrorInvalidResourceHandle;
-static const unsigned eventFlags = gpuEventInterprocess | gpuEventDisableTiming;
 
 /* What the two processes tell each other. */
 typedef struct Share {
@@ -43,9 +42,7 @@ static void destroyEvent(void *event) {
 
 /* On the current device. */
 static gpuEvent_t newSharedEvent(gpuIpcEventHandle_t *handle) {
-    gpuEvent_t event = NULL;
-    OK(gpuEventCreateWithFlags(&event, eventFlags));
-    defer(destroyEvent, event);
+    gpuEvent_t event = newInterprocessEvent(CurrentContext);
     OK(gpuIpcGetEventHandle(handle, event));
     return event;
 }

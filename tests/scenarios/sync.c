@@ -50,7 +50,7 @@ TABLE_TEST(every_copy_and_fill_has_finished_on_return, policies) {
 TEST(a_capture_is_unharmed_and_launches_have_finished_on_return) {
     set("GPUABI_SYNC", "1");
     const Buffer source = newBuffer(DeviceMemory, 0, KiB);
-    const Buffer target = newBuffer(DeviceMemory, 1, KiB);
+    const Buffer target = newBuffer(DeviceMemory, 0, KiB);
     gpuFunction_t increment = hasKernels(0) ? newIncrement(0) : NULL;
     gpuStream_t stream = newStream(0);
     gpuStream_t beside = newStream(0);

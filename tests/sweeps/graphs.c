@@ -3,8 +3,9 @@
 
 enum { Bytes = 3000 };
 
-SWEEP(a_graph_with_pool_memory_and_a_staged_copy, &vendorCalls, &heapAllocations, &mappings) {
-    set("GPUABI_PEER", "staged");
+SWEEP(a_graph_with_pool_memory_and_a_peer_copy, &vendorCalls, &heapAllocations, &mappings) {
+    /* HIP cannot capture a staged copy. */
+    set("GPUABI_PEER", firstBackendIs(gpuBackendHip) ? "auto" : "staged");
     const Buffer source = newBuffer(DeviceMemory, 1, Bytes);
     const Buffer target = newBuffer(DeviceMemory, 2, Bytes);
     gpuStream_t stream = newStream(1);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+using namespace gpuabi;
 using namespace gpuabi::hip;
 
 namespace {

@@ -249,3 +249,7 @@ gpuEvent_t newEvent(int device) {
 gpuEvent_t newUntimedEvent(int device) {
     return newEventWithFlags(device, gpuEventDisableTiming);
 }
+
+gpuEvent_t newInterprocessEvent(int device) {
+    return newEventWithFlags(device, gpuEventInterprocess | gpuEventDisableTiming);
+}

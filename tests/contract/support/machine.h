@@ -77,3 +77,4 @@ gpuStream_t newStream(int device); /* non-blocking */
 gpuStream_t newBlockingStream(int device);
 gpuEvent_t newEvent(int device);
 gpuEvent_t newUntimedEvent(int device);
+gpuEvent_t newInterprocessEvent(int device);
