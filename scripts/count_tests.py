@@ -1,6 +1,6 @@
 """Counts the test cases in Meson's JSON logs, since Meson's own summary counts programs.
 
-The exit status is 1 if any case failed.
+It names each failure first. The exit status is 1 if any case failed.
 """
 
 import argparse
@@ -35,6 +35,13 @@ def outcomes_of_program(result: str, output: str) -> List[str]:
     return outcomes
 
 
+def report_failure(name: str, result: str, output: str) -> None:
+    print(f"Failed: {name} ({result})")
+    for line in TAP_CASE.findall(output):
+        if outcome_of_case(line) == "failed":
+            print(f"Failed:     {line}")
+
+
 def suites_of(name: str) -> List[str]:
     """Meson writes a name as "project:suite+suite / test"."""
     return name.split(" / ")[0].split(":")[-1].split("+")
@@ -56,6 +63,8 @@ def main() -> int:
                         and set(arguments.may_skip).isdisjoint(suites_of(program["name"]))):
                     print(f"This must not be skipped: {program['name']}")
                     outcomes = ["failed"]
+                if "failed" in outcomes:
+                    report_failure(program["name"], program["result"], program["stdout"] or "")
                 counts.update(outcomes)
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0

@@ -78,8 +78,9 @@ GPUABI_BEGIN_DECLS
  * @param[in] src Where to read.
  * @param[in] bytes How much to copy. 0 succeeds.
  * @param[in] kind Which sides are on a device, or gpuMemcpyDefault.
- * @retval gpuErrorInvalidValue A pointer is NULL, a range leaves its allocation, or a side that
- *     `kind` puts on a device is pageable or freed. Nothing is written.
+ * @retval gpuErrorInvalidValue A pointer is NULL, a range leaves its allocation or the virtual
+ *     memory that has the access needed, or a side that `kind` puts on a device is pageable or
+ *     freed. Nothing is written.
  * @retval gpuErrorInvalidMemcpyDirection `kind` is no gpuMemcpyKind.
  * @blocking Waits for earlier work on the null stream, then until the copy has finished. With both
  *     sides on devices, it waits for those devices' null streams too.
@@ -103,9 +104,8 @@ GPUABI_API gpuError_t gpuMemcpy(void *dst, const void *src, size_t bytes, gpuMem
  * @retval gpuErrorInvalidValue A pointer or range is wrong, as for gpuMemcpy.
  * @retval gpuErrorInvalidMemcpyDirection `kind` is no gpuMemcpyKind.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
- * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the copy is staged, has a
- *     pageable side, stays in host memory, or is on a stream whose context owns neither side. The
- *     capture is unharmed.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and gpuStreamBeginCapture says
+ *     that the copy cannot be captured. The capture is unharmed.
  * @blocking With pageable memory it may wait for the stream. Otherwise it waits only for the proof
  *     on a pair of devices' first use, or if the vendor's queue is full.
  * @backends A queue holds about 1,000 operations on CUDA, but only about 30 copies on HIP 5.

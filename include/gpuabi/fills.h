@@ -34,8 +34,8 @@ GPUABI_API gpuError_t gpuMemset(void *dst, int value, size_t bytes);
  * @param[in] stream A stream of any device.
  * @retval gpuErrorInvalidValue The pointer or range is wrong, as for gpuMemset.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
- * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the memory is pinned, of
- *     another context or, on HIP 5, managed. The capture is unharmed.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and gpuStreamBeginCapture says
+ *     that the fill cannot be captured. The capture is unharmed.
  * @blocking Waits only if the vendor's queue is full.
  * @twin cudaMemsetAsync, hipMemsetAsync
  * @see gpuMemset, gpuMemset2DAsync

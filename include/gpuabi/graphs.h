@@ -41,6 +41,10 @@ GPUABI_BEGIN_DECLS
  * two back ends, and gpuStreamAddCallback. Waiting for a capturing stream, or querying it, spoils
  * the capture.
  *
+ * A staged copy gives the graph 15 MiB of pinned memory for each stream that has one. So it, a pool
+ * call, work on a third device and work within host memory are refused in a capture that another
+ * library began, since gpuabi would never learn of that graph's end.
+ *
  * @param[in] stream Any stream but the null stream.
  * @param[in] mode Which other calls the vendor refuses meanwhile.
  * @retval gpuErrorStreamCaptureUnsupported `stream` is the null stream.

@@ -56,7 +56,7 @@ GPUABI_BEGIN_DECLS
  * @param[out] ptr The memory, or NULL if `bytes` is 0.
  * @param[in] bytes The size.
  * @retval gpuErrorMemoryAllocation There is not enough memory. Later calls are not affected.
- * @blocking Does not wait for queued work.
+ * @blocking Does not wait for queued work, unless it has to empty the pools to find room.
  * @backends A host device's memory is ordinary CPU memory.
  * @twin cudaMalloc, hipMalloc
  * @see gpuFree, gpuMallocPitch, gpuMallocHost, gpuMallocManaged
@@ -104,7 +104,7 @@ GPUABI_API gpuError_t gpuMallocManaged(void **ptr, size_t bytes,
  *
  * The memory may be on any device. Freeing NULL opens the current context, as in the CUDA runtime.
  *
- * @param[in] ptr What gpuMalloc, gpuMallocPitch or gpuMallocManaged gave, or NULL.
+ * @param[in] ptr Device or managed memory that gpuabi allocated, from a pool too; or NULL.
  * @retval gpuErrorInvalidValue `ptr` is inside an allocation, already freed, of another kind, or
  *     from another library.
  * @blocking Waits for work that may use the memory. Other threads go on, except behind work that
@@ -155,7 +155,7 @@ GPUABI_API gpuError_t gpuHostAlloc(void **ptr, size_t bytes, unsigned int flags)
  *
  * The header also spells it gpuHostFree.
  *
- * @param[in] ptr What gpuMallocHost or gpuHostAlloc gave, or NULL.
+ * @param[in] ptr What gpuMallocHost, gpuHostAlloc or gpuMallocHostAsync gave, or NULL.
  * @retval gpuErrorInvalidValue `ptr` is inside an allocation, already freed, of another kind, or
  *     from another library.
  * @blocking Waits for work that may use the memory.

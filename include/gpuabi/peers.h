@@ -255,8 +255,8 @@ GPUABI_API gpuError_t gpuMemcpyPeer(void *dst, int dstDevice, const void *src, i
  * @retval gpuErrorInvalidDevice One of the devices does not exist.
  * @retval gpuErrorInvalidValue A pointer or range is wrong, as for gpuMemcpyPeer.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
- * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the copy is staged or the
- *     stream's context owns neither side. The capture is unharmed.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and gpuStreamBeginCapture says
+ *     that the copy cannot be captured. The capture is unharmed.
  * @blocking Waits only for the proof on a pair's first use, or if the vendor's queue is full.
  * @twin cudaMemcpyPeerAsync, hipMemcpyPeerAsync
  * @see gpuMemcpyPeer, gpuStreamWaitEvent, gpuabi-peer(7)

@@ -124,8 +124,8 @@ GPUABI_API gpuError_t gpuStreamQuery(gpuStream_t stream);
  * @retval gpuErrorInvalidResourceHandle The stream or the event is not live.
  * @retval gpuErrorInvalidValue `flags` has an unknown bit.
  * @retval gpuErrorIllegalState The wait is external, and the stream is not capturing.
- * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the event has another back
- *     end. The capture is unharmed.
+ * @retval gpuErrorStreamCaptureUnsupported The wait would tie a capture to another back end, or
+ *     draw in a stream that cannot join it. The capture is unharmed.
  * @blocking The stream waits; the caller does not.
  * @twin cudaStreamWaitEvent, hipStreamWaitEvent
  * @see gpuEventRecord, gpuEventSynchronize

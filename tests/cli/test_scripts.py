@@ -83,10 +83,12 @@ class Count(InFolder):
         ]:
             with self.subTest(result=result, output=output):
                 log = self.folder / "testlog.json"
-                log.write_text(json.dumps({"result": result, "stdout": output}) + "\n")
+                program = {"name": "gpuabi / it", "result": result, "stdout": output}
+                log.write_text(json.dumps(program) + "\n")
                 command = [sys.executable, SOURCE / "scripts/count_tests.py", log]
-                self.assertEqual(self.expect(1 if expected[1] else 0, command, {}).stdout,
-                                 "%d passed, %d failed, %d skipped\n" % expected)
+                printed = self.expect(1 if expected[1] else 0, command, {}).stdout.splitlines()
+                self.assertEqual(printed[-1], "%d passed, %d failed, %d skipped" % expected)
+                self.assertEqual(printed[0] == f"Failed: gpuabi / it ({result})", expected[1] > 0)
 
     def test_only_the_named_suites_may_be_skipped(self):
         log = self.folder / "testlog.json"
