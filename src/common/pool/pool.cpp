@@ -4,7 +4,7 @@
 
 namespace gpuabi {
 
-inline Shelf::Key Pool::keyOf(const User &user, const Capture *graph) const {
+Shelf::Key Pool::keyOf(const User &user, const Capture *graph) const {
     const std::uint64_t capture = graph ? graph->serial() : 0;
     if (user.queue == nullptr) {
         return {.capture = capture};
@@ -14,7 +14,7 @@ inline Shelf::Key Pool::keyOf(const User &user, const Capture *graph) const {
             stream.ours && stream.context == &context_ && graph == nullptr};
 }
 
-inline Shelf *Pool::findShelf(const Shelf::Key &key) {
+Shelf *Pool::findShelf(const Shelf::Key &key) {
     if (recent_ != nullptr && recent_->key == key) [[likely]] {
         return recent_;
     }
