@@ -36,7 +36,7 @@ SWEEP(primary_contexts, &vendorCalls, &heapAllocations) {
     CHECK_EQ(currentDevice(), 2);
     STEP_THAT(Switches, gpuCtxPopCurrent(NULL));
     CHECK_EQ(currentDevice(), 1);
-    STEP_THAT(EndsContext, gpuDevicePrimaryCtxRelease(2));
+    STEP_THAT(Irreversible, gpuDevicePrimaryCtxRelease(2));
     CHECK(!primaryIsActive(2));
     FAILS(gpuErrorInvalidContext, gpuDevicePrimaryCtxRelease(2));
 }
@@ -50,7 +50,7 @@ SWEEP(created_contexts, &vendorCalls, &heapAllocations) {
     STEP_THAT(Switches, gpuCtxSetCurrent(below));
     STEP_THAT(Switches, gpuCtxSetCurrent(created));
     STEP(gpuCtxSynchronize());
-    STEP_THAT(Switches | EndsContext, gpuCtxDestroy(created));
+    STEP_THAT(Switches | Irreversible, gpuCtxDestroy(created));
     CHECK_EQ(currentContext(), below);
 }
 
@@ -85,7 +85,7 @@ SWEEP(reset_of_a_device_in_use, &vendorCalls, &heapAllocations) {
     const Buffer abroad = newBuffer(DeviceMemory, DeviceOfOtherBackend, KiB);
     OK(gpuSetDevice(1));
     const Belongings made = furnish(abroad);
-    STEP_THAT(EndsContext, gpuDeviceReset());
+    STEP_THAT(Irreversible, gpuDeviceReset());
     checkGone(made);
     CHECK_BUFFER(abroad);
     checkPeerCopy(abroad, newBuffer(DeviceMemory, 1, KiB));
@@ -98,7 +98,7 @@ SWEEP(destruction_of_a_context_in_use, &vendorCalls, &heapAllocations) {
     OK(gpuCtxCreate(&created, 0, 1));
     const Belongings made = furnish(abroad);
     OK(gpuCtxPopCurrent(NULL));
-    STEP_THAT(EndsContext, gpuCtxDestroy(created));
+    STEP_THAT(Irreversible, gpuCtxDestroy(created));
     checkGone(made);
     CHECK_BUFFER(abroad);
 }

@@ -9,7 +9,7 @@ typedef struct Fault {
     bool isNamed;    /* whether its message should name the call that failed */
 
     /* Plans that the nth such call from now fails. */
-    void (*plan)(uint64_t nth, bool endsContext);
+    void (*plan)(uint64_t nth, bool isIrreversible);
     /* Ends the plan. Returns the name of the call that it failed, or NULL if it failed none. */
     const char *(*stop)(void);
 } Fault;
@@ -28,5 +28,8 @@ void openVendorRig(void);
 /* The library has given back all that it took from the vendor. */
 void checkVendorIsRepaid(void);
 
-/* How many of the library's mappings are left. */
-long liveMappings(void);
+/* How many pages the library still has mapped. */
+long liveMappedPages(void);
+
+/* For pages that the library keeps until the process ends. */
+void writeOffMappedPages(long pages);

@@ -3,11 +3,12 @@
 
 enum { Bytes = 3000 };
 
-SWEEP(a_graph_with_pool_memory_and_a_peer_copy, &vendorCalls, &heapAllocations, &mappings) {
+SWEEP(a_graph_with_pool_memory_and_a_staged_copy, &vendorCalls, &heapAllocations, &mappings) {
+    set("GPUABI_PEER", "staged");
     /* HIP cannot capture a staged copy. */
-    set("GPUABI_PEER", firstBackendIs(gpuBackendHip) ? "auto" : "staged");
+    const int targetDevice = firstBackendIs(gpuBackendHip) ? 1 : 2;
     const Buffer source = newBuffer(DeviceMemory, 1, Bytes);
-    const Buffer target = newBuffer(DeviceMemory, 2, Bytes);
+    const Buffer target = newBuffer(DeviceMemory, targetDevice, Bytes);
     gpuStream_t stream = newStream(1);
     gpuStream_t remote = newStream(2);
     OK(gpuSetDevice(0));
@@ -22,11 +23,11 @@ SWEEP(a_graph_with_pool_memory_and_a_peer_copy, &vendorCalls, &heapAllocations, 
     /* The end is no step, since a capture that fails to end is lost. */
     OK(gpuStreamEndCapture(stream, &graph));
     STEP(gpuGraphInstantiate(&instance, graph, 0));
-    STEP_THAT(EndsContext, gpuGraphDestroy(graph));
+    STEP_THAT(Irreversible, gpuGraphDestroy(graph));
     STEP(gpuGraphLaunch(instance, stream));
     STEP(gpuGraphLaunch(instance, remote));
     OK(gpuStreamSynchronize(remote));
     CHECK_ARRIVAL(target, source);
-    STEP_THAT(EndsContext, gpuGraphExecDestroy(instance));
+    STEP_THAT(Irreversible, gpuGraphExecDestroy(instance));
     CHECK_EQ(poolUsed(1), 0);
 }

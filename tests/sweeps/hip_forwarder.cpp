@@ -2,6 +2,7 @@
 // them. A failure further down, in the HSA layer, mostly aborts inside AMD's code.
 //
 // Of the controls in rig_control.h, it offers those for calls.
+#include "backend/sharing.hpp"
 #include "calls.h"
 #include "hip/types.hpp"
 #include "rig_control.h"

@@ -15,7 +15,11 @@ SWEEP(handles_for_memory_and_an_event, &vendorCalls, &heapAllocations) {
     gpuIpcEventHandle_t eventHandle;
     gpuEvent_t event = NULL;
     gpuEvent_t openedEvent = NULL;
+    const long pagesBefore = liveMappedPages();
     STEP(gpuEventCreateWithFlags(&event, gpuEventInterprocess | gpuEventDisableTiming));
+    /* An event that the library shares itself has a page, which is kept for the next one. */
+    CHECK_AT_MOST(liveMappedPages() - pagesBefore, 1);
+    writeOffMappedPages(liveMappedPages() - pagesBefore);
     STEP(gpuIpcGetEventHandle(&eventHandle, event));
     STEP(gpuIpcOpenEventHandle(&openedEvent, eventHandle));
     STEP(gpuEventDestroy(openedEvent));

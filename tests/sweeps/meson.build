@@ -29,7 +29,6 @@ sweeps = executable(
   'graphs.c',
   'ipc.c',
   'memory.c',
-  'modules.c',
   'peers.c',
   'pools.c',
   'start_up.c',
@@ -38,6 +37,8 @@ sweeps = executable(
   'system_faults.c',
   'vendor_faults.c',
   'virtual_memory.c',
+  # Without an image for every rig, this sweep would have no call to fail.
+  backends_with_kernels.length() == 2 ? 'modules.c' : [],
   c_args: sweep_args,
   dependencies: scenario_dep,
 )

@@ -10,13 +10,14 @@ SWEEP(a_module_on_two_devices, &vendorCalls, &heapAllocations) {
     OK(gpuSetDevice(first));
     const Buffer words = newBuffer(DeviceMemory, first + 1, KiB);
     gpuStream_t stream = newStream(words.device);
+    const void *image = imageFor(first)->bytes;
     gpuModule_t module = NULL;
     gpuFunction_t increment = NULL;
     void *total = NULL;
     int value = 0;
     unsigned count = KiB / sizeof(unsigned);
     void *arguments[] = {(void *)&words.at, &count};
-    STEP(gpuModuleLoadData(&module, imageFor(first)->bytes));
+    STEP(gpuModuleLoadData(&module, image));
     STEP(gpuModuleGetFunction(&increment, module, "boundedIncrement"));
     STEP(gpuModuleGetGlobal(&total, NULL, module, "total"));
     STEP(gpuFuncSetAttribute(increment, gpuFuncAttributeMaxDynamicSharedMemorySize, KiB));
@@ -26,5 +27,5 @@ SWEEP(a_module_on_two_devices, &vendorCalls, &heapAllocations) {
     OK(gpuStreamSynchronize(stream));
     modelIncrement(words); /* A launch that failed has queued nothing. */
     CHECK_BUFFER(words);
-    STEP_THAT(EndsContext, gpuModuleUnload(module));
+    STEP_THAT(Irreversible, gpuModuleUnload(module));
 }

@@ -17,7 +17,7 @@ SWEEP(pool_memory_in_two_streams, &vendorCalls, &heapAllocations, &mappings) {
     STEP(gpuMallocAsync(&block, all, second));
     CHECK_EQ(poolUsed(1), all);
     STEP(gpuFreeAsync(block, remote));
-    STEP(gpuPoolTrim(1, 0));
+    STEP_THAT(Irreversible, gpuPoolTrim(1, 0));
     CHECK_EQ(poolUsed(1), 0);
     OK(gpuPoolTrim(1, 0));
     CHECK_EQ(poolHeld(1), 0);
@@ -44,8 +44,8 @@ SWEEP(plain_memory_freed_in_a_stream, &vendorCalls, &heapAllocations) {
     OK(gpuMalloc(&memory, Bytes));
     STEP(gpuFreeAsync(memory, stream));
     OK(gpuStreamSynchronize(stream));
-    STEP(gpuMalloc(&memory, Bytes));
+    STEP_THAT(Irreversible, gpuMalloc(&memory, Bytes));
     STEP(gpuFreeNonBlocking(memory));
-    STEP(gpuDeviceSynchronize());
+    STEP_THAT(Irreversible, gpuDeviceSynchronize());
     FAILS(gpuErrorInvalidValue, gpuFree(memory));
 }

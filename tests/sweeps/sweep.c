@@ -65,7 +65,7 @@ void beginStep(Place place, const char *call, unsigned traits) {
         displaceLastMessage();
     }
     if (isDue) {
-        trial.fault->plan(trial.cursor->nth, (traits & EndsContext) != 0);
+        trial.fault->plan(trial.cursor->nth, (traits & Irreversible) != 0);
     }
 }
 
@@ -130,7 +130,7 @@ static void runTrial(void *unused) {
         }
     }
     checkVendorIsRepaid();
-    CHECK_EQ(liveMappings(), 0);
+    CHECK_EQ(liveMappedPages(), 0);
 }
 
 /* So that every trial also meets what the library does only once. */

@@ -29,9 +29,9 @@ enum { DeviceOfOtherBackend = 3 };
 
 typedef enum StepTraits {
     Plain = 0,
-    Switches = 1,    /* Success changes the thread's context. */
-    EndsContext = 2, /* It cannot be taken back, so it releases what it can and goes on. */
-    Starts = 4       /* It starts the library, so the thread cannot be looked at before. */
+    Switches = 1,     /* Success changes the thread's context. */
+    Irreversible = 2, /* It cannot be taken back, so it releases what it can and goes on. */
+    Starts = 4        /* It starts the library, so the thread cannot be looked at before. */
 } StepTraits;
 
 /* A step. Calls outside steps are never failed. */

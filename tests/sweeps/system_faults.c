@@ -58,8 +58,8 @@ static bool isDue(const Fault *fault, const char *call) {
 }
 
 #define DEFINE_FAULT(name, label, code)                                                            \
-    static void name##Plan(uint64_t nth, bool endsContext) {                                       \
-        (void)endsContext;                                                                         \
+    static void name##Plan(uint64_t nth, bool isIrreversible) {                                    \
+        (void)isIrreversible;                                                                      \
         plan(&(name), nth);                                                                        \
     }                                                                                              \
     const Fault name = {label, code, false, name##Plan, stop}
@@ -93,10 +93,19 @@ void *malloc(size_t bytes) {
 }
 #endif
 
-static atomic_long mappingCount;
+/* In pages, since the library unmaps parts of what it has mapped. */
+static atomic_long mappedPages;
 
-long liveMappings(void) {
-    return mappingCount;
+static long pagesIn(size_t bytes) {
+    return (long)((bytes + pageSize() - 1) / pageSize());
+}
+
+long liveMappedPages(void) {
+    return mappedPages;
+}
+
+void writeOffMappedPages(long pages) {
+    mappedPages -= pages;
 }
 
 /* The build asks for 64-bit offsets, which gives this function the same name as in the library. */
@@ -106,12 +115,14 @@ void *mmap(void *address, size_t bytes, int protection, int flags, int file, off
         return MAP_FAILED;
     }
     void *mapped = NEXT(mmap64)(address, bytes, protection, flags, file, offset);
-    mappingCount += isLibrary && mapped != MAP_FAILED;
+    if (isLibrary && mapped != MAP_FAILED && (flags & MAP_FIXED) == 0) {
+        mappedPages += pagesIn(bytes);
+    }
     return mapped;
 }
 
 int munmap(void *address, size_t bytes) {
-    mappingCount -= LIBRARY_IS_CALLER();
+    mappedPages -= LIBRARY_IS_CALLER() ? pagesIn(bytes) : 0;
     return NEXT(munmap)(address, bytes);
 }
 

@@ -17,9 +17,10 @@ typedef struct Account {
 typedef struct VendorCalls {
     /* Never failed: they undo something or tell of a failure, and nothing can make up for them. */
     const char *spared[8];
-    /* A release starts with these. Where a context ends, they are spared with the releases. */
+    /* A release starts with these. Where a step is irreversible, they are spared with the releases.
+     */
     const char *entering[4];
-    Account accounts[10];
+    Account accounts[16];
 } VendorCalls;
 
 static const VendorCalls cudaCalls = {
@@ -33,7 +34,13 @@ static const VendorCalls cudaCalls = {
                  {{"cuEventCreate"}, "cuEventDestroy_v2"},
                  {{"cuCtxEnablePeerAccess"}, "cuCtxDisablePeerAccess"},
                  {{"cuCtxCreate_v2"}, "cuCtxDestroy_v2"},
-                 {{"cuDevicePrimaryCtxRetain"}, "cuDevicePrimaryCtxRelease_v2"}}};
+                 {{"cuDevicePrimaryCtxRetain"}, "cuDevicePrimaryCtxRelease_v2"},
+                 {{"cuModuleLoadDataEx"}, "cuModuleUnload"},
+                 {{"cuStreamEndCapture"}, "cuGraphDestroy"},
+                 {{"cuGraphInstantiateWithFlags"}, "cuGraphExecDestroy"},
+                 {{"cuMemAddressReserve"}, "cuMemAddressFree"},
+                 {{"cuMemCreate"}, "cuMemRelease"},
+                 {{"cuMemMap"}, "cuMemUnmap"}}};
 
 static const VendorCalls hipCalls = {
     .spared = {"hipGetLastError", "hipThreadExchangeStreamCaptureMode",
@@ -44,7 +51,13 @@ static const VendorCalls hipCalls = {
                  {{"hipHostRegister"}, "hipHostUnregister"},
                  {{"hipStreamCreateWithPriority"}, "hipStreamDestroy"},
                  {{"hipEventCreateWithFlags"}, "hipEventDestroy"},
-                 {{"hipDeviceEnablePeerAccess"}, "hipDeviceDisablePeerAccess"}}};
+                 {{"hipDeviceEnablePeerAccess"}, "hipDeviceDisablePeerAccess"},
+                 {{"hipModuleLoadData"}, "hipModuleUnload"},
+                 {{"hipStreamEndCapture"}, "hipGraphDestroy"},
+                 {{"hipGraphInstantiate"}, "hipGraphExecDestroy"},
+                 {{"hipMemAddressReserve"}, "hipMemAddressFree"},
+                 {{"hipMemCreate"}, "hipMemRelease"},
+                 {{"hipMemMap"}, "hipMemUnmap"}}};
 
 static const RigControl *rig;
 static const VendorCalls *calls;
@@ -71,9 +84,9 @@ static void spareAll(const char *const *names) {
     }
 }
 
-static void plan(uint64_t nth, bool endsContext) {
+static void plan(uint64_t nth, bool isIrreversible) {
     spareAll(calls->spared);
-    if (endsContext) {
+    if (isIrreversible) {
         spareAll(calls->entering);
         for (const Account *account = calls->accounts; account->releaser != NULL; ++account) {
             rig->spareCalls(account->releaser);

@@ -22,6 +22,6 @@ SWEEP(a_mapping, &vendorCalls, &heapAllocations, &mappings) {
     STEP(gpuMemcpyPeer(remote.at, 2, range, owner, KiB));
     CHECK_ARRIVAL(remote, mapped);
     STEP(gpuMemUnmap(range, unit));
-    STEP(gpuMemRelease(piece));
+    STEP_THAT(Irreversible, gpuMemRelease(piece));
     STEP(gpuMemAddressFree(range, 2 * unit));
 }
