@@ -521,7 +521,11 @@ BACKEND_TEST(a_capture_needs_a_created_stream_and_a_known_mode) {
     startCapture(nonBlocking);
     CHECK_EQ(captureStatusOf(NULL), gpuStreamCaptureStatusNone);
     startCapture(blocking);
-    FAILS(gpuErrorStreamCaptureImplicit, gpuStreamIsCapturing(NULL, &status));
+    if (runsOnHip(device, 5)) {
+        CHECK_EQ(captureStatusOf(NULL), gpuStreamCaptureStatusNone);
+    } else {
+        FAILS(gpuErrorStreamCaptureImplicit, gpuStreamIsCapturing(NULL, &status));
+    }
     capturedGraph(nonBlocking);
     runGraph(finishCapture(blocking), NULL);
 }

@@ -180,21 +180,22 @@ BACKEND_TEST(the_null_streams_of_two_devices_are_two_streams) {
 typedef struct Rivalry {
     int device;
     void *block;
+    Gate *gate;
 } Rivalry;
 
 static void competeOnOwnPerThreadStream(void *argument) {
     const Rivalry *rivalry = argument;
     OK(gpuSetDevice(rivalry->device));
     checkIsWithheldFromOthers(rivalry->block, gpuStreamPerThread);
+    openGate(rivalry->gate); /* On HIP 5 the end of this thread would wait for the gate. */
 }
 
 BACKEND_TEST(the_per_thread_streams_of_two_threads_are_two_streams) {
     emptyPools(device);
-    Rivalry rivalry = {device, newBlock(blockBytes, gpuStreamPerThread)};
-    Gate *gate = holdStream(gpuStreamPerThread);
+    Rivalry rivalry = {.device = device, .block = newBlock(blockBytes, gpuStreamPerThread)};
+    rivalry.gate = holdStream(gpuStreamPerThread);
     freeInStream(rivalry.block, gpuStreamPerThread);
     onFreshThread(competeOnOwnPerThreadStream, &rivalry);
-    openGate(gate);
 }
 
 BACKEND_TEST(a_destroyed_stream_keeps_its_frees_until_its_work_ends) {
@@ -342,7 +343,10 @@ BACKEND_TEST(plain_memory_of_every_kind_is_freed_in_order_with_no_wait) {
         scribble(seen);
 
         Gate *gate = holdStream(stream);
-        queueCopy(seen, plain, stream);
+        /* Only copies of device and pinned memory are sure not to wait. */
+        if (*kind != ManagedMemory) {
+            queueCopy(seen, plain, stream);
+        }
         freeInStream(plain.at, stream);
         OK(gpuFreeNonBlocking(idle.at));
         disown(idle.at);

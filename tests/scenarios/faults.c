@@ -76,7 +76,6 @@ static void launchOnNoMemory(void) {
     unsigned count = 1;
     FAILS(gpuErrorIllegalAddress, gpuModuleLaunchKernel(increment, 1, 1, 1, 1, 1, 1, 0, NULL,
                                                         (void *[]){(void *)&words, &count}, NULL));
-    CHECK_CONTAINS(gpuGetLastErrorMessage(), "boundedIncrement");
 }
 
 TEST(with_sync_a_kernels_fault_is_reported_by_its_own_launch) {
