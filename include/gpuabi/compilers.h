@@ -25,6 +25,7 @@ extern "C++" {
 #endif
 
 #include <exception>
+#include <type_traits>
 
 /* The fields that both vendors have. */
 struct gpuFuncAttributes {
@@ -149,6 +150,9 @@ static void launch(gpuStream_t stream, Body body) {
 
 template <class Kernel>
 static const void *addressOfKernel(Kernel *kernel) {
+    static_assert(!std::is_same<Kernel *, gpuFunction_t>::value,
+                  "a gpuFunction_t needs gpuModuleLaunchKernel, gpuFuncGetAttribute or a "
+                  "gpuModuleOccupancy call");
     return reinterpret_cast<const void *>(kernel);
 }
 
@@ -240,6 +244,9 @@ static gpuError_t gpuLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **
                                             sharedBytes, runtimeStream(stream));
     });
 }
+
+#define GPU_KERNEL_NAME(...) __VA_ARGS__
+#define GPU_SYMBOL(variable) variable
 
 /* A macro, as HIP's is, so that the arguments can pick among overloads and templates. */
 #define gpuLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                          \

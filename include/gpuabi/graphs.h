@@ -38,8 +38,8 @@ GPUABI_BEGIN_DECLS
  * end included. Another stream joins the capture by waiting for an event recorded in it, and this
  * stream must wait for that one before the end. What cannot be captured is refused with
  * gpuErrorStreamCaptureUnsupported, and the capture goes on: pageable memory, anything that needs
- * two back ends, and gpuStreamAddCallback. Waiting for a capturing stream, or querying it, spoils
- * the capture.
+ * two back ends, and gpuStreamAddCallback. Waiting for a capturing stream, or querying it, gives
+ * the same error and spoils the capture.
  *
  * A staged copy gives the graph 15 MiB of pinned memory for each stream that has one. So it, a pool
  * call, work on a third device and work within host memory are refused in a capture that another
@@ -52,7 +52,8 @@ GPUABI_BEGIN_DECLS
  * @retval gpuErrorInvalidValue `mode` is unknown.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @blocking Does not wait for queued work.
- * @backends On HIP 6 only streams of the same GPU can join, so a copy that needs another GPU's
+ * @backends HIP refuses no unsafe call, whatever the mode.
+ *     On HIP 6 only streams of the same GPU can join, so a copy that needs another GPU's
  *     stream is refused, as a staged one does. On HIP 5 no stream can join, fills with gaps and
  *     packed arguments are refused, and a wait or a query does no harm.
  * @twin cudaStreamBeginCapture, hipStreamBeginCapture
@@ -141,8 +142,8 @@ GPUABI_API gpuError_t gpuGraphLaunch(gpuGraphExec_t exec, gpuStream_t stream);
  *
  * @param[in] exec The instance.
  * @retval gpuErrorInvalidValue `exec` is not live.
- * @blocking If the graph has memory of its own, it waits for its launches, and may wait for running
- *     kernels.
+ * @blocking If the graph has memory of its own, it waits for the graph's launches, and may wait
+ *     for running kernels.
  * @backends On HIP it always waits for its launches.
  * @twin cudaGraphExecDestroy, hipGraphExecDestroy
  * @see gpuGraphInstantiate, gpuGraphDestroy

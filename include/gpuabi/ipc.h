@@ -44,6 +44,9 @@ GPUABI_API gpuError_t gpuIpcGetMemHandle(gpuIpcMemHandle_t *handle, void *ptr);
  * same GPU or has a sound link to it. Otherwise it is opened on its own device, found by its UUID,
  * and copies with it are staged. In the process that made the handle, it gives the same address.
  *
+ * An allocation is mapped once for each GPU, and all opens of it there end with the context of the
+ * first. The first open from another GPU proves the link, with a context on both for that moment.
+ *
  * @param[out] ptr The very byte that the handle was made for. Close it once for each open.
  * @param[in] handle The handle.
  * @param[in] flags Either gpuIpcMemLazyEnablePeerAccess or 0.
@@ -104,7 +107,8 @@ GPUABI_API gpuError_t gpuIpcGetEventHandle(gpuIpcEventHandle_t *handle, gpuEvent
  * @retval gpuErrorInvalidDevice This process has no device that can open it.
  * @blocking Does not wait for queued work.
  * @backends On HIP and host devices gpuabi shares the event itself, so other processes see only the
- *     records that are made through gpuabi, and a capture refuses the event.
+ *     records that are made through gpuabi, and a capture refuses the event. A record whose process
+ *     dies before its stream gets there never completes.
  * @twin cudaIpcOpenEventHandle, hipIpcOpenEventHandle
  * @see gpuIpcGetEventHandle, gpuStreamWaitEvent
  * @since 1.0

@@ -54,8 +54,8 @@ GPUABI_API gpuError_t gpuModuleLoad(gpuModule_t *module, const char *path);
  * not fit there, on the first device that it fits. Any other context loads it at its first use
  * there. Each context has its own copy of the module's variables, which ends with the context.
  *
- * An image in memory has no size but the one that its headers claim. If it may be cut short, prefer
- * gpuModuleLoad.
+ * An image in memory has no size but the one that its headers claim. A cut that its headers and
+ * tables do not show is left for the vendor to find, so prefer gpuModuleLoad for a file.
  *
  * @param[out] module The module. End it with gpuModuleUnload.
  * @param[in] image For NVIDIA, PTX text that ends in a zero, a cubin or a fatbin. For AMD, a code

@@ -14,7 +14,7 @@ GPUABI_BEGIN_DECLS
  * this point. Peers see it as they see the rest of the context's memory.
  *
  * In a capture the address is fixed at once, and is kept for the graph until the graph and its
- * instances have been destroyed.
+ * instances have been destroyed. If the graph does not free it, each launch allocates it anew.
  *
  * @param[out] ptr The memory, or NULL if `bytes` is 0. Free it with gpuFreeAsync or gpuFree.
  * @param[in] bytes The size.
@@ -23,8 +23,8 @@ GPUABI_BEGIN_DECLS
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @retval gpuErrorStreamCaptureUnsupported Another library is capturing the stream. The capture is
  *     unharmed.
- * @blocking Waits only if the vendor's queue is full or, rather than fail, for frees in other
- *     streams.
+ * @blocking Waits only if the vendor's queue is full, or rather than fail: then for frees in other
+ *     streams or, if gpuabi's streams are idle, to exchange unused chunks for a larger one.
  * @twin cudaMallocAsync, hipMallocAsync
  * @see gpuFreeAsync, gpuPoolTrim, gpuMallocNonBlocking
  * @since 1.0
@@ -51,15 +51,16 @@ GPUABI_API gpuError_t gpuMallocHostAsync(void **ptr, size_t bytes, gpuStream_t s
  * Free memory after the work that is now in a stream.
  *
  * Uses in other streams must be ordered before this point. Pool memory can serve the same stream
- * again at once, and others when the stream has passed the free.
+ * again at once, and others when the pool has seen the stream pass the free. It does not follow
+ * events, so memory that one stream allocates and another frees is reused only as the work ends.
  *
- * Memory from gpuMalloc and its kin is accepted too. Giving that back would wait for running
+ * Memory from gpuMalloc is accepted too. Giving that back would wait for running
  * kernels, so it is kept until gpuDeviceSynchronize, gpuPoolTrim or a lack of memory, and
  * meanwhile serves a gpuMalloc of the same size.
  *
  * @param[in] ptr The first byte of an allocation, or NULL.
  * @param[in] stream A stream of any device.
- * @retval gpuErrorInvalidValue `ptr` is not a live allocation of gpuabi's.
+ * @retval gpuErrorInvalidValue `ptr` is not live pool or plain device memory of gpuabi's.
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @retval gpuErrorStreamCaptureUnsupported The stream is capturing, and the memory was not
  *     allocated in that capture. The capture is unharmed.
@@ -92,7 +93,7 @@ GPUABI_API gpuError_t gpuMallocNonBlocking(void **ptr, size_t bytes);
  * It takes all that gpuFreeAsync takes. The memory may be handed out again at once.
  *
  * @param[in] ptr The first byte of an allocation, or NULL.
- * @retval gpuErrorInvalidValue `ptr` is not a live allocation of gpuabi's.
+ * @retval gpuErrorInvalidValue `ptr` is not live pool or plain device memory of gpuabi's.
  * @blocking Never waits for queued work.
  * @twin none
  * @see gpuMallocNonBlocking, gpuFreeAsync
@@ -104,8 +105,9 @@ GPUABI_API gpuError_t gpuFreeNonBlocking(void *ptr);
  * Give a device's unused pool memory back to the vendor.
  *
  * Pools keep what they have until this call, or until one of gpuabi's plain allocations finds no
- * room. So trim before another library needs the memory. A pool gives back only whole chunks: one
- * live block keeps the chunk that it lies in.
+ * room. So trim before another library needs the memory. gpuDeviceSynchronize gives back what is
+ * past 1.25 times the most that has been in use, plus 64 MiB. A pool gives back only whole chunks:
+ * one live block keeps the chunk that it lies in.
  *
  * @param[in] device The device. This covers each of its contexts, and makes none.
  * @param[in] keepBytes A pool, of device or of pinned memory, stops once it holds no more than

@@ -208,7 +208,9 @@ GPUABI_API gpuError_t gpuMemUnmap(void *ptr, size_t bytes);
  * @retval gpuErrorInvalidValue The range is not made of whole mappings, or a description is not
  *     valid.
  * @retval gpuErrorInvalidDevice A device does not exist, or has no link to the memory.
- * @blocking Does not wait for queued work.
+ * @retval gpuErrorPeerAccessUnsupported The link fails the proof that a peer's enable would run.
+ * @blocking Waits only for the proof on a pair's first use.
+ * @backends On HIP the memory's own device also gets what any other has.
  * @twin cuMemSetAccess, hipMemSetAccess
  * @see gpuMemMap, gpuDeviceCanAccessPeer
  * @since 1.0

@@ -54,9 +54,12 @@ public:
                                                      const char *name) const override {
         Address address = 0;
         std::size_t bytes = 0;
-        if (!api_.cuModuleGetGlobal_v2.unless(errorNotFound, &address, &bytes, module, name)) {
+        const Result result = api_.cuModuleGetGlobal_v2.attempt(&address, &bytes, module, name);
+        // The second is for the name of a kernel.
+        if (result == errorNotFound || result == errorInvalidValue) {
             return std::nullopt;
         }
+        api_.cuModuleGetGlobal_v2.check(result);
         return std::span(static_cast<std::byte *>(pointerTo(address)), bytes);
     }
 

@@ -19,6 +19,11 @@ public:
     // 0 where there is none.
     backend::AllocationId allocationAt(const void *address) const;
     int currentOrdinal() const;
+    // In some calls HIP 5.2 reads through the per-thread stream's value. The null stream is ordered
+    // with that stream both ways.
+    Stream realStreamFor(Stream stream) const {
+        return major() == 5 && stream == gpuStreamPerThread ? nullptr : stream;
+    }
     // As Queues::isCapturing.
     bool isCapturing(Stream stream) const;
 

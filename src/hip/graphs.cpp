@@ -20,8 +20,9 @@ public:
         return {static_cast<gpuStreamCaptureStatus>(status), id};
     }
 
-    void beginCapture(Stream stream, gpuStreamCaptureMode mode) override {
-        api_.hipStreamBeginCapture(stream, mode);
+    // In the stricter modes HIP refuses to end a capture again after an end that failed.
+    void beginCapture(Stream stream, gpuStreamCaptureMode) override {
+        api_.hipStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed);
         // An event that is recorded before the first node would keep those of an earlier capture.
         if (api_.major() > 5) {
             ScopeExit undo([&] { attempt([&] { destroyGraph(endCapture(stream)); }); });

@@ -76,7 +76,7 @@ public:
                          GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),
                          reinterpret_cast<void *>(launchParameterEnd)};
         api_.hipModuleLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                   sharedBytes, stream, arguments,
+                                   sharedBytes, api_.realStreamFor(stream), arguments,
                                    packed.empty() ? nullptr : extra.data());
     }
 

@@ -116,7 +116,12 @@ public:
     void record(Stream stream, Event event) override { api_.hipEventRecord(event, stream); }
 
     void wait(Stream stream, Event event, unsigned flags) override {
-        api_.hipStreamWaitEvent(stream, event, flags);
+        if (flags == 0) {
+            api_.hipStreamWaitEvent(stream, event, 0);
+        } else if (!api_.hipStreamWaitEvent.unless(errorInvalidValue, stream, event, flags)) {
+            fail(gpuErrorNotSupported, "HIP before 6.4.2 cannot have a graph wait for an outside "
+                                       "event. Wait for it before the launch.");
+        }
     }
 
     bool isComplete(Event event) const override {
@@ -149,21 +154,16 @@ public:
     explicit Flags(const Api &api) : api_(api) {}
 
     void write(Stream stream, std::uint64_t *word, std::uint64_t value) override {
-        api_.hipStreamWriteValue64(usable(stream), word, value, 0);
+        api_.hipStreamWriteValue64(api_.realStreamFor(stream), word, value, 0);
     }
 
     void awaitAtLeast(Stream stream, std::uint64_t *word, std::uint64_t value) override {
         constexpr std::uint64_t everyBit = ~std::uint64_t{0};
-        api_.hipStreamWaitValue64(usable(stream), word, value, waitValueAtLeast, everyBit);
+        api_.hipStreamWaitValue64(api_.realStreamFor(stream), word, value, waitValueAtLeast,
+                                  everyBit);
     }
 
 private:
-    // In these calls HIP 5.2 reads through the per-thread stream's value. The null stream is
-    // ordered with that stream both ways.
-    Stream usable(Stream stream) const {
-        return api_.major() == 5 && stream == gpuStreamPerThread ? nullptr : stream;
-    }
-
     const Api &api_;
 };
 

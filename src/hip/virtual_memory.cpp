@@ -64,6 +64,7 @@ public:
     }
 
     backend::Physical create(std::size_t bytes, const gpuMemAllocationProp &properties) override {
+        refuseIfNoRoom(properties.location.id, bytes);
         Physical memory = nullptr;
         const gpuMemAllocationProp plain = withoutWishes(properties);
         api_.hipMemCreate(&memory, bytes, &plain, 0);
@@ -86,6 +87,20 @@ public:
     }
 
 private:
+    // HIP would report success, and give a handle with no memory behind it.
+    void refuseIfNoRoom(int ordinal, std::size_t bytes) const {
+        const int previous = api_.currentOrdinal();
+        api_.hipSetDevice(ordinal);
+        const ScopeExit restore([&] { api_.hipSetDevice.raw(previous); });
+        std::size_t free = 0;
+        std::size_t total = 0;
+        api_.hipMemGetInfo(&free, &total);
+        if (bytes > free) {
+            fail(gpuErrorMemoryAllocation, "the GPU has ", free, " bytes free, not ", bytes, ". ",
+                 errorAdvice(gpuErrorMemoryAllocation));
+        }
+    }
+
     const Api &api_;
     std::mutex mutex_;
     std::map<void *, std::span<std::byte>> padded_;

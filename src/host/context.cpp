@@ -57,6 +57,17 @@ std::shared_ptr<Capture> Context::captureInTheWayOf(const Stream &stream) {
     return nullptr;
 }
 
+void Context::refuseIfAnyCapture() {
+    const std::lock_guard lock(mutex_);
+    for (const auto &known : streams_) {
+        const std::shared_ptr<Stream> stream = known.lock();
+        if (const std::shared_ptr<Capture> capture = stream ? stream->capture() : nullptr) {
+            capture->spoil(gpuErrorStreamCaptureUnsupported,
+                           "a device was waited for while one of its streams was capturing");
+        }
+    }
+}
+
 void Context::refuseIfCaptureIsInTheWay(const Stream &stream) {
     if (const std::shared_ptr<Capture> capture = captureInTheWayOf(stream)) {
         capture->spoil(gpuErrorStreamCaptureImplicit,

@@ -30,6 +30,9 @@ public:
     // For the legacy stream, the capture of a stream that it would wait for; or else null.
     std::shared_ptr<Capture> captureInTheWayOf(const Stream &stream);
 
+    // As on a GPU, where waiting for a whole context spoils a capture in it.
+    void refuseIfAnyCapture();
+
     // What must be reached before the stream is idle.
     std::vector<Position> pending(Stream &stream);
     // Blocks. It allocates nothing, since a free must not run out of memory.

@@ -48,7 +48,10 @@ public:
     std::optional<backend::PrimaryState> primaryState(int) const override { return std::nullopt; }
     void setPrimaryFlags(int, unsigned) override {}
 
-    void synchronize() override { Context::entered->synchronize(); }
+    void synchronize() override {
+        Context::entered->synchronize();
+        Context::entered->refuseIfAnyCapture();
+    }
 
     // The CPU reaches all of its memory.
     bool grant(const NativeContext &) override { return true; }

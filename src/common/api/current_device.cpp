@@ -36,9 +36,9 @@ gpuError_t setLimit(const char *name, gpuLimit limit, size_t value) {
 
 gpuError_t synchronize(const char *name) {
     return call(name, [](Runtime &runtime) {
-        const Context &context = runtime.current.implicit();
-        context.synchronize();
-        runtime.pools.lateFrees().finish(context);
+        Context &context = runtime.current.implicit();
+        runtime.pools.learnFrom(context, nullptr, [&] { context.synchronize(); });
+        runtime.pools.shedExcess(context);
         runtime.streams.destroyDrained();
     });
 }

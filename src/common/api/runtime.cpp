@@ -10,9 +10,10 @@ Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &setting
       router(contexts, grants, peerLists, settings.peerMode), shortWay(contexts, allocations),
       planner(devices, contexts, locator, captures, crossings, router),
       disposal(contexts, streams, allocations, peerLists), allocator(contexts, allocations),
-      virtualMemory(devices, mappings), pools(contexts, {allocations, streams, captures, disposal}),
+      virtualMemory(devices, mappings, std::bind_front(&Router::losesData, &router)),
+      pools(contexts, {allocations, streams, captures, disposal}),
       sharedMemory({devices, contexts, current, allocations, locator, disposal, ledger,
-                    std::bind_front(&Router::carriesData, &router)}),
+                    std::bind_front(&Router::losesData, &router)}),
       sharedEvents(devices, contexts, current, events, ledger),
       modules(devices, contexts, current, streams), graphs(contexts, captures, crossings) {}
 

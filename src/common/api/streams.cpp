@@ -27,16 +27,21 @@ gpuError_t gpuStreamCreateWithPriority(gpuStream_t *stream, unsigned flags, int 
 
 gpuError_t gpuStreamDestroy(gpuStream_t stream) {
     return callToRelease(__func__, [&](Runtime &runtime) {
+        bool isBranch = false;
         if (runtime.captures.any() && runtime.streams.owns(stream)) {
-            runtime.captures.cancel(Queue(runtime.streams.resolve(stream)));
+            const Queue queue(runtime.streams.resolve(stream));
+            runtime.captures.cancel(queue);
+            attempt([&] { isBranch = runtime.captures.find(queue) != nullptr; });
         }
-        runtime.streams.destroy(stream);
+        runtime.streams.destroy(stream, isBranch);
     });
 }
 
 gpuError_t gpuStreamSynchronize(gpuStream_t stream) {
-    return call(__func__,
-                [&](Runtime &runtime) { Queue(runtime.streams.resolve(stream)).synchronize(); });
+    return call(__func__, [&](Runtime &runtime) {
+        const Queue queue(runtime.streams.resolve(stream));
+        runtime.pools.learnFrom(queue.context(), &queue, [&] { queue.synchronize(); });
+    });
 }
 
 gpuError_t gpuStreamQuery(gpuStream_t stream) {

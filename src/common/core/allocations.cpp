@@ -55,7 +55,10 @@ void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory,
         lock.lock();
     }
     Allocation &allocation = store_.take();
-    ScopeExit undo([&] { store_.giveBack(allocation); });
+    ScopeExit undo([&] {
+        allocation.parts.reset();
+        store_.giveBack(allocation);
+    });
     allocation.shape = shape;
     allocation.parts = std::move(parts);
     allocation.visitors.clear();

@@ -13,26 +13,6 @@
 
 namespace gpuabi {
 
-// Devices by id. Past 64 they share bits, which only makes the set larger.
-class DeviceSet {
-public:
-    void add(const Device &device) {
-        if (!contains(device)) {
-            bits_ |= bitOf(device);
-        }
-    }
-
-    bool contains(const Device &device) const { return (bits_ & bitOf(device)) != 0; }
-    void clear() { bits_ = 0; }
-
-private:
-    static std::uint64_t bitOf(const Device &device) {
-        return std::uint64_t{1} << (device.id % 64);
-    }
-
-    std::atomic<std::uint64_t> bits_{0};
-};
-
 // Memory that the program got from us or registered with us.
 struct Allocation {
     enum class Kind { registered, pinned, device, managed };

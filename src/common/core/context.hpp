@@ -19,6 +19,10 @@ struct Context {
     std::atomic<gpuCtx_t> handle{nullptr};
     std::atomic<gpuFuncCache> cachePreference{gpuFuncCachePreferNone};
     std::atomic<bool> live{false};
+    // Where graphs with this context's work have been launched: in streams that we can list, and in
+    // those we cannot.
+    DeviceSet standIns;
+    DeviceSet hiddenStandIns;
     // For use that the program has not asked for, and so cannot keep apart from a destroy. A
     // teardown waits for them after its handlers, before the vendor's context ends.
     Holds holds;

@@ -67,7 +67,7 @@ Context &ContextTable::openPrimary(Device &device) {
     return publish(device, native, Origin::primary, flags);
 }
 
-void ContextTable::retainPrimary(Device &device) {
+Context &ContextTable::retainPrimary(Device &device) {
     // Counted first, so that another thread's last release cannot close it in between.
     const auto count = [&device](int change) {
         const std::lock_guard lock(device.primary.mutex);
@@ -75,8 +75,9 @@ void ContextTable::retainPrimary(Device &device) {
     };
     count(1);
     ScopeExit undo([&] { count(-1); });
-    open(primaryHandle(device));
+    Context &context = open(primaryHandle(device));
     undo.dismiss();
+    return context;
 }
 
 void ContextTable::releasePrimary(Device &device) {
@@ -221,6 +222,8 @@ Context &ContextTable::publish(Device &device, backend::NativeContext native, Or
     context.flags = flags;
     context.handle = origin == Origin::primary ? primaryHandle(device) : nextHandle();
     context.cachePreference = gpuFuncCachePreferNone;
+    context.standIns.clear();
+    context.hiddenStandIns.clear();
     context.live = true;
     context.holds.open();
 

@@ -49,7 +49,7 @@ public:
     // The same by device id, after which it lasts until a reset.
     Context &primary(Device &device);
 
-    void retainPrimary(Device &device);
+    Context &retainPrimary(Device &device);
     void releasePrimary(Device &device);
     void resetPrimary(Device &device);
     backend::PrimaryState primaryState(Device &device);

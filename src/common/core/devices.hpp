@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -40,6 +41,30 @@ struct Device {
                (&driver == &owner.driver && driver.devices->hasLink(ordinal, owner.ordinal));
     }
 };
+
+// Devices by id. Past 64 they share bits, which only makes the set larger.
+class DeviceSet {
+public:
+    void add(const Device &device) {
+        if (!contains(device)) {
+            bits_ |= bitOf(device);
+        }
+    }
+
+    bool contains(const Device &device) const { return (bits_ & bitOf(device)) != 0; }
+    void addAll(const DeviceSet &other) { bits_ |= other.bits_; }
+    void clear() { bits_ = 0; }
+
+private:
+    static std::uint64_t bitOf(const Device &device) {
+        return std::uint64_t{1} << (device.id % 64);
+    }
+
+    std::atomic<std::uint64_t> bits_{0};
+};
+
+// Whether the link from the first device to the second fails its proof.
+using LinkCheck = std::function<bool(Device &, Device &)>;
 
 class DeviceList {
 public:

@@ -39,11 +39,10 @@ Location Locator::locateElsewhere(std::byte *address, Context *near, bool freed)
     }
     Context *context =
         near && near->device == reach.device ? near : &contexts_.primary(*reach.device);
-    return {address,       gpuMemoryTypeDevice,
-            context,       mapped.data(),
-            mapped.size(), nullptr,
-            false,         false,
-            false,         reach};
+    Location location{address, gpuMemoryTypeDevice, context, mapped.data(), mapped.size()};
+    location.followsGrant = false;
+    location.reach = reach;
+    return location;
 }
 
 void Locator::checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,

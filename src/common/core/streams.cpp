@@ -10,17 +10,18 @@ namespace {
          " is not a live stream. Another library's stream needs gpuStreamFromNative first.");
 }
 
-enum class Activity { idle, busy, unknown };
+enum class Activity { idle, busy, capturing, unknown };
 
-// A capturing stream is not asked, since that would ruin the capture. Neither it nor one that
-// cannot be asked is worth keeping.
+// A capturing stream is not asked, since that would ruin the capture.
 Activity activityOf(const StreamRef &stream) {
     Activity activity = Activity::unknown;
     attempt([&] {
         const auto entered = stream.context->enter();
         const auto spared = stream.context->spareCaptures();
         const backend::Queues &vendor = *stream.context->driver->queues;
-        if (!vendor.isCapturing(stream.native)) {
+        if (vendor.isCapturing(stream.native)) {
+            activity = Activity::capturing;
+        } else {
             activity = vendor.isIdle(stream.native) ? Activity::idle : Activity::busy;
         }
     });
@@ -100,7 +101,7 @@ void Streams::borrow(gpuStream_t stream, Device &device) {
     table_.borrow(*context, stream);
 }
 
-void Streams::destroy(gpuStream_t stream) {
+void Streams::destroy(gpuStream_t stream, bool isBranch) {
     if (isImplicit(stream)) {
         fail(
             gpuErrorInvalidResourceHandle,
@@ -116,7 +117,7 @@ void Streams::destroy(gpuStream_t stream) {
     }
     destroyDrained();
     const Activity activity = entry->owner ? activityOf(entry->ref) : Activity::unknown;
-    if (activity == Activity::unknown ||
+    if (activity == Activity::unknown || (activity == Activity::capturing && !isBranch) ||
         (activity == Activity::idle && !keepsSpares(*entry->ref.context))) {
         table_.destroy(std::move(*entry));
         return;
@@ -132,7 +133,8 @@ void Streams::destroyDrained() {
         std::list<Entry> drained; // Destroyed after the lock is dropped.
         const std::lock_guard lock(retiredMutex_);
         const auto entry = std::ranges::find_if(draining_, [](const Entry &candidate) {
-            return activityOf(candidate.ref) != Activity::busy;
+            const Activity activity = activityOf(candidate.ref);
+            return activity == Activity::idle || activity == Activity::unknown;
         });
         if (entry == draining_.end()) {
             return;
@@ -158,7 +160,9 @@ void Streams::removeAllIn(const Context &context) {
     destroyDrained(); // The context's work has ended, so its streams are among them.
     table_.removeAllIn(context);
     const std::lock_guard lock(retiredMutex_);
-    spares_.remove_if([&](const Entry &entry) { return entry.ref.context == &context; });
+    for (std::list<Entry> *retired : {&draining_, &spares_}) {
+        retired->remove_if([&](const Entry &entry) { return entry.ref.context == &context; });
+    }
 }
 
 } // namespace gpuabi

@@ -38,7 +38,8 @@ public:
     // Verify all contexts first: a lost one's values may have been given out again.
     void borrow(gpuStream_t stream, Device &device);
     // Returns at once. A busy stream is kept until its work ends, so that frees can wait for it.
-    void destroy(gpuStream_t stream);
+    // So is a branch of a capture that will end later.
+    void destroy(gpuStream_t stream, bool isBranch);
     void destroyDrained();
 
     // The streams that we made in the context and that may have work.

@@ -12,9 +12,12 @@ public:
         lane_.run(queue, launch);
     }
 
+    // Other threads may go on launching meanwhile.
     void await() {
-        const std::lock_guard lock(mutex_);
-        lane_.await();
+        std::unique_lock lock(mutex_);
+        const std::optional<EventRef> last = lane_.lastUse();
+        lock.unlock();
+        Lane::await(last);
     }
 
 private:
@@ -53,14 +56,15 @@ struct Graphs::Instance {
     Instance &operator=(const Instance &) = delete;
 
     ~Instance() {
-        if (succession) {
-            succession->await();
+        if (succession && launched) {
+            attempt([this] { succession->await(); });
         }
     }
 
     std::shared_ptr<Graph> graph;
     std::shared_ptr<Succession> succession;
     Resource<void *> native;
+    std::atomic<bool> launched{false};
 };
 
 Graphs::Graphs(ContextTable &contexts, Captures &captures, Crossings &crossings)
@@ -95,7 +99,7 @@ gpuGraphExec_t Graphs::instantiate(gpuGraph_t handle, unsigned long long flags) 
 }
 
 void Graphs::launch(gpuGraphExec_t handle, const Queue &user) {
-    const Instance *instance = instances_.find(handle);
+    Instance *instance = instances_.find(handle);
     if (instance != nullptr && instance->graph->capture->spansContexts()) {
         contexts_.verifyAll(); // Entering checks only the graph's own.
         instance = instances_.find(handle);
@@ -104,6 +108,8 @@ void Graphs::launch(gpuGraphExec_t handle, const Queue &user) {
         failUnknown(handle, "instance of a graph");
     }
     user.refuseCapture("the launch of a graph");
+    instance->launched = true;
+    instance->graph->capture->noteLaunch(user);
     crossings_.submitIn(instance->graph->context, user, [instance](const Queue &queue) {
         const auto launch = [&] { queue.launchGraph(instance->native.get()); };
         if (instance->succession) {

@@ -3,6 +3,7 @@
 #include "base/scope_exit.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gpuabi {
 namespace {
@@ -56,17 +57,15 @@ void *SharedMemory::open(HandleBytes handle) {
         return openAtHome(offer);
     }
     Context &context = contextFor(offer);
-    std::map<void *, Opened> entry{{nullptr, {}}}; // Made first, so that nothing fails later.
-    auto node = entry.extract(entry.begin());
+    // Made first, so that nothing can fail once the memory has been imported.
+    auto entry = std::map<void *, Opened>{{nullptr, {}}}.extract(nullptr);
 
     const std::lock_guard lock(mutex_);
     Import &source = import(offer, context);
-    void *address = node.key() = source.base + offer.offset;
-    Opened &opened = opened_.insert(std::move(node)).position->second;
-    if (opened.import != &source) {
-        opened = {&source}; // It was ours, and was freed while open.
-    }
-    ++opened.opens;
+    void *address = entry.key() = source.base + offer.offset;
+    Opened &opened = opened_.insert(std::move(entry)).position->second;
+    // An entry that is there already may be for memory of our own that was never closed.
+    opened = {&source, opened.import == &source ? opened.opens + 1 : 1};
     ++source.opens;
     return address;
 }
@@ -87,7 +86,7 @@ void *SharedMemory::openAtHome(const Offer &offer) {
 }
 
 Context &SharedMemory::contextFor(const Offer &offer) {
-    const Device &current = services_.current.device();
+    Device &current = services_.current.device();
     Device *owner = deviceOf(offer, services_.devices);
     if (owner == nullptr) {
         // Ranks that each see one GPU: whether there is a link is the vendor's to say.
@@ -96,35 +95,22 @@ Context &SharedMemory::contextFor(const Offer &offer) {
         }
         return services_.current.implicit();
     }
-    if (!current.hasLinkTo(*owner)) {
-        return services_.contexts.primary(*owner);
-    }
-    Context &here = services_.current.implicit();
-    if (current.isSameGpu(*owner)) {
-        return here;
-    }
-    try {
-        Context &there = services_.contexts.primary(*owner);
-        return services_.carriesData(here, there) ? here : there;
-    } catch (const Error &error) {
-        // A GPU that one process has to itself gives us no context to prove the link with.
-        if (error.code() != gpuErrorDevicesUnavailable) {
-            throw;
-        }
-        return here;
-    }
+    const bool reaches = current.hasLinkTo(*owner) && !services_.losesData(current, *owner);
+    return reaches ? services_.current.implicit() : services_.contexts.primary(*owner);
 }
 
 SharedMemory::Import &SharedMemory::import(const Offer &offer, Context &context) {
-    const Device *gpu = &services_.devices.firstPartOf(*context.driver, context.device->ordinal);
     const auto findImport = [&](auto matches) {
         return std::ranges::find_if(imports_, [&](const Import &each) {
             return each.exporter == offer.ledger.nonce && each.allocation == offer.allocation &&
                    matches(each);
         });
     };
-    auto known = findImport([gpu](const Import &each) {
-        return each.context->device->isSameGpu(*gpu) || each.further.contains(gpu);
+    const auto isHere = [&](const Context *other) {
+        return other->device->isSameGpu(*context.device);
+    };
+    auto known = findImport([&](const Import &each) {
+        return isHere(each.context) || std::ranges::any_of(std::views::keys(each.further), isHere);
     });
     if (known != imports_.end()) {
         return *known;
@@ -135,7 +121,7 @@ SharedMemory::Import &SharedMemory::import(const Offer &offer, Context &context)
     auto *base = static_cast<std::byte *>(memory.get());
     known = findImport([base](const Import &each) { return each.base == base; });
     if (known != imports_.end()) {
-        known->further.emplace(gpu, std::move(memory));
+        known->further.emplace(&context, std::move(memory));
         return *known;
     }
     Import &added =
@@ -179,6 +165,9 @@ void SharedMemory::forget(const Context &context) {
         return entry.second.import != nullptr && entry.second.import->context == &context;
     });
     imports_.remove_if([&](const Import &each) { return each.context == &context; });
+    for (Import &each : imports_) {
+        each.further.erase(&context);
+    }
 }
 
 } // namespace gpuabi

@@ -4,7 +4,7 @@
 #include "ipc/ledger.hpp"
 #include "order/disposal.hpp"
 
-#include <functional>
+#include <list>
 
 namespace gpuabi {
 
@@ -19,8 +19,7 @@ public:
         const Locator &locator;
         Disposal &disposal;
         Ledger &ledger;
-        // Whether data that the first context moves over its link to the second arrives.
-        std::function<bool(Context &, Context &)> carriesData;
+        LinkCheck losesData;
     };
 
     explicit SharedMemory(Services services);
@@ -37,7 +36,7 @@ private:
         Context *context;
         std::byte *base;
         // Where a second GPU was given the same address.
-        std::map<const Device *, OwnedMemory> further = {};
+        std::map<const Context *, OwnedMemory> further = {};
         int opens = 0;
     };
 

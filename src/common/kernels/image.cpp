@@ -45,23 +45,30 @@ Format checkElf(ImageSource &source, std::uint64_t start, std::uint64_t room) {
              "the image is an object file for AMD's GPUs that has not been linked. Use "
              "`hipcc --genco`.");
     }
-    expect(header.e_shentsize == sizeof(Elf64_Shdr) && header.e_shstrndx < header.e_shnum &&
+    expect(header.e_shentsize == sizeof(Elf64_Shdr) &&
                (header.e_phnum == 0 || header.e_phentsize == sizeof(Elf64_Phdr)),
            "its ELF header");
-    require(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+    require(header.e_shoff, sizeof(Elf64_Shdr));
     require(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
 
     // The tables come last, so whatever follows a cut in memory shows in them.
     const auto sectionAt = [&](std::size_t index) {
         return source.read<Elf64_Shdr>(start + header.e_shoff + index * sizeof(Elf64_Shdr));
     };
-    const Elf64_Shdr names = sectionAt(header.e_shstrndx);
-    expect(names.sh_type == SHT_STRTAB && sectionAt(0).sh_type == SHT_NULL,
-           "its table of sections");
-    for (std::size_t index = 1; index < header.e_shnum; ++index) {
+    // Numbers that are too large for the header are in the first section.
+    const Elf64_Shdr first = sectionAt(0);
+    const auto count =
+        static_cast<std::uint32_t>(header.e_shnum != 0 ? header.e_shnum : first.sh_size);
+    const std::size_t namesIndex =
+        header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : first.sh_link;
+    expect(first.sh_type == SHT_NULL && namesIndex < count, "its table of sections");
+    require(header.e_shoff, count * sizeof(Elf64_Shdr));
+    const Elf64_Shdr names = sectionAt(namesIndex);
+    expect(names.sh_type == SHT_STRTAB, "its table of sections");
+    for (std::size_t index = 1; index < count; ++index) {
         const Elf64_Shdr section = sectionAt(index);
         expect(section.sh_type != SHT_NULL && section.sh_name < names.sh_size &&
-                   section.sh_link < header.e_shnum,
+                   section.sh_link < count,
                "its table of sections");
         // Some of NVIDIA's own kinds take no room in the file.
         if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC) {
@@ -98,7 +105,11 @@ void checkFatbin(ImageSource &source) {
         expect(entry.size >= sizeof entry && entry.size <= end - offset &&
                    entry.contentSize <= end - offset - entry.size,
                "an entry of the fatbin");
-        offset += entry.size + entry.contentSize;
+        offset += entry.size;
+        if (source.textAt(offset, entry.contentSize).starts_with(elfMagic)) {
+            checkElf(source, offset, entry.contentSize);
+        }
+        offset += entry.contentSize;
     }
 }
 

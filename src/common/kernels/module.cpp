@@ -48,19 +48,24 @@ bool Module::isForVendorOf(const Device &device) const {
 }
 
 std::shared_ptr<const Code> Module::loadIn(Context &context) {
-    backend::CompilerLog log;
-    return loadIn(context, log);
-}
-
-// Loading can block, so it is done with no lock. If two threads do it at once, one is undone.
-std::shared_ptr<const Code> Module::loadIn(Context &context, backend::CompilerLog &log) {
     std::unique_lock lock(mutex_);
     if (const auto found = copies_.find(&context); found != copies_.end()) {
         return found->second.code;
     }
+    const auto known = functions_;
     lock.unlock();
+    backend::CompilerLog log;
+    std::shared_ptr<const Code> code = loadIn(context, log);
+    for (const auto &[name, function] : known) {
+        attempt([&] { function->in(context); });
+    }
+    return code;
+}
+
+// Loading can block, so it is done with no lock. If two threads do it at once, one is undone.
+std::shared_ptr<const Code> Module::loadIn(Context &context, backend::CompilerLog &log) {
     Copy copy{nullptr, std::make_shared<Code>(Code{image_, load(context, log)})};
-    const std::lock_guard again(mutex_);
+    const std::lock_guard lock(mutex_);
     copy.hold = context.holdUntilTeardown();
     return copies_.try_emplace(&context, std::move(copy)).first->second.code;
 }
@@ -84,6 +89,11 @@ Resource<void *> Module::load(Context &context, backend::CompilerLog &log) const
     fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(image_->format),
          ", and has no code for device ", device.id, ", whose architecture is ",
          factsOf(device).architecture, ". Compile for that too, or use another device.");
+}
+
+bool Module::isLoadedIn(Context &context) const {
+    const std::lock_guard lock(mutex_);
+    return copies_.contains(&context);
 }
 
 Context *Module::anyContext() const {
@@ -149,7 +159,7 @@ void Module::awaitKernels(const Streams &streams, Context &context) const {
     });
     lock.unlock();
     if (hidden) {
-        context.synchronize();
+        awaitAllStreams(streams, context);
     } else {
         awaitKnownStreams(streams, context);
     }

@@ -54,8 +54,9 @@ public:
     backend::Image::Format format() const { return image_->format; }
     bool isForVendorOf(const Device &device) const;
 
-    // The first time, this may wait for running kernels.
+    // For a context that does not have it yet. May wait for running kernels.
     std::shared_ptr<const Code> loadIn(Context &context, backend::CompilerLog &log);
+    bool isLoadedIn(Context &context) const;
     // Null if it is loaded nowhere.
     Context *anyContext() const;
 
@@ -76,6 +77,8 @@ private:
         std::map<const std::byte *, Variables::Listing> variables = {};
     };
 
+    // If need be, together with every function that has been asked for: fetching one later could
+    // make its first launch wait for running kernels.
     std::shared_ptr<const Code> loadIn(Context &context);
     Resource<void *> load(Context &context, backend::CompilerLog &log) const;
     backend::FoundKernel findKernel(Context &context, const char *name);

@@ -79,7 +79,14 @@ gpuFunction_t Modules::function(gpuModule_t handle, const char *name) {
     contexts_.verifyAll();
     backend::CompilerLog log;
     Context *loaded = module.anyContext();
-    return module.function(loaded ? *loaded : loadSomewhere(module, log), name);
+    gpuFunction_t function = module.function(loaded ? *loaded : loadSomewhere(module, log), name);
+    // Now, since fetching it could make its first launch wait for running kernels.
+    contexts_.forEachOpen([&](Context &context) {
+        if (module.isLoadedIn(context)) {
+            attempt([&] { resolve(function).in(context); });
+        }
+    });
+    return function;
 }
 
 } // namespace gpuabi

@@ -141,16 +141,21 @@ void VirtualMemory::setAccess(std::span<std::byte> range,
                               std::span<const gpuMemAccessDesc> changes) {
     std::vector<Mapping> pieces = mappings_.covering(range);
     for (const auto &[location, flags] : changes) {
-        const Device &user = deviceAt(location);
+        Device &user = deviceAt(location);
         if (flags != gpuMemAccessFlagsProtNone && flags != gpuMemAccessFlagsProtRead &&
             flags != gpuMemAccessFlagsProtReadWrite) {
             fail(gpuErrorInvalidValue, static_cast<int>(flags),
                  " is not a gpuMemAccessFlags. Use one of its enumerators.");
         }
         for (const Mapping &piece : pieces) {
-            if (const Device &owner = piece.memory->device; !user.hasLinkTo(owner)) {
+            Device &owner = piece.memory->device;
+            if (!user.hasLinkTo(owner)) {
                 fail(gpuErrorInvalidDevice, "device ", user.id, " has no link to device ", owner.id,
                      ". Copies between them work without access.");
+            }
+            if (flags != gpuMemAccessFlagsProtNone && losesData_(user, owner)) {
+                fail(gpuErrorPeerAccessUnsupported, "the link from device ", user.id, " to device ",
+                     owner.id, " failed its proof. Copies between them work without access.");
             }
         }
     }
@@ -165,11 +170,16 @@ void VirtualMemory::setAccess(Mapping mapping, std::span<const gpuMemAccessDesc>
     }
     // The parts of a split GPU are one to the vendor, and have what any of them has.
     std::map<int, gpuMemAccessFlags> byOrdinal;
-    for (const auto &[id, flags] : mapping.access) {
-        gpuMemAccessFlags &most = byOrdinal[devices_.at(id).ordinal];
-        most = std::max(most, flags);
-    }
     Device &owner = mapping.memory->device;
+    const auto allow = [&byOrdinal](const Device &device, gpuMemAccessFlags flags) {
+        byOrdinal[device.ordinal] = std::max(byOrdinal[device.ordinal], flags);
+    };
+    for (const auto &[id, flags] : mapping.access) {
+        allow(devices_.at(id), flags);
+        if (owner.driver.traits.mappedCopiesStray) {
+            allow(owner, flags); // It makes the copies, whichever stream is named.
+        }
+    }
     std::vector<gpuMemAccessDesc> access;
     Reach &reach = mapping.reach = {&owner};
     for (const auto &[ordinal, flags] : byOrdinal) {

@@ -11,8 +11,8 @@ class VirtualMemory {
 public:
     using Handle = gpuMemGenericAllocationHandle_t;
 
-    VirtualMemory(const DeviceList &devices, Mappings &mappings)
-        : devices_(devices), mappings_(mappings) {}
+    VirtualMemory(const DeviceList &devices, Mappings &mappings, LinkCheck losesData)
+        : devices_(devices), mappings_(mappings), losesData_(std::move(losesData)) {}
 
     // Checks all of the properties.
     Device &deviceOf(const gpuMemAllocationProp &properties) const;
@@ -35,6 +35,7 @@ private:
 
     const DeviceList &devices_;
     Mappings &mappings_;
+    const LinkCheck losesData_;
     HandleTable<Handle, PhysicalMemory> handles_;
 };
 

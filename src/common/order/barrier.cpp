@@ -1,5 +1,7 @@
 #include "order/barrier.hpp"
 
+#include <algorithm>
+
 namespace gpuabi {
 namespace {
 
@@ -18,6 +20,30 @@ void awaitKnownStreams(const Streams &streams, Context &context) {
         awaitUnlessCapturing(Queue(stream.ref));
     }
     awaitUnlessCapturing(Queue(Streams::legacyOf(context)));
+}
+
+// A vendor's free waits for every stream and spares captures, so a byte is allocated to be freed.
+void awaitAllStreams(const Streams &streams, Context &context) {
+    awaitKnownStreams(streams, context);
+    OwnedMemory decoy;
+    try {
+        decoy = allocateDevice(context, 1);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorMemoryAllocation) {
+            throw;
+        }
+        context.synchronize();
+    }
+    decoy.reset();
+}
+
+bool areKnownStreamsIdle(const Streams &streams, Context &context) {
+    const auto spared = context.spareCaptures();
+    const auto isIdle = [](const StreamRef &stream) {
+        return !Queue(stream).isCapturing() && Queue(stream).isIdle();
+    };
+    return std::ranges::all_of(streams.ownedIn(context), isIdle, &Streams::Entry::ref) &&
+           isIdle(Streams::legacyOf(context));
 }
 
 void awaitOtherNullStreams(const Queue &user, std::initializer_list<Context *> contexts) {

@@ -16,7 +16,16 @@ void Capture::keep(std::shared_ptr<const void> object) {
     kept_.insert(std::move(object));
 }
 
-void Capture::noteMember(const Context &context) {
+void Capture::noteLaunch(const Queue &user) {
+    ++*launches_;
+    const std::lock_guard lock(mutex_);
+    for (Context *member : members_) {
+        (user.stream().ours ? member->standIns : member->hiddenStandIns)
+            .add(*user.context().device);
+    }
+}
+
+void Capture::noteMember(Context &context) {
     const std::lock_guard lock(mutex_);
     members_.insert(&context);
 }

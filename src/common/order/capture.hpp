@@ -11,6 +11,8 @@ namespace gpuabi {
 // and the graph's instances, since memory that two graphs shared would be corrupted silently.
 class Capture {
 public:
+    using Count = std::atomic<std::uint64_t>;
+
     explicit Capture(Context &origin) : members_{&origin} {}
 
     std::uint64_t serial() const { return serial_; }
@@ -34,7 +36,12 @@ public:
     bool hasMemory() const { return hasMemory_; }
     void noteMemory() { hasMemory_ = true; }
 
-    void noteMember(const Context &context);
+    // Tells later frees where the members' work now runs.
+    void noteLaunch(const Queue &user);
+    // The count outlives this object.
+    std::shared_ptr<const Count> launches() const { return launches_; }
+
+    void noteMember(Context &context);
     bool involves(const Context &context) const;
     bool spansContexts() const;
     // For when one of those contexts ends.
@@ -44,11 +51,12 @@ public:
 private:
     static inline std::atomic<std::uint64_t> made_{0};
     const std::uint64_t serial_ = ++made_;
+    const std::shared_ptr<Count> launches_ = std::make_shared<Count>(0);
     std::atomic<bool> hasMemory_{false};
     std::atomic<bool> abandoned_{false};
 
     mutable std::mutex mutex_;
-    std::set<const Context *> members_;
+    std::set<Context *, std::less<>> members_;
     std::set<std::shared_ptr<const void>> kept_;
     std::map<std::pair<Context *, std::uintptr_t>, Lane> lanes_;
     std::list<std::function<void()>> hostWork_;

@@ -82,10 +82,6 @@ void Captures::cancel(const Queue &origin) noexcept {
             finish(origin, ended.front());
         }
     });
-    const std::lock_guard lock(mutex_);
-    for (Record &record : records_) {
-        std::erase(record.branches, origin);
-    }
 }
 
 Resource<void *> Captures::finish(const Queue &origin, const Record &record) {
@@ -173,18 +169,24 @@ void Captures::noteRecord(const Queue &user, gpuEvent_t event) {
     }
 }
 
-void Captures::refuseIfCannotJoin(const Queue &user, gpuEvent_t event) const {
+bool Captures::checkJoin(const Queue &user, gpuEvent_t event) const {
     const std::lock_guard lock(mutex_);
     for (const Record &record : records_) {
         const auto recorded = record.events.find(event);
-        if (recorded != record.events.end() && recorded->second != user.identity() &&
-            !canJoin(*user.context().device, *record.context->device)) {
+        if (recorded == record.events.end()) {
+            continue;
+        }
+        const bool isRecorder =
+            &user.context() == record.context && recorded->second == user.identity();
+        if (!isRecorder && !canJoin(*user.context().device, *record.context->device)) {
             fail(gpuErrorStreamCaptureUnsupported,
                  "the vendor's library cannot have this stream join a capture on device ",
                  record.context->device->id,
                  ". The capture is unharmed: queue the work in the stream that began it.");
         }
+        return true;
     }
+    return false;
 }
 
 void Captures::wait(const Queue &user, gpuEvent_t event, unsigned flags) {
@@ -192,8 +194,11 @@ void Captures::wait(const Queue &user, gpuEvent_t event, unsigned flags) {
         user.wait(event, flags);
         return;
     }
-    refuseIfCannotJoin(user, event);
-    const std::lock_guard noLooking(beginning_);
+    // Only then, since a wait that is not captured can block.
+    std::unique_lock noLooking(beginning_, std::defer_lock);
+    if (checkJoin(user, event)) {
+        noLooking.lock();
+    }
     const bool wasOutside = factsOf(user).status == gpuStreamCaptureStatusNone;
     user.wait(event, flags);
     const backend::CaptureFacts facts = factsOf(user);

@@ -43,6 +43,9 @@ public:
         }
     }
 
+    // Whether the event is of a capture of ours. Fails if the stream could not join that.
+    bool checkJoin(const Queue &user, gpuEvent_t event) const;
+
     // For an event of the same back end, which may draw the stream into a capture.
     void wait(const Queue &user, gpuEvent_t event, unsigned flags);
 
@@ -67,7 +70,6 @@ private:
     // Null unless the stream is part of an active one. The caller has the lock.
     Record *recordOf(const Queue &user, const backend::CaptureFacts &facts) const;
     void noteRecord(const Queue &user, gpuEvent_t event);
-    void refuseIfCannotJoin(const Queue &user, gpuEvent_t event) const;
     static Resource<void *> finish(const Queue &origin, const Record &record);
     std::shared_ptr<Capture> ofCapturing(const Queue &user, const char *work) const;
     std::list<Record> extract(const Queue &origin, bool fromAnyThread);

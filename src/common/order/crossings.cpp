@@ -9,6 +9,7 @@ void Crossings::wait(const Queue &user, const EventRef &event, unsigned flags) {
         return;
     }
     user.refuseCapture("a wait for an event of another back end");
+    captures_.checkJoin(user, event.native);
     if (const auto spared = origin.spareCaptures(); isComplete(origin, event.native)) {
         return;
     }

@@ -58,7 +58,9 @@ Allocation &Disposal::owning(void *address, Call call) {
         failNotLive(address, call);
     }
     const Call proper = callFor(allocation->shape);
-    if (call == Call::queued ? proper > Call::freeHost : proper != call) {
+    const bool canBeQueued =
+        allocation->parts || (proper == Call::free && allocation->shape.kind == Kind::device);
+    if (call == Call::queued ? !canBeQueued : proper != call) {
         fail(codeOf(call), address, " is another kind of memory. Release it with ", nameOf(proper),
              ".");
     }
@@ -89,34 +91,37 @@ void Disposal::release(Allocation &allocation) {
 
 void Disposal::awaitUsers(const Allocation &allocation) {
     Context &owner = *allocation.shape.context;
+    // Kernels reach host and managed memory with no enable, and the vendor's free waits for all
+    // contexts that it takes for one.
+    const auto mayUse = [&](const Context &other) {
+        return allocation.visitors.contains(*other.device) ||
+               (other.driver == owner.driver &&
+                (allocation.shape.kind != Kind::device || other.native.id == owner.native.id ||
+                 peerLists_.contains(owner, other)));
+    };
+    DeviceSet standIns;
+    DeviceSet hidden;
+    hidden.addAll(allocation.hiddenVisitors);
+    contexts_.forEachOpen([&](const Context &other) {
+        if (mayUse(other) || allocation.hiddenVisitors.contains(*other.device)) {
+            standIns.addAll(other.standIns);
+            hidden.addAll(other.hiddenStandIns);
+        }
+    });
     contexts_.forEachOpen([&](Context &other) {
-        // Kernels reach host and managed memory with no enable, and the vendor's free waits for
-        // all contexts that it takes for one.
-        const bool reaches =
-            other.driver == owner.driver &&
-            (allocation.shape.kind != Kind::device || other.native.id == owner.native.id ||
-             peerLists_.contains(owner, other));
         unlessFatal([&] {
-            if (allocation.hiddenVisitors.contains(*other.device)) {
-                other.synchronize();
-            } else if (reaches || allocation.visitors.contains(*other.device)) {
+            if (hidden.contains(*other.device)) {
+                awaitAllStreams(streams_, other);
+            } else if (mayUse(other) || standIns.contains(*other.device)) {
                 awaitKnownStreams(streams_, other);
             }
         });
     });
 }
 
-// A stream that we cannot list is waited for by synchronizing the context, which would spoil any
-// capture in it. The vendors' frees wait without that, so a byte is allocated in order to be freed.
 void Disposal::awaitEveryUser(const Allocation &allocation) {
     awaitUsers(allocation);
-    const Context &owner = *allocation.shape.context;
-    OwnedMemory decoy;
-    if (attempt([&] { decoy = allocateDevice(owner, 1); })) {
-        decoy.reset();
-    } else {
-        owner.synchronize();
-    }
+    awaitAllStreams(streams_, *allocation.shape.context);
 }
 
 void Disposal::finish(Allocation &allocation) noexcept {

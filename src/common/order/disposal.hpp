@@ -9,7 +9,7 @@ namespace gpuabi {
 // Ends allocations, after the work that may use them.
 class Disposal {
 public:
-    // Which call releases it. `queued` stands for those that take either of the first two kinds.
+    // Which call releases it. `queued` stands for those that take pool and plain device memory.
     enum class Call { free, freeHost, unregister, close, queued };
 
     Disposal(ContextTable &contexts, Streams &streams, Allocations &allocations,

@@ -8,16 +8,19 @@ Lane::~Lane() {
             handoff->abandon();
         }
     }
-    await();
+    attempt([this] { await(lastUse()); });
     awaitHelpers();
 }
 
-void Lane::await() const noexcept {
-    if (lastUser_) {
-        attempt([this] {
-            const auto spared = lastUser_->context().spareCaptures();
-            synchronize(lastUser_->context(), lastDone());
-        });
+std::optional<EventRef> Lane::lastUse() const {
+    return lastUser_ ? std::optional(EventRef{&lastUser_->context(), lastDone(), true})
+                     : std::nullopt;
+}
+
+void Lane::await(const std::optional<EventRef> &use) {
+    if (use) {
+        const auto spared = use->context->spareCaptures();
+        synchronize(*use->context, use->native);
     }
 }
 

@@ -45,8 +45,10 @@ public:
         }
     }
 
-    // Blocks until the last use has ended.
-    void await() const noexcept;
+    // An event at the end of the last use, if any. It lives as long as the lane.
+    std::optional<EventRef> lastUse() const;
+    // Blocks.
+    static void await(const std::optional<EventRef> &use);
 
     bool wasLastUsedBy(const Queue &user) const;
     bool isIdle() const;

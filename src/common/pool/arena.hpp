@@ -26,6 +26,9 @@ class Arena {
 public:
     std::size_t held() const { return held_; }
     std::size_t used() const { return used_; }
+    // The most that has been in use since the last reset.
+    std::size_t peak() const { return peak_; }
+    void resetPeak() { peak_ = used_; }
 
     // The chunk becomes one free block.
     Block &add(const std::shared_ptr<Chunk> &chunk, FreeList &list);
@@ -46,6 +49,7 @@ public:
         }
         block.size = bytes;
         used_ += span;
+        peak_ = std::max(peak_, used_);
         return block;
     }
 
@@ -75,6 +79,7 @@ private:
     Block *spare_ = nullptr;
     std::size_t held_ = 0;
     std::size_t used_ = 0;
+    std::size_t peak_ = 0;
 };
 
 } // namespace gpuabi

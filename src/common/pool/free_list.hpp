@@ -24,7 +24,18 @@ struct Block : Part {
     std::uint64_t epoch = 0; // When the last of it was freed.
 
     // While it is in use, if it was allocated in a capture.
-    std::weak_ptr<Capture> graph;
+    struct Origin {
+        std::weak_ptr<Capture> graph;
+        std::shared_ptr<const std::atomic<std::uint64_t>> launches;
+    };
+    std::unique_ptr<Origin> origin;
+
+    // Whether this is the graph that it belongs to; or, for null, whether no live graph is.
+    bool isOf(const std::shared_ptr<Capture> &capture) const {
+        return origin && !origin->graph.expired()
+                   ? !origin->graph.owner_before(capture) && !capture.owner_before(origin->graph)
+                   : capture == nullptr;
+    }
 };
 
 // Free blocks by size, in classes that are 3% apart. Bitmaps find the next class that has a block,

@@ -25,8 +25,7 @@ void *LateFrees::reuse(const Context &context, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     const auto entry = std::ranges::find_if(entries_, [&](const Entry &each) {
         const Allocation::Shape &shape = each.allocation->shape;
-        return shape.context == &context && shape.kind == Allocation::Kind::device &&
-               shape.size == bytes && (!each.milestone || each.milestone->isPassed());
+        return shape.context == &context && shape.size == bytes && each.isPassed();
     });
     if (entry == entries_.end()) {
         return nullptr;
@@ -37,11 +36,17 @@ void *LateFrees::reuse(const Context &context, std::size_t bytes) {
     return allocation.shape.base;
 }
 
-std::list<LateFrees::Entry> LateFrees::extractOf(const Context &context) {
+std::list<LateFrees::Entry> LateFrees::extractOf(const Context &context, bool onlyPassed) {
     std::list<Entry> extracted;
     const std::lock_guard lock(mutex_);
     for (auto next = entries_.begin(); next != entries_.end();) {
-        if (const auto entry = next++; entry->allocation->shape.context == &context) {
+        const auto entry = next++;
+        bool wanted = entry->allocation->shape.context == &context;
+        if (wanted && onlyPassed) {
+            wanted = false;
+            attempt([&] { wanted = entry->isPassed(); });
+        }
+        if (wanted) {
             extracted.splice(extracted.end(), entries_, entry);
         }
     }
@@ -50,12 +55,20 @@ std::list<LateFrees::Entry> LateFrees::extractOf(const Context &context) {
 
 // The program has let go of them, so a failure has nobody to tell and must not stop the rest.
 bool LateFrees::finish(const Context &context) {
-    const std::list<Entry> entries = extractOf(context);
+    const std::list<Entry> entries = extractOf(context, false);
     for (const auto &[allocation, milestone] : entries) {
         if (milestone) {
             attempt([&] { milestone->await(); });
         }
         disposal_.finish(*allocation);
+    }
+    return !entries.empty();
+}
+
+bool LateFrees::finishPassed(const Context &context) {
+    const std::list<Entry> entries = extractOf(context, true);
+    for (const Entry &entry : entries) {
+        allocations_.recycle(*entry.allocation);
     }
     return !entries.empty();
 }

@@ -7,7 +7,7 @@
 
 namespace gpuabi {
 
-// Plain allocations that were freed by a call that may not wait, as the vendor's free would.
+// Plain device memory that was freed by a call that may not wait, as the vendor's free would.
 class LateFrees {
 public:
     LateFrees(ContextTable &contexts, Allocations &allocations, Disposal &disposal);
@@ -18,16 +18,20 @@ public:
     // Device memory of just this size that is no longer in use, or null.
     void *reuse(const Context &context, std::size_t bytes);
 
-    // Blocks. Says whether the context had any.
+    // These say whether there was any. The first blocks; the second, for a context with no work,
+    // frees only what is no longer in use.
     bool finish(const Context &context);
+    bool finishPassed(const Context &context);
 
 private:
     struct Entry {
         Allocation *allocation;
         std::optional<Milestone> milestone;
+
+        bool isPassed() const { return !milestone || milestone->isPassed(); }
     };
 
-    std::list<Entry> extractOf(const Context &context);
+    std::list<Entry> extractOf(const Context &context, bool onlyPassed);
     void dropAllOf(const Context &context);
 
     Allocations &allocations_;

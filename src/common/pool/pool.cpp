@@ -2,25 +2,9 @@
 
 #include "pool/pool.hpp"
 
+#include <ranges>
+
 namespace gpuabi {
-
-Shelf::Key Pool::keyOf(const User &user, const Capture *graph) const {
-    const std::uint64_t capture = graph ? graph->serial() : 0;
-    if (user.queue == nullptr) {
-        return {.capture = capture};
-    }
-    const StreamRef &stream = user.queue->stream();
-    return {stream.context, user.queue->identity(), capture,
-            stream.ours && stream.context == &context_ && graph == nullptr};
-}
-
-Shelf *Pool::findShelf(const Shelf::Key &key) {
-    if (recent_ != nullptr && recent_->key == key) [[likely]] {
-        return recent_;
-    }
-    const auto found = shelves_.find(key);
-    return found == shelves_.end() ? nullptr : recent_ = &found->second;
-}
 
 Shelf &Pool::shelfFor(const Shelf::Key &key) {
     Shelf *shelf = findShelf(key);
@@ -36,31 +20,35 @@ Shelf &Pool::shelfFor(const Shelf::Key &key) {
 
 // Pinned memory is the CPU's to use at once, so even its own stream must have passed the free.
 Shelf *Pool::shelfToDrawFrom(const User &user) {
-    return user.queue != nullptr && kind_ == Allocation::Kind::device
-               ? findShelf(keyOf(user, user.capture.get()))
-               : nullptr;
+    return user.queue != nullptr && kind_ == Allocation::Kind::device ? findShelf(keyOf(user))
+                                                                      : nullptr;
 }
 
 [[gnu::hot]] void *Pool::allocate(std::size_t bytes, const User &user) {
     const std::size_t span = Arena::spanFor(bytes);
+    std::unique_ptr<Block::Origin> origin;
+    if (user.capture) [[unlikely]] {
+        origin =
+            std::make_unique<Block::Origin>(Block::Origin{user.capture, user.capture->launches()});
+        user.capture->noteMemory();
+    }
     Lock lock(mutex_);
     const Shelf *shelf = shelfToDrawFrom(user);
     Block *room = shelf ? shelf->blocks.quickFit(span) : nullptr;
     room = room ? room : clean_.quickFit(span);
     Block &block = arena_.carve(room ? *room : findRoom(lock, span, user), bytes);
-    if (user.capture) [[unlikely]] {
-        block.graph = user.capture;
-        user.capture->noteMemory();
-    }
+    block.origin = std::move(origin);
     return block.base;
 }
 
 Block &Pool::liveBlockAt(Chunk &chunk, void *address) const {
     Part *part = chunk.startingAt(address);
-    if (part != nullptr && part->size > 0) [[likely]] {
-        return static_cast<Block &>(*part);
-    }
-    if (part = chunk.around(address); part != nullptr) {
+    if (auto *block = static_cast<Block *>(part); block != nullptr && block->size > 0) [[likely]] {
+        if (deferred_.empty() || !deferred_.contains(block) ||
+            !deferred_.at(block).stands(*block)) {
+            return *block;
+        }
+    } else if (part = chunk.around(address); part != nullptr) {
         Disposal::failInside(address, part->base, Disposal::Call::queued);
     }
     Disposal::failNotLive(address, Disposal::Call::queued);
@@ -72,50 +60,105 @@ void Pool::checkLive(Chunk &chunk, void *address) {
 }
 
 [[gnu::hot]] void Pool::free(Chunk &chunk, void *address, const User &user) {
-    if (const Shelf::Key key = keyOf(user, user.capture.get()); key.watched) [[likely]] {
+    if (user.queue != nullptr) [[likely]] {
+        const Shelf::Key key = keyOf(user);
         const Lock lock(mutex_);
         Block &block = liveBlockAt(chunk, address);
-        if (block.graph.expired() && !block.ticket) [[likely]] {
-            Shelf &shelf = shelfFor(key);
-            arena_.release(block, shelf.blocks, shelf.newest = epoch_);
+        Shelf *shelf = findShelf(key);
+        if (shelf != nullptr && shelf->hasLiveStream() && !shelf->wanted && !block.ticket &&
+            !block.origin) [[likely]] {
+            arena_.release(block, shelf->blocks, shelf->newest = epoch_);
             return;
         }
     }
     freeWithCare(chunk, address, user);
 }
 
-// For all but an ordinary block in a stream that we watch.
+// For all but an ordinary block in a stream that we are watching.
 void Pool::freeWithCare(Chunk &chunk, void *address, const User &user) {
     Lock lock(mutex_);
-    const std::shared_ptr<Capture> graph = liveBlockAt(chunk, address).graph.lock();
-    lock.unlock();
-    if (user.capture && user.capture != graph) {
+    const bool inItsGraph = liveBlockAt(chunk, address).isOf(user.capture);
+    if (user.capture && !inItsGraph) {
         fail(gpuErrorStreamCaptureUnsupported, address,
              " was not allocated in this capture. The capture is unharmed: free it outside.");
     }
-    const Shelf::Key key = keyOf(user, graph.get());
+    Shelf::Key key = user.queue ? keyOf(user) : Shelf::Key{};
+    key.watched = key.watched && inItsGraph;
     std::list<Shelf::Mark> mark;
-    if (user.queue != nullptr && !user.capture && !key.watched) {
-        mark.push_back({0, std::make_shared<Milestone>(*user.queue)});
+    if (const Shelf *shelf = findShelf(key);
+        user.queue && !user.capture && (!key.watched || (shelf != nullptr && shelf->wanted))) {
+        const std::uint64_t before = epoch_++;
+        const Unlocked unlocked(lock);
+        mark.push_back({before, std::make_shared<Milestone>(*user.queue)});
+    }
+    // Shelves of streams, threads and graphs that have ended would otherwise pile up.
+    if (shelves_.size() + deferred_.size() >= shelvesToSweepAt_) {
+        sweep();
     }
 
-    const Lock again(mutex_);
     Block &block = liveBlockAt(chunk, address);
+    if (!inItsGraph) {
+        deferred_.insert_or_assign(&block, Deferred{*block.origin->launches, key, std::move(mark)});
+        block.ticket.reset();
+        return;
+    }
+    shelve(block, key, mark);
+    deferred_.erase(&block);
+    if (user.capture) {
+        findShelf(key)->graph = user.capture;
+    }
+}
+
+void Pool::shelve(Block &block, const Shelf::Key &key, std::list<Shelf::Mark> &mark) {
     FreeList *list = &clean_;
-    if (user.queue != nullptr || graph) {
+    if (key.context != nullptr) {
         Shelf &shelf = shelfFor(key);
         shelf.poll(); // Or marks would pile up.
-        shelf.graph = graph;
         shelf.newest = epoch_;
-        if (!mark.empty()) {
+        shelf.wanted = false;
+        // In a watched stream, other threads' frees may have come after the mark and have none.
+        if (!mark.empty() && !key.watched) {
             mark.front().epoch = epoch_;
-            shelf.marks.splice(shelf.marks.end(), mark);
         }
+        shelf.marks.splice(shelf.marks.end(), mark);
         list = &shelf.blocks;
     }
     block.ticket.reset();
-    block.graph.reset();
+    block.origin.reset();
     arena_.release(block, *list, epoch_++);
+}
+
+void Pool::settleDeferred() {
+    for (auto next = deferred_.begin(); next != deferred_.end();) {
+        auto &[block, deferred] = *next;
+        if (!block->origin->graph.expired()) {
+            ++next;
+            continue;
+        }
+        if (deferred.stands(*block)) {
+            shelve(*block, deferred.key, deferred.mark);
+        }
+        next = deferred_.erase(next);
+    }
+}
+
+std::uint64_t Pool::closeEpoch() {
+    const Lock lock(mutex_);
+    return epoch_++;
+}
+
+void Pool::notePassed(const Queue *queue, std::uint64_t epoch) {
+    const Lock lock(mutex_);
+    const auto pass = [epoch](Shelf &shelf) {
+        if (shelf.key.watched) {
+            shelf.passed = std::max(shelf.passed, epoch);
+        }
+    };
+    if (queue == nullptr) {
+        std::ranges::for_each(std::views::values(shelves_), pass);
+    } else if (Shelf *shelf = findShelf(keyOf({queue}))) {
+        pass(*shelf);
+    }
 }
 
 backend::MemoryUsage Pool::usage() const {
@@ -128,6 +171,11 @@ void Pool::forgetStreamsOf(const Context &context) {
     for (auto &[key, shelf] : shelves_) {
         if (key.context == &context) {
             shelf.marks.clear();
+        }
+    }
+    for (auto &[block, deferred] : deferred_) {
+        if (deferred.key.context == &context) {
+            deferred.mark.clear();
         }
     }
 }

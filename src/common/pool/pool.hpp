@@ -36,8 +36,20 @@ public:
     // Fails as `free` would.
     void checkLive(Chunk &chunk, void *address);
 
-    // Blocks. Says whether it gave anything back.
-    bool trim(std::size_t keepBytes);
+    // Around a wait for one of the context's streams, or with null for all: frees up to the epoch
+    // that the first gives have been passed.
+    std::uint64_t closeEpoch();
+    void notePassed(const Queue *queue, std::uint64_t epoch);
+
+    // Waits for queued frees, and gives chunks back until it holds no more than this.
+    void trim(std::size_t keepBytes);
+    // For a context with no work, where giving back waits for nothing.
+    enum class Shed { excess, everything };
+    void shed(Shed what);
+
+    // Counts the chunks that any pool has given back.
+    static inline std::atomic<std::uint64_t> givenBack{0};
+
     backend::MemoryUsage usage() const;
 
     // For the teardown of another context, whose work has ended.
@@ -46,8 +58,18 @@ public:
 private:
     using Lock = std::unique_lock<std::mutex>;
 
-    // What to do about a stream that is busy.
-    enum class Look { glance, mark };
+    // What to do about a stream that is busy. A mark in the null stream orders all blocking
+    // streams, so only the last makes one there.
+    enum class Look { glance, mark, markEvery };
+
+    // The free of a block that a graph allocates. Another launch would take the free back.
+    struct Deferred {
+        std::uint64_t launchesThen;
+        Shelf::Key key;
+        std::list<Shelf::Mark> mark;
+
+        bool stands(const Block &block) const { return *block.origin->launches == launchesThen; }
+    };
 
     // A copy of a shelf's marks, to wait for with no lock.
     struct Pending {
@@ -64,35 +86,51 @@ private:
         }
     };
 
-    Shelf::Key keyOf(const User &user, const Capture *graph) const;
-    Shelf *findShelf(const Shelf::Key &key);
+    Shelf::Key keyOf(const User &user) const {
+        const StreamRef &stream = user.queue->stream();
+        return {stream.context, user.queue->identity(), user.capture ? user.capture->serial() : 0,
+                stream.ours && stream.context == &context_ && !user.capture};
+    }
+
+    Shelf *findShelf(const Shelf::Key &key) {
+        if (recent_ != nullptr && recent_->key == key) [[likely]] {
+            return recent_;
+        }
+        const auto found = shelves_.find(key);
+        return found == shelves_.end() ? nullptr : recent_ = &found->second;
+    }
+
     Shelf &shelfFor(const Shelf::Key &key);
     Shelf *shelfToDrawFrom(const User &user);
     Block &liveBlockAt(Chunk &chunk, void *address) const;
     void freeWithCare(Chunk &chunk, void *address, const User &user);
+    void shelve(Block &block, const Shelf::Key &key, std::list<Shelf::Mark> &mark);
+    void settleDeferred();
 
     Block &findRoom(Lock &lock, std::size_t span, const User &user);
     Block *search(std::size_t span, const User &user);
     void lookAtStreams(Lock &lock, Look look, const Shelf *except);
     void sweep();
-    std::vector<Pending> pendingFrees(Lock &lock, const Shelf *except);
+    std::vector<Pending> pendingFrees(Lock &lock, const Shelf::Key *except);
     void awaitShelves(Lock &lock);
     void inheritShelves(Lock &lock, const User &user);
 
     Block &grow(Lock &lock, std::size_t span);
     std::shared_ptr<Chunk> makeChunk(std::size_t bytes);
-    void dispose(const Chunk &chunk) const;
-    bool giveBackOneChunk(Lock &lock);
+    void dispose(const Chunk &chunk, bool mayWait) const;
+    void giveBack(Lock &lock, std::size_t keepBytes, bool mayWait);
 
     Context &context_;
     const Allocation::Kind kind_;
     const Services services_;
 
+    std::mutex trimming_; // Whoever waits here wants the very memory that is being given back.
     mutable std::mutex mutex_;
     Arena arena_;
     Shelf *recent_ = nullptr;
     std::uint64_t epoch_ = 1;
-    std::size_t peak_ = 0; // The most in use at a time of growth, since the last trim.
+    std::size_t shelvesToSweepAt_ = 0;
+    std::map<Block *, Deferred> deferred_;
     std::map<Shelf::Key, Shelf> shelves_;
     FreeList clean_;
 };

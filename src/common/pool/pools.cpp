@@ -1,6 +1,7 @@
 #include "pool/pools.hpp"
 
 #include "base/checked.hpp"
+#include "order/barrier.hpp"
 
 namespace gpuabi {
 namespace {
@@ -33,7 +34,33 @@ Pools::Pair &Pools::makePair(Context &context) {
     refuseAbsurdSize(bytes);
     const Pool::User user{&queue, services_.captures.of(queue, poolCall)};
     Pair &pair = pairOf(queue.context());
-    return (kind == Kind::device ? pair.device : pair.pinned).allocate(bytes, user);
+    Pool &pool = kind == Kind::device ? pair.device : pair.pinned;
+    try {
+        return pool.allocate(bytes, user);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorMemoryAllocation || !shedIfIdle(queue.context(), pool)) {
+            throw;
+        }
+    }
+    return pool.allocate(bytes, user);
+}
+
+// The vendor's free waits for running kernels, so it is the last resort, and only when we see none.
+bool Pools::shedIfIdle(Context &context, Pool &pool) {
+    if (const auto noBeginning = services_.captures.putOffBeginnings();
+        !areKnownStreamsIdle(services_.streams, context)) {
+        return false;
+    }
+    const std::uint64_t givenBack = Pool::givenBack;
+    pool.shed(Pool::Shed::everything);
+    return lateFrees_.finishPassed(context) || Pool::givenBack != givenBack;
+}
+
+void Pools::shedExcess(const Context &context) {
+    lateFrees_.finishPassed(context);
+    if (Pair *pair = bySlot_.find(context.slot)) {
+        pair->device.shed(Pool::Shed::excess);
+    }
 }
 
 void *Pools::allocateNow(Context &context, std::size_t bytes) {
@@ -42,14 +69,14 @@ void *Pools::allocateNow(Context &context, std::size_t bytes) {
 }
 
 [[gnu::hot]] void Pools::free(void *address, const Queue &queue) {
-    free(address, {&queue, services_.captures.of(queue, poolCall)});
+    freeFor({&queue, services_.captures.of(queue, poolCall)}, address);
 }
 
 void Pools::freeNow(void *address) {
-    free(address, Pool::User{});
+    freeFor({}, address);
 }
 
-void Pools::free(void *address, const Pool::User &user) {
+void Pools::freeFor(const Pool::User &user, void *address) {
     const Allocation *allocation = services_.allocations.find(address).allocation;
     // Asking the stream about a capture has checked its own context.
     if (allocation == nullptr || user.queue == nullptr ||
@@ -107,8 +134,10 @@ bool Pools::makeRoom(const Device &device, Kind kind) {
         if (competes || kind == Kind::pinned) {
             unlessFatal([&] {
                 gaveBack |= lateFrees_.finish(context);
-                gaveBack |= pair != nullptr && competes && pair->device.trim(0);
-                gaveBack |= pair != nullptr && pair->pinned.trim(0);
+                if (pair != nullptr) {
+                    pair->device.trim(competes ? 0 : SIZE_MAX);
+                    pair->pinned.trim(0);
+                }
             });
         }
     });

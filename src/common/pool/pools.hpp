@@ -14,7 +14,7 @@ public:
     void *allocate(const Queue &queue, Allocation::Kind kind, std::size_t bytes);
     void *allocateNow(Context &context, std::size_t bytes);
 
-    // These take plain memory too.
+    // These take plain device memory too.
     void free(void *address, const Queue &queue);
     void freeNow(void *address);
     // As gpuFree does, after all work that may use it. False if it is no pool's.
@@ -22,16 +22,36 @@ public:
 
     LateFrees &lateFrees() { return lateFrees_; }
 
+    // Runs a wait for one of the context's streams, or with null for all of them.
+    template <class Wait>
+    void learnFrom(const Context &context, const Queue *queue, Wait wait) {
+        Pair *pair = bySlot_.find(context.slot);
+        if (pair == nullptr) {
+            return wait();
+        }
+        const std::uint64_t deviceEpoch = pair->device.closeEpoch();
+        const std::uint64_t pinnedEpoch = pair->pinned.closeEpoch();
+        wait();
+        pair->device.notePassed(queue, deviceEpoch);
+        pair->pinned.notePassed(queue, pinnedEpoch);
+    }
+
+    // For a context that has just been waited for.
+    void shedExcess(const Context &context);
+
     void trim(const Device &device, std::size_t keepBytes);
     backend::MemoryUsage usage(const Device &device);
 
     // Runs a plain allocation, and again after emptying the pools if it finds no room.
     template <class Allocate>
     auto withRoom(const Device &device, Allocation::Kind kind, Allocate allocate) {
+        const std::uint64_t givenBack = Pool::givenBack;
         try {
             return allocate();
         } catch (const Error &error) {
-            if (error.code() != gpuErrorMemoryAllocation || !makeRoom(device, kind)) {
+            // Another thread may have been emptying them meanwhile.
+            if (error.code() != gpuErrorMemoryAllocation ||
+                (!makeRoom(device, kind) && Pool::givenBack == givenBack)) {
                 throw;
             }
         }
@@ -56,7 +76,9 @@ private:
     }
 
     Pair &makePair(Context &context);
-    void free(void *address, const Pool::User &user);
+    void freeFor(const Pool::User &user, void *address);
+    bool shedIfIdle(Context &context, Pool &pool);
+    // Says whether it freed plain memory.
     bool makeRoom(const Device &device, Allocation::Kind kind);
     template <class Visit>
     void forEachContext(Visit visit);

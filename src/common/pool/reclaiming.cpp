@@ -27,8 +27,9 @@ Block &Pool::findRoom(Lock &lock, std::size_t span, const User &user) {
     if (Block *room = search(span, user)) {
         return *room;
     }
-    fail(gpuErrorMemoryAllocation, "device ", context_.device->id, " has no room for ", span,
-         " more bytes. Its pool has ", arena_.held() - arena_.used(),
+    fail(gpuErrorMemoryAllocation, "there is no room for ", span, " more bytes of ",
+         kind_ == Allocation::Kind::device ? "device" : "pinned", " memory. Device ",
+         context_.device->id, "'s pool has ", arena_.held() - arena_.used(),
          " unused, in smaller pieces or behind queued work: gpuPoolTrim gives back what it can.");
 }
 
@@ -46,9 +47,13 @@ void Pool::lookAtStreams(Lock &lock, Look look, const Shelf *except) {
         std::list<Shelf::Mark> mark;
     };
     std::vector<Visit> visits;
-    for (const auto &[key, shelf] : shelves_) {
+    const auto mayMark = [look](const Shelf::Key &key) {
+        return look >= (key.stream == 0 ? Look::markEvery : Look::mark);
+    };
+    for (auto &[key, shelf] : shelves_) {
         if (&shelf != except && !shelf.blocks.isEmpty() && shelf.hasUnmarkedFrees()) {
             visits.push_back({key, shelf.stream.lock(), {}});
+            shelf.wanted = !mayMark(key);
         }
     }
     const std::uint64_t epoch = epoch_++;
@@ -67,7 +72,7 @@ void Pool::lookAtStreams(Lock &lock, Look look, const Shelf *except) {
             }
             if (queue.isIdle()) {
                 mark.push_back({epoch, nullptr});
-            } else if (look == Look::mark) {
+            } else if (mayMark(key)) {
                 mark.push_back({epoch, std::make_shared<Milestone>(queue)});
             }
         }
@@ -80,6 +85,7 @@ void Pool::lookAtStreams(Lock &lock, Look look, const Shelf *except) {
 }
 
 void Pool::sweep() {
+    settleDeferred();
     recent_ = nullptr;
     for (auto next = shelves_.begin(); next != shelves_.end();) {
         Shelf &shelf = next->second;
@@ -89,14 +95,15 @@ void Pool::sweep() {
         }
         next = shelf.blocks.isEmpty() ? shelves_.erase(next) : std::next(next);
     }
+    shelvesToSweepAt_ = 2 * (shelves_.size() + deferred_.size()) + 16;
 }
 
-std::vector<Pool::Pending> Pool::pendingFrees(Lock &lock, const Shelf *except) {
-    lookAtStreams(lock, Look::mark, except);
+std::vector<Pool::Pending> Pool::pendingFrees(Lock &lock, const Shelf::Key *except) {
+    lookAtStreams(lock, Look::markEvery, except ? findShelf(*except) : nullptr);
     sweep();
     std::vector<Pending> pending;
     for (const auto &[key, shelf] : shelves_) {
-        if (key.capture == 0 && !shelf.marks.empty()) {
+        if (!shelf.marks.empty() && (except == nullptr || key != *except)) {
             pending.push_back({key, {shelf.marks.begin(), shelf.marks.end()}});
         }
     }
@@ -116,13 +123,12 @@ void Pool::awaitShelves(Lock &lock) {
 
 // The user's stream waits for the others, after which their blocks are as good as its own.
 void Pool::inheritShelves(Lock &lock, const User &user) {
-    const Shelf::Key heir = keyOf(user, user.capture.get());
+    const Shelf::Key heir = keyOf(user);
     if (!heir.watched || kind_ != Allocation::Kind::device) {
         awaitShelves(lock);
         return;
     }
-    std::vector<Pending> pending = pendingFrees(lock, findShelf(heir));
-    std::erase_if(pending, [&](const Pending &shelf) { return shelf.key == heir; });
+    const std::vector<Pending> pending = pendingFrees(lock, &heir);
     {
         const Unlocked unlocked(lock);
         for (const Pending &shelf : pending) {

@@ -7,7 +7,7 @@
 namespace gpuabi {
 
 // Blocks that were freed in one stream. That stream may have them again at once, and others when it
-// has passed the frees. Those that a graph uses also stay until the graph has ended.
+// has passed the frees. Those freed in a capture stay until its graph has ended.
 struct Shelf {
     static constexpr std::uint64_t everyEpoch = UINT64_MAX;
 
@@ -56,6 +56,7 @@ struct Shelf {
     std::uint64_t newest = 0;
     std::uint64_t passed = 0;
     std::uint64_t swept = 0; // No block of this epoch or an earlier one is left.
+    bool wanted = false;     // Someone who could not mark the stream asks its next free to.
     std::list<Mark> marks;
     FreeList blocks;
 };

@@ -39,10 +39,25 @@ const Route &directRoute(const Device &target, const Device &source, bool target
     return sourceMay ? bySource : byTarget;
 }
 
+// A device's primary context, which closes again afterwards unless the program uses it.
+struct Retained {
+    Retained(ContextTable &contexts, Device &device)
+        : contexts(contexts), device(device), context(contexts.retainPrimary(device)) {}
+    Retained(const Retained &) = delete;
+    Retained &operator=(const Retained &) = delete;
+    ~Retained() {
+        attempt([this] { contexts.releasePrimary(device); });
+    }
+
+    ContextTable &contexts;
+    Device &device;
+    Context &context;
+};
+
 } // namespace
 
 Router::Router(ContextTable &contexts, Grants &grants, PeerLists &peerLists, PeerMode mode)
-    : grants_(grants), peerLists_(peerLists), mode_(mode) {
+    : contexts_(contexts), grants_(grants), peerLists_(peerLists), mode_(mode) {
     contexts.onTeardown([this](Context &context) { forget(context); });
 }
 
@@ -142,13 +157,24 @@ bool Router::prove(Context &accessor, Context &owner) {
     return *carriesData;
 }
 
-bool Router::carriesData(Context &accessor, Context &owner) {
-    const std::lock_guard lock(settingUp_);
+bool Router::losesData(Device &accessor, Device &owner) {
+    if (accessor.isSameGpu(owner)) {
+        return false;
+    }
+    if (const std::lock_guard lock(settingUp_); lossyLinks_.contains({&accessor, &owner})) {
+        return lossyLinks_.at({&accessor, &owner});
+    }
     try {
-        const Grants::Claim claim = claimForProgram(accessor, owner);
-        return prove(accessor, owner);
+        const Retained from(contexts_, accessor);
+        const Retained to(contexts_, owner);
+        const std::lock_guard lock(settingUp_);
+        const Grants::Claim claim = claimForProgram(from.context, to.context);
+        const bool lossy = !prove(from.context, to.context);
+        return lossyLinks_[{&accessor, &owner}] = lossy;
     } catch (const Error &error) {
-        if (error.code() != gpuErrorTooManyPeers && error.code() != gpuErrorPeerAccessUnsupported) {
+        // There is no context or no peer slot to be had for a proof.
+        if (error.code() != gpuErrorDevicesUnavailable && error.code() != gpuErrorTooManyPeers &&
+            error.code() != gpuErrorPeerAccessUnsupported) {
             throw;
         }
         return false;

@@ -29,8 +29,9 @@ public:
     // The route if it needs no context to decide, or else null.
     const Route *routeByDevice(const Device &target, const Device &source) const;
 
-    // Whether the link passes its proof. It leaves nothing enabled, and ignores GPUABI_PEER.
-    bool carriesData(Context &accessor, Context &owner);
+    // Whether the link from one GPU to another is known to fail its proof, for access that no peer
+    // list gives. It leaves no context open and nothing enabled, and ignores GPUABI_PEER.
+    bool losesData(Device &accessor, Device &owner);
 
     void enable(Context &accessor, Context &owner);
     // False if it was not enabled.
@@ -57,6 +58,7 @@ private:
     void forgetRoutes(const Context &first, const Context &second);
     void forget(const Context &context);
 
+    ContextTable &contexts_;
     Grants &grants_;
     PeerLists &peerLists_;
     const PeerMode mode_;
@@ -65,6 +67,7 @@ private:
     std::mutex settingUp_;
     WordMap<const Route> routes_;
     std::map<Pair, Link> links_; // Has both orders of each pair that has a route.
+    std::map<std::pair<const Device *, const Device *>, bool> lossyLinks_;
     LinkProof proof_;
 };
 

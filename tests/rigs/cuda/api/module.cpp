@@ -154,6 +154,7 @@ CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule hand
     return serve(__func__, [&] {
         require((address != nullptr || bytes != nullptr) && name != nullptr);
         const std::shared_ptr<Module> module = namedModule(handle);
+        require(!module->functions.contains(name));
         const auto variable = module->variables.find(name);
         require(variable != module->variables.end(), CUDA_ERROR_NOT_FOUND);
         setIfWanted<CUdeviceptr>(address, variable->second->base);
