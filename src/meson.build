@@ -136,7 +136,6 @@ gpuabi_lib = shared_library(
   'gpuabi',
   sources,
   error_texts,
-  cpp_pch: 'pch/standard.hpp',
   version: meson.project_version(),
   include_directories: [public_include, internal_include],
   cpp_args: [cxx.get_supported_arguments('-fno-plt', '-fno-semantic-interposition'), coverage_args],

@@ -120,13 +120,26 @@ static void raiseFlag(void *flag) {
     *(atomic_bool *)flag = true;
 }
 
+/* The heap has such locks too. FAILS takes memory, and a sanitizer's heap is not safe after a fork.
+ */
+static void checkIsRefusedWithNoMemoryTaken(void *argument) {
+    const Objects *objects = argument;
+    void *memory = NULL;
+    CHECK_EQ(gpuMalloc(&memory, KiB), gpuErrorForkedProcess);
+    CHECK_EQ(gpuMemcpyPeer(objects->remote, 1, objects->memory, 0, KiB), gpuErrorForkedProcess);
+    CHECK_EQ(gpuStreamSynchronize(objects->stream), gpuErrorForkedProcess);
+    CHECK_EQ(gpuFree(objects->memory), gpuErrorForkedProcess);
+    CHECK_EQ(gpuGetLastError(), gpuErrorForkedProcess);
+    CHECK_CONTAINS(gpuGetLastErrorMessage(), "or exec.");
+}
+
 TEST(a_child_does_not_wait_for_locks_that_other_threads_held) {
     static atomic_bool stop;
     Objects objects = makeObjects();
     startWorker(copyUntilStopped, &stop);
     deferEarly(raiseFlag, &stop);
     for (int i = 0; i < 20; ++i) {
-        inForkedChild(checkIsRefusedAsForked, &objects);
+        inForkedChild(checkIsRefusedWithNoMemoryTaken, &objects);
     }
 }
 

@@ -25,7 +25,7 @@ if kernel_compiler.found()
     kernel_twins += custom_target(
       input: source,
       output: '@BASENAME@_twin.o',
-      depend_files: ['for_cpu.h', 'rig_kernels.h', '../common/dim3.h', '../common/twins.h'],
+      depend_files: ['for_cpu.h', 'rig_kernels.h', 'scaled_add.cu', '../common/dim3.h', '../common/twins.h'],
       command: [
         kernel_compiler,
         ['-x', 'c++', '-std=c++17', '-O1', '-fPIC', '-fvisibility=hidden', '-fno-builtin'],
@@ -42,7 +42,7 @@ if kernel_compiler.found()
   kernel_ptx = custom_target(
     input: kernel_source,
     output: 'ptxImage.ptx',
-    depend_files: ['for_gpus.h', 'for_ptx.h', 'rig_kernels.h'],
+    depend_files: ['for_gpus.h', 'for_ptx.h', 'rig_kernels.h', 'scaled_add.cu'],
     command: [
       for_gpu,
       ['-x', 'cuda', '--cuda-gpu-arch=sm_50'],
@@ -74,7 +74,7 @@ if kernel_compiler.found()
         name: custom_target(
           input: kernel_source,
           output: name + '.bin',
-          depend_files: ['for_amdgpu.h', 'for_gpus.h', 'rig_kernels.h'],
+          depend_files: ['for_amdgpu.h', 'for_gpus.h', 'rig_kernels.h', 'scaled_add.cu'],
           command: [
             for_gpu,
             # The newest format that HIP 5.2 reads.

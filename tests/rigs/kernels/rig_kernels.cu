@@ -1,16 +1,9 @@
 // The tests' kernels. rig_kernels.h says what each does.
 #include "rig_kernels.h"
 
+#include "scaled_add.cu"
+
 namespace {
-
-__device__ unsigned threadInBlock() {
-    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-}
-
-__device__ unsigned threadInGrid() {
-    const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    return block * (blockDim.x * blockDim.y * blockDim.z) + threadInBlock();
-}
 
 // Gives false if the host has not answered in time.
 __device__ bool askHost(volatile Mailbox *mailbox, unsigned request) {
@@ -65,16 +58,6 @@ extern "C" {
 
 __constant__ unsigned addends[addendCount] = INITIAL_ADDENDS;
 __device__ unsigned total = initialTotal;
-
-// The parameters have every size and leave gaps, so that a launch which packs them wrongly gives
-// wrong words. Each thread takes one word, so the same holds for a wrong grid.
-__global__ void scaledAdd(unsigned char bias, unsigned *y, unsigned short scale, unsigned count,
-                          const unsigned *x) {
-    const unsigned i = threadInGrid();
-    if (i < count) {
-        y[i] += scale * x[i] + bias;
-    }
-}
 
 __global__ void addToTotal() {
     if (threadInGrid() == 0) {
