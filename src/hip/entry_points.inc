@@ -78,7 +78,6 @@ OPTIONAL(hipModuleOccupancyMaxPotentialBlockSize, (int *, int *, Function, std::
 
 OPTIONAL(hipMemGetAllocationGranularity, (std::size_t *, const gpuMemAllocationProp *, int))
 OPTIONAL(hipMemAddressReserve, (void **, std::size_t, std::size_t, void *, unsigned long long))
-OPTIONAL(hipMemAddressFree, (void *, std::size_t))
 OPTIONAL(hipMemCreate, (Physical *, std::size_t, const gpuMemAllocationProp *, unsigned long long))
 OPTIONAL(hipMemRelease, (Physical))
 OPTIONAL(hipMemMap, (void *, std::size_t, std::size_t, Physical, unsigned long long))

@@ -36,30 +36,30 @@ public:
         return bytes;
     }
 
-    // HIP ignores the alignment, so a larger range is taken when the first one is not aligned.
+    // HIP ignores the alignment, so a range is larger by that much.
     void *reserve(std::size_t bytes, std::size_t alignment, void *hint) override {
-        void *base = nullptr;
-        api_.hipMemAddressReserve(&base, bytes, alignment, hint, 0);
-        if (wordOf(base) % alignment == 0) {
-            return base;
-        }
-        api_.hipMemAddressFree(base, bytes);
-        api_.hipMemAddressReserve(&base, bytes + alignment, 0, nullptr, 0);
-        ScopeExit undo([&] { api_.hipMemAddressFree.attempt(base, bytes + alignment); });
-        void *aligned = reinterpret_cast<void *>(roundedUp(wordOf(base), alignment));
+        const std::size_t padded = bytes + alignment;
         const std::lock_guard lock(mutex_);
-        padded_[aligned] = {static_cast<std::byte *>(base), bytes + alignment};
-        undo.dismiss();
-        return aligned;
+        auto range = ranges_.lower_bound(padded);
+        while (range != ranges_.end() && range->second.inUseAt != nullptr) {
+            ++range;
+        }
+        if (range == ranges_.end()) {
+            range = ranges_.emplace(padded, Range{});
+            ScopeExit undo([&] { ranges_.erase(range); });
+            api_.hipMemAddressReserve(&range->second.base, padded, 0, hint, 0);
+            undo.dismiss();
+        }
+        Range &taken = range->second;
+        return taken.inUseAt = reinterpret_cast<void *>(roundedUp(wordOf(taken.base), alignment));
     }
 
-    void unreserve(void *base, std::size_t bytes) override {
+    // HIP 6 keeps its record of a range that it has freed, and crashes when the addresses come
+    // back. So a range is kept for the next reservation.
+    void unreserve(void *base, std::size_t) override {
         const std::lock_guard lock(mutex_);
-        if (const auto whole = padded_.find(base); whole != padded_.end()) {
-            api_.hipMemAddressFree(whole->second.data(), whole->second.size());
-            padded_.erase(whole);
-        } else {
-            api_.hipMemAddressFree(base, bytes);
+        for (auto &[size, range] : ranges_) {
+            range.inUseAt = range.inUseAt == base ? nullptr : range.inUseAt;
         }
     }
 
@@ -87,6 +87,11 @@ public:
     }
 
 private:
+    struct Range {
+        void *base;
+        void *inUseAt;
+    };
+
     // HIP would report success, and give a handle with no memory behind it.
     void refuseIfNoRoom(int ordinal, std::size_t bytes) const {
         const int previous = api_.currentOrdinal();
@@ -103,7 +108,7 @@ private:
 
     const Api &api_;
     std::mutex mutex_;
-    std::map<void *, std::span<std::byte>> padded_;
+    std::multimap<std::size_t, Range> ranges_; // By size.
 };
 
 } // namespace

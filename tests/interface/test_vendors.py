@@ -12,6 +12,10 @@ INTERFACE = parse(HEADERS)
 OWN_CONSTANT = re.compile(r"GPUABI_|gpuBackend|gpuRoute|gpuError(ForkedProcess|CompilationFailed)")
 # CUDA 12.0's runtime has no name for the first; CUDA 13 dropped the second.
 UNNAMED_IN_CUDA = {"gpuDevAttrUnifiedFunctionPointers", "gpuDevAttrCooperativeMultiDeviceLaunch"}
+# The runtime has no twin of these. The declarations suite holds them to the driver's values.
+OF_THE_DRIVER = re.compile(
+    r"GPU_|gpuJitOption|gpuMemAllocationGranularity|gpuFuncAttribute(?!MaxDynamic|Preferred)"
+)
 CHANGED_IN_CUDA_13 = {"gpuMemAdvise", "gpuMemPrefetchAsync"}
 TWIN_STRUCTS = ["gpuExtent", "gpuPos", "gpuPitchedPtr", "gpuMemcpy3DParms", "gpuPointerAttributes"]
 
@@ -73,7 +77,7 @@ def same_values(vendor, names):
 
 def constants_are_cudas():
     names = [each.name for each in INTERFACE.constants() if not each.is_alias]
-    names = [name for name in names if not OWN_CONSTANT.match(name)]
+    names = [name for name in names if not (OWN_CONSTANT.match(name) or OF_THE_DRIVER.match(name))]
     # Later releases add device flags, and the mask grows with them.
     same_values(CUDA, sorted(set(names) - UNNAMED_IN_CUDA - {"gpuDeviceMask"}))
 

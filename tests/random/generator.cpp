@@ -185,6 +185,7 @@ private:
         const std::size_t bytes = dice_.between(most * 3 / 4, most);
         if ((kind == Kind::device || kind == Kind::pinned) && dice_.oneIn(2)) {
             live_.push_back(declare({kind, program_.streams[stream_].device, bytes}));
+            pooled_.push_back(live_.back());
             scheduler_.add(thread_, AllocateInStream{live_.back(), stream_});
         } else {
             live_.push_back(newBuffer({kind, anyDevice(), bytes}));
@@ -206,9 +207,8 @@ private:
 
     void free(BufferId buffer) {
         std::erase(live_, buffer);
-        const bool isTheProgramsOwn =
-            kindOf(buffer) == Kind::registered || kindOf(buffer) == Kind::pageable;
-        if (isTheProgramsOwn || dice_.oneIn(2)) {
+        const bool canBeQueued = std::erase(pooled_, buffer) > 0 || kindOf(buffer) == Kind::device;
+        if (!canBeQueued || dice_.oneIn(2)) {
             scheduler_.add(thread_, Free{buffer});
         } else {
             scheduler_.add(thread_, FreeInStream{buffer, stream_});
@@ -312,6 +312,7 @@ private:
     Scheduler scheduler_;
     Model model_;
     std::vector<BufferId> live_;
+    std::vector<BufferId> pooled_;
     // Whose turn it is.
     ThreadId thread_ = 0;
     StreamId stream_ = 0;

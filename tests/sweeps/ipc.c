@@ -17,8 +17,8 @@ SWEEP(handles_for_memory_and_an_event, &vendorCalls, &heapAllocations) {
     gpuEvent_t openedEvent = NULL;
     const long pagesBefore = liveMappedPages();
     STEP(gpuEventCreateWithFlags(&event, gpuEventInterprocess | gpuEventDisableTiming));
-    /* An event that the library shares itself has a page, which is kept for the next one. */
-    CHECK_AT_MOST(liveMappedPages() - pagesBefore, 1);
+    /* An event that the library shares itself has 16 KiB, which are kept for the next one. */
+    CHECK_AT_MOST(liveMappedPages() - pagesBefore, (16 * KiB + pageSize() - 1) / pageSize());
     writeOffMappedPages(liveMappedPages() - pagesBefore);
     STEP(gpuIpcGetEventHandle(&eventHandle, event));
     STEP(gpuIpcOpenEventHandle(&openedEvent, eventHandle));

@@ -55,7 +55,6 @@ static const VendorCalls hipCalls = {
                  {{"hipModuleLoadData"}, "hipModuleUnload"},
                  {{"hipStreamEndCapture"}, "hipGraphDestroy"},
                  {{"hipGraphInstantiate"}, "hipGraphExecDestroy"},
-                 {{"hipMemAddressReserve"}, "hipMemAddressFree"},
                  {{"hipMemCreate"}, "hipMemRelease"},
                  {{"hipMemMap"}, "hipMemUnmap"}}};
 

@@ -163,7 +163,11 @@ void Pool::notePassed(const Queue *queue, std::uint64_t epoch) {
 
 backend::MemoryUsage Pool::usage() const {
     const Lock lock(mutex_);
-    return {arena_.held() - arena_.used(), arena_.held()};
+    std::size_t used = arena_.used();
+    for (const auto &[block, deferred] : deferred_) {
+        used -= deferred.stands(*block) ? block->span : 0;
+    }
+    return {arena_.held() - used, arena_.held()};
 }
 
 void Pool::forgetStreamsOf(const Context &context) {

@@ -168,7 +168,7 @@ bool Router::losesData(Device &accessor, Device &owner) {
         const Retained from(contexts_, accessor);
         const Retained to(contexts_, owner);
         const std::lock_guard lock(settingUp_);
-        const Grants::Claim claim = claimForProgram(from.context, to.context);
+        const Grants::Claim claim = grants_.claim(from.context, to.context, Grants::Use::copies);
         const bool lossy = !prove(from.context, to.context);
         return lossyLinks_[{&accessor, &owner}] = lossy;
     } catch (const Error &error) {
