@@ -27,14 +27,6 @@ static gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream) 
     return capturedGraph(stream);
 }
 
-/* Whether a stream of the second device can join a capture on the first. */
-static bool canJoin(int origin, int side) {
-    if (backendOf(origin) != backendOf(side) || runsOnHip(origin, 5)) {
-        return false;
-    }
-    return backendOf(origin) != gpuBackendHip || nativeOrdinal(origin) == nativeOrdinal(side);
-}
-
 /* A copy that the capturing stream cannot make alone needs streams on both sides to join it. */
 static bool canCaptureCopy(int origin, int from, int to) {
     const bool isAlone = (origin == from || origin == to) && routeOf(from, to) != gpuRouteStaged;
@@ -46,11 +38,6 @@ static int graphPeerOf(int device) {
     const int peer = siblingOf(device);
     return canCaptureCopy(device, device, peer) && canCaptureCopy(device, peer, device) ? peer
                                                                                         : device;
-}
-
-static void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event) {
-    OK(gpuEventRecord(event, awaited));
-    OK(gpuStreamWaitEvent(waiter, event, 0));
 }
 
 BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
@@ -274,20 +261,6 @@ BACKEND_TEST(a_launch_is_ordered_in_a_stream_of_any_device_and_does_not_wait) {
     }
 }
 
-/* The second launch has to wait for the first, which is held. */
-static void checkLaunchesFollow(gpuGraphExec_t first, gpuGraphExec_t second, Buffer pinnedTarget) {
-    gpuStream_t held = newStream(pinnedTarget.device);
-    gpuStream_t idle = newStream(pinnedTarget.device);
-    Gate *gate = holdStream(held);
-    OK(gpuGraphLaunch(first, held));
-    OK(gpuGraphLaunch(second, idle));
-    letStrayWorkRun();
-    CHECK_EQ(gpuStreamQuery(idle), gpuErrorNotReady);
-    CHECK_BUFFER(pinnedTarget);
-    openGate(gate);
-    OK(gpuStreamSynchronize(idle));
-}
-
 BACKEND_TEST(launches_of_one_instance_follow_one_another) {
     const Buffer source = newBuffer(DeviceMemory, device, KiB);
     const Buffer target = newBuffer(PinnedMemory, device, KiB);
@@ -356,95 +329,6 @@ BACKEND_TEST(two_graphs_and_a_stream_copy_between_peers_at_once) {
     CHECK_BUFFER(target);
 }
 
-/* Whether an allocation gets any of the block, when the pool is asked for all that it has. */
-static bool poolOffers(const void *block, size_t bytes, int device, gpuStream_t stream) {
-    const size_t count = (poolHeld(device) - poolUsed(device)) / bytes + 1;
-    void **taken = (void **)scopedAlloc(count * sizeof *taken);
-    bool isOffered = false;
-    for (size_t i = 0; i < count; ++i) {
-        taken[i] = newBlock(bytes, stream);
-        isOffered = isOffered || overlap(taken[i], bytes, block, bytes);
-    }
-    for (size_t i = 0; i < count; ++i) {
-        freeInStream(taken[i], stream);
-    }
-    return isOffered;
-}
-
-BACKEND_TEST(pool_memory_is_kept_for_a_graph_until_its_last_instance_ends) {
-    const size_t bytes = 512 * KiB;
-    const Buffer input = newBuffer(PinnedMemory, device, KiB);
-    const Buffer output = newBuffer(PinnedMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    OK(gpuPoolTrim(device, 0));
-    startCapture(stream);
-    void *block = newBlock(bytes, stream);
-    void *pinned = NULL;
-    OK(gpuMallocHostAsync(&pinned, KiB, stream));
-    OK(gpuMemcpyHtoDAsync(block, input.at, KiB, stream));
-    OK(gpuMemcpyDtoHAsync(pinned, block, KiB, stream));
-    OK(gpuMemcpyHtoDAsync(block, pinned, KiB, stream));
-    OK(gpuMemcpyDtoHAsync(output.at, block, KiB, stream));
-    OK(gpuFreeAsync(pinned, stream));
-    freeInStream(block, stream);
-    gpuGraph_t graph = capturedGraph(stream);
-    CHECK(!poolOffers(block, bytes, device, stream));
-
-    gpuGraphExec_t instances[] = {newInstance(graph), newInstance(graph)};
-    checkLaunchesFollow(instances[0], instances[1], output);
-    CHECK_ARRIVAL(output, input);
-    destroyGraphNow(graph);
-    destroyInstanceNow(instances[0]);
-    OK(gpuPoolTrim(device, 0));
-    CHECK(!poolOffers(block, bytes, device, stream));
-
-    Gate *gate = delayStream(stream);
-    OK(gpuGraphLaunch(instances[1], stream));
-    destroyInstanceNow(instances[1]);
-    CHECK(hasPassed(gate));
-    CHECK_ARRIVAL(output, input);
-    OK(gpuPoolTrim(device, 0));
-    CHECK_EQ(poolHeld(device), 0);
-}
-
-BACKEND_TEST(a_graph_takes_no_block_that_its_stream_is_still_using) {
-    const size_t bytes = 512 * KiB;
-    gpuStream_t stream = newStream(device);
-    OK(gpuPoolTrim(device, 0));
-    void *busy = newBlock(bytes, stream);
-    Gate *gate = holdStream(stream);
-    freeInStream(busy, stream);
-    /* The graph may be launched on another stream, before this one has passed the free. */
-    startCapture(stream);
-    void *captured = newBlock(bytes, stream);
-    freeInStream(captured, stream);
-    capturedGraph(stream);
-    CHECK(!overlap(captured, bytes, busy, bytes));
-    openGate(gate);
-}
-
-BACKEND_TEST(a_block_that_the_graph_does_not_free_is_the_callers_to_free) {
-    const size_t bytes = 512 * KiB;
-    const Buffer input = newBuffer(PinnedMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    startCapture(stream);
-    void *blocks[] = {newBlock(bytes, stream), newBlock(bytes, stream)};
-    FOR_EACH (block, blocks) {
-        OK(gpuMemcpyHtoDAsync(*block, input.at, KiB, stream));
-    }
-    gpuGraphExec_t instance = finishCapture(stream);
-    const Buffer result = bufferOver(blocks[0], DeviceMemory, device, KiB);
-    runGraph(instance, stream);
-    CHECK_ARRIVAL(result, input);
-
-    freeInStream(blocks[1], stream);
-    CHECK(!poolOffers(blocks[1], bytes, device, stream));
-    runGraph(instance, stream);
-    destroyInstanceNow(instance);
-    CHECK_EQ(poolUsed(device), bytes);
-    CHECK_ARRIVAL(result, input);
-}
-
 BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
     const Buffer source = newBuffer(DeviceMemory, device, KiB);
     const Buffer target = newBuffer(DeviceMemory, device, KiB);
@@ -486,24 +370,6 @@ BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
     CHECK_BUFFER(pageable);
     CHECK_BUFFER(pooled);
     CHECK_BUFFER(remote);
-}
-
-BACKEND_TEST(pool_calls_on_other_streams_leave_a_capture_unharmed) {
-    gpuStream_t capturing = newStream(device);
-    gpuStream_t other = newStream(device);
-    OK(gpuPoolTrim(device, 0));
-    /* The pool would like to ask this stream how far it has come. */
-    freeInStream(newBlock(KiB, capturing), capturing);
-    startCapture(capturing);
-    void *block = NULL;
-    freeInStream(newBlock(poolHeld(device), other), other);
-    OK(gpuMallocHostAsync(&block, KiB, other));
-    OK(gpuFreeAsync(block, other));
-    OK(gpuMallocNonBlocking(&block, poolHeld(device)));
-    OK(gpuFreeNonBlocking(block));
-    runGraph(finishCapture(capturing), capturing);
-    OK(gpuPoolTrim(device, 0));
-    CHECK_EQ(poolHeld(device), 0);
 }
 
 BACKEND_TEST(a_capture_needs_a_created_stream_and_a_known_mode) {
@@ -608,6 +474,51 @@ BACKEND_TEST(a_wait_or_a_query_spoils_a_capture_except_on_hip_5) {
     }
 }
 
+BACKEND_TEST(a_wait_for_the_device_spoils_a_capture_except_on_hip) {
+    if (backendOf(device) == gpuBackendHip) {
+        return;
+    }
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
+    FAILS(unsupported, gpuDeviceSynchronize());
+    checkCaptureIsLost(gpuErrorStreamCaptureInvalidated, stream, stream, memory);
+}
+
+BACKEND_TEST(an_external_wait_is_for_the_record_before_each_launch_except_on_older_hip) {
+    if (backendOf(device) == gpuBackendCuda) {
+        return; /* The simulated driver has no such wait. */
+    }
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    gpuStream_t outside = newStream(device);
+    gpuEvent_t event = newUntimedEvent(device);
+    OK(gpuEventRecord(event, outside));
+    startCapture(stream);
+    const int hipRelease = infoOf(gpuBackendHip).version / 100000;
+    if (backendOf(device) == gpuBackendHip && hipRelease <= 604) {
+        if (hipRelease < 604) { /* The number does not tell 6.4.2 from the rest of 6.4. */
+            FAILS(gpuErrorNotSupported, gpuStreamWaitEvent(stream, event, gpuEventWaitExternal));
+        }
+        capturedGraph(stream);
+        return;
+    }
+    OK(gpuStreamWaitEvent(stream, event, gpuEventWaitExternal));
+    captureCopy(target, source, stream);
+    gpuGraphExec_t instance = finishCapture(stream);
+
+    Gate *gate = holdStream(outside);
+    OK(gpuEventRecord(event, outside));
+    OK(gpuGraphLaunch(instance, stream));
+    letStrayWorkRun();
+    CHECK_BUFFER(target);
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_ARRIVAL(target, source);
+}
+
 BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
     const Buffer source = newBuffer(DeviceMemory, device, 64 * KiB);
     const Buffer target = newBuffer(DeviceMemory, graphPeerOf(device), source.bytes);
@@ -639,6 +550,33 @@ BACKEND_TEST(a_free_waits_for_a_graph_that_copies_from_another_device) {
     OK(gpuStreamSynchronize(stream));
     modelCopyAll(target, source);
     CHECK_BUFFER(target);
+}
+
+BACKEND_TEST(a_free_waits_for_a_graph_whose_branch_on_another_device_uses_the_memory) {
+    const int other = siblingOf(device);
+    if (!canJoin(device, other)) {
+        return;
+    }
+    gpuStream_t origin = newStream(device);
+    gpuStream_t branch = newStream(other);
+    gpuEvent_t forked = newUntimedEvent(device);
+    gpuEvent_t joined = newUntimedEvent(other);
+    gpuStream_t launchers[] = {origin, gpuStreamPerThread};
+    FOR_EACH (launcher, launchers) {
+        noteStep("stream %p", (void *)*launcher);
+        const Buffer memory = newBuffer(DeviceMemory, other, KiB);
+        startCapture(origin);
+        waitFor(branch, origin, forked);
+        OK(gpuMemsetAsync(memory.at, 0, KiB, branch));
+        waitFor(origin, branch, joined);
+        gpuGraphExec_t instance = finishCapture(origin);
+        Gate *gate = delayStream(*launcher);
+        OK(gpuGraphLaunch(instance, *launcher));
+        disown(memory.at);
+        OK(gpuFree(memory.at));
+        CHECK(hasPassed(gate));
+        OK(gpuStreamSynchronize(*launcher));
+    }
 }
 
 static void checkAreNotLive(gpuGraph_t graph, gpuGraphExec_t instance) {

@@ -107,6 +107,30 @@ static void checkPartnerWrites(Share *share, Buffer buffer, size_t offset) {
     CHECK_BUFFER(buffer);
 }
 
+static void openWithOwnerAsleep(void *data) {
+    Share *share = data;
+    OK(gpuSetDevice(share->owner));
+    OK(gpuDeviceReset());
+    OK(gpuSetDevice(share->opener));
+    CHECK(!primaryIsActive(share->owner));
+    OK(gpuIpcOpenMemHandle(&share->opened, share->memory, gpuIpcMemLazyEnablePeerAccess));
+    defer(closeMemory, share->opened);
+    CHECK(!primaryIsActive(share->owner));
+}
+
+/* This comes first, so that its open is the one that proves the link. */
+BACKEND_TEST(an_open_from_another_gpu_leaves_the_owners_gpu_asleep) {
+    const int opener = siblingOf(device);
+    if (nativeOrdinal(opener) == nativeOrdinal(device) || !canAccess(opener, device)) {
+        return;
+    }
+    meetPartner();
+    Share share = shareOf(newBuffer(DeviceMemory, device, SharedBytes), 0);
+    share.opener = opener;
+    IN_PARTNER(openWithOwnerAsleep, &share);
+    IN_PARTNER(compare, &share);
+}
+
 BACKEND_TEST(each_part_of_an_allocation_opens_at_its_own_bytes) {
     meetPartner();
     const Buffer buffers[] = {newBuffer(DeviceMemory, device, 5000),
@@ -417,6 +441,30 @@ BACKEND_TEST(an_event_orders_work_between_the_processes_both_ways) {
     OK(gpuEventSynchronize(event));
     modelFill(buffer, 0, 9, SharedBytes);
     CHECK_BUFFER(buffer);
+}
+
+/* For the back ends where gpuabi shares the event itself, in a ring of fewer slots than this. */
+BACKEND_TEST(a_held_record_is_not_confused_with_many_later_ones) {
+    enum { LaterRecords = 1100 };
+    if (backendOf(device) == gpuBackendCuda) {
+        return;
+    }
+    gpuEvent_t event = newInterprocessEvent(device);
+    gpuStream_t held = newStream(device);
+    gpuStream_t waiter = newStream(device);
+    gpuStream_t running = newStream(device);
+    Gate *gate = holdStream(held);
+    waitFor(waiter, held, event);
+    for (int record = 0; record < LaterRecords; ++record) {
+        OK(gpuEventRecord(event, running));
+    }
+    OK(gpuStreamSynchronize(running));
+    letStrayWorkRun();
+    OK(gpuEventQuery(event));
+    CHECK_EQ(gpuStreamQuery(waiter), gpuErrorNotReady);
+    openGate(gate);
+    OK(gpuDeviceSynchronize());
+    OK(gpuEventQuery(event));
 }
 
 static void failToOpenDestroyedEvent(void *data) {

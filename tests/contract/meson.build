@@ -22,6 +22,7 @@ contract = executable(
   'pools.c',
   'virtual_memory.c',
   'graphs.c',
+  'graph_memory.c',
   'ipc.c',
   'reset.c',
   'main.c',

@@ -1,6 +1,8 @@
 /* Loading images, sound and broken, and finding what is in them. */
 #include "support.h"
 
+#include <elf.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +23,19 @@ static const struct {
   binaries[] = {{"a cubin", &cubinImage},
                 {"a fatbin", &fatbinImage},
                 {"a code object", &codeObjectImage},
-                {"a bundle", &bundleImage}};
+                {"a bundle", &bundleImage}},
+  elfFiles[] = {{"a cubin", &cubinImage}, {"a code object", &codeObjectImage}};
+
+/* If so, the case is reported as skipped. */
+static bool isMissing(const KernelImage *image) {
+    if (image->bytes == NULL) {
+        const bool needsNvcc =
+            image == &cubinImage || image == &wrongCubinImage || image == &fatbinImage;
+        noteSkipped(needsNvcc ? "the build needs clang and nvcc for this image"
+                              : "the build needs clang and lld for this image");
+    }
+    return image->bytes == NULL;
+}
 
 static bool fitsSomeDevice(const KernelImage *image) {
     bool fits = false;
@@ -77,7 +91,7 @@ static void checkDoesNotFitHere(gpuModule_t module) {
 
 TABLE_TEST(an_image_runs_on_the_devices_that_it_fits_and_no_others, images) {
     const KernelImage *image = row->image;
-    if (image->bytes == NULL) {
+    if (isMissing(image)) {
         return;
     }
     /* In a mixed process the last device is one that no image fits. */
@@ -134,6 +148,9 @@ static size_t nextCut(size_t length, size_t whole) {
 
 TABLE_TEST(a_cut_file_is_refused, binaries) {
     const KernelImage *image = row->image;
+    if (isMissing(image)) {
+        return;
+    }
     const char *path = newFile("", 0);
     for (size_t length = 0; length < image->size; length = nextCut(length, image->size)) {
         noteStep("%zu of %zu bytes", length, image->size);
@@ -164,6 +181,9 @@ static unsigned char *newCliff(void) {
 
 TABLE_TEST(an_image_that_is_cut_where_memory_ends_is_refused, binaries) {
     const KernelImage *image = row->image;
+    if (isMissing(image)) {
+        return;
+    }
     unsigned char *cliff = newCliff();
     for (size_t length = 0; length < image->size; length = nextCut(length, image->size)) {
         noteStep("%zu of %zu bytes", length, image->size);
@@ -176,6 +196,9 @@ TABLE_TEST(an_image_that_is_cut_where_memory_ends_is_refused, binaries) {
 /* Only the first half is cut into, since what a container holds there may be whole. */
 TABLE_TEST(an_image_that_was_read_in_part_into_zeroed_memory_is_refused, binaries) {
     const KernelImage *image = row->image;
+    if (isMissing(image)) {
+        return;
+    }
     unsigned char *copy = scopedAlloc(image->size + 1);
     for (size_t length = 0; length < image->size / 2; length = nextCut(length, image->size)) {
         noteStep("%zu of %zu bytes", length, image->size);
@@ -183,6 +206,79 @@ TABLE_TEST(an_image_that_was_read_in_part_into_zeroed_memory_is_refused, binarie
         FAILS(gpuErrorInvalidKernelImage,
               gpuModuleLoadData(&module, memcpy(copy, image->bytes, length)));
     }
+}
+
+/* How a fatbin starts, and each of its entries. */
+typedef struct FatbinHeader {
+    uint32_t magic;
+    uint16_t version;
+    uint16_t size;
+    uint64_t contentSize;
+} FatbinHeader;
+
+typedef struct FatbinEntry {
+    uint32_t kind;
+    uint32_t size;
+    uint64_t contentSize;
+} FatbinEntry;
+
+/* Drops the entries after the cubin, which would give a cut away. Returns the cubin's offset. */
+static size_t endWithCubin(unsigned char *fatbin) {
+    FatbinHeader *header = (FatbinHeader *)fatbin;
+    for (size_t offset = header->size; offset < header->size + header->contentSize;) {
+        const FatbinEntry *entry = (const FatbinEntry *)(fatbin + offset);
+        const size_t content = offset + entry->size;
+        offset = content + entry->contentSize;
+        if (memcmp(fatbin + content, ELFMAG, SELFMAG) == 0) {
+            header->contentSize = offset - header->size;
+            return content;
+        }
+    }
+    FAIL("the fatbin has no cubin");
+}
+
+TEST(a_fatbin_that_is_cut_inside_its_cubin_is_refused) {
+    if (isMissing(&fatbinImage)) {
+        return;
+    }
+    const size_t bytes = fatbinImage.size;
+    unsigned char *whole = memcpy(scopedAlloc(bytes), fatbinImage.bytes, bytes);
+    const size_t cubin = endWithCubin(whole);
+    gpuModule_t module = NULL;
+    if (fitsSomeDevice(&cubinImage)) {
+        OK(gpuModuleLoadData(&module, whole));
+        ownModule(module);
+    } else {
+        FAILS(gpuErrorNoKernelImageForDevice, gpuModuleLoadData(&module, whole));
+    }
+
+    const size_t sections = cubin + ((const Elf64_Ehdr *)(whole + cubin))->e_shoff;
+    unsigned char *copy = scopedAlloc(bytes);
+    for (size_t length = cubin + SELFMAG; length <= sections; length += bytes / 61) {
+        noteStep("%zu of %zu bytes", length, bytes);
+        FAILS(gpuErrorInvalidKernelImage, gpuModuleLoadData(&module, memcpy(copy, whole, length)));
+    }
+}
+
+/* This is how a file with more than 65,279 sections counts them. */
+TABLE_TEST(extended_section_numbers_are_not_taken_for_damage, elfFiles) {
+    const KernelImage *image = row->image;
+    /* What a vendor makes of the rewritten file is not ours to promise. */
+    if (isMissing(image) || fitsSomeDevice(image)) {
+        return;
+    }
+    unsigned char *copy = memcpy(scopedAlloc(image->size), image->bytes, image->size);
+    Elf64_Ehdr *header = (Elf64_Ehdr *)copy;
+    Elf64_Shdr *first = (Elf64_Shdr *)(copy + header->e_shoff);
+    first->sh_size = header->e_shnum;
+    first->sh_link = header->e_shstrndx;
+    header->e_shnum = 0;
+    header->e_shstrndx = SHN_XINDEX;
+    gpuModule_t module = NULL;
+    FAILS(gpuErrorNoKernelImageForDevice, gpuModuleLoadData(&module, copy));
+
+    first->sh_link = first->sh_size;
+    FAILS(gpuErrorInvalidKernelImage, gpuModuleLoadData(&module, copy));
 }
 
 KERNEL_TEST(a_whole_image_may_end_where_memory_ends) {
@@ -397,4 +493,23 @@ KERNEL_TEST(an_unload_waits_for_every_context_and_ends_all_handles) {
     newIncrement(device); /* It must not bring the old handles back to life. */
     checkIsNoModule(module);
     checkIsNoFunction(increment);
+}
+
+KERNEL_TEST(an_unload_leaves_a_capture_in_another_stream_unharmed) {
+    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t capturing = newStream(device);
+    gpuStream_t users[] = {newStream(device), NULL, gpuStreamPerThread};
+    FOR_EACH (user, users) {
+        noteStep("a launch in stream %p", (void *)*user);
+        gpuModule_t module = newModule(device);
+        addToTotal(module, *user);
+        scribble(memory);
+        startCaptureInMode(capturing, gpuStreamCaptureModeRelaxed);
+        OK(gpuMemsetAsync(memory.at, 1, KiB, capturing));
+        disown(module);
+        OK(gpuModuleUnload(module));
+        runGraph(finishCapture(capturing), capturing);
+        modelFill(memory, 0, 1, KiB);
+        CHECK_BUFFER(memory);
+    }
 }

@@ -177,6 +177,18 @@ BACKEND_TEST(the_null_streams_of_two_devices_are_two_streams) {
     openGate(gate);
 }
 
+BACKEND_TEST(a_free_on_the_null_stream_ties_no_streams_together) {
+    gpuStream_t held = newBlockingStream(device);
+    gpuStream_t other = newBlockingStream(device);
+    emptyPools(device);
+    freeInStream(newBlock(KiB, NULL), NULL);
+    Gate *gate = holdStream(held);
+    /* More than the pool has at hand, so that it looks at the null stream. */
+    OK(gpuMemsetAsync(newBlock(poolHeld(device), other), 0, KiB, other));
+    OK(gpuStreamSynchronize(other));
+    openGate(gate);
+}
+
 typedef struct Rivalry {
     int device;
     void *block;
@@ -241,6 +253,26 @@ BACKEND_TEST(frees_that_have_been_passed_serve_other_streams) {
         firstHeld = stream == streams ? poolHeld(device) : firstHeld;
     }
     CHECK_AT_MOST(poolHeld(device), 2 * firstHeld);
+    emptyPools(device);
+}
+
+BACKEND_TEST(frees_in_a_stream_that_is_never_idle_serve_non_blocking_allocations) {
+    enum { Rounds = 64 };
+    const size_t bytes = 4 * MiB;
+    gpuStream_t stream = newStream(device);
+    gpuEvent_t freed = newUntimedEvent(device);
+    emptyPools(device);
+    Gate *gate = holdStream(stream);
+    for (int round = 0; round < Rounds; ++round) {
+        freeInStream(blockFrom(allocateNonBlocking, bytes, NULL), stream);
+        OK(gpuEventRecord(freed, stream));
+        Gate *next = holdStream(stream);
+        openGate(gate);
+        OK(gpuEventSynchronize(freed));
+        gate = next;
+    }
+    CHECK_AT_MOST(poolHeld(device), Rounds * bytes / 2);
+    openGate(gate);
     emptyPools(device);
 }
 
@@ -330,34 +362,53 @@ BACKEND_TEST(a_plain_free_of_a_block_waits_for_its_work) {
     CHECK_EQ(poolUsed(device), 0);
 }
 
-BACKEND_TEST(plain_memory_of_every_kind_is_freed_in_order_with_no_wait) {
-    const MemoryKind kinds[] = {DeviceMemory, ManagedMemory, PinnedMemory};
+BACKEND_TEST(plain_device_memory_is_freed_in_order_with_no_wait) {
     gpuStream_t stream = newStream(nextDevice(device));
     const Buffer seen = newBuffer(PinnedMemory, nextDevice(device), 3 * KiB);
+    const Buffer plain = newBuffer(DeviceMemory, device, seen.bytes);
+    const Buffer idle = newBuffer(DeviceMemory, device, KiB);
+    queueCopy(seen, plain, stream); /* A pair's first use may wait. */
+    OK(gpuStreamSynchronize(stream));
+    scribble(seen);
+
+    Gate *gate = holdStream(stream);
+    queueCopy(seen, plain, stream);
+    freeInStream(plain.at, stream);
+    OK(gpuFreeNonBlocking(idle.at));
+    disown(idle.at);
+    CHECK(blockFrom(allocateNonBlocking, plain.bytes, NULL) != plain.at);
+    void *successor = NULL;
+    OK(gpuMalloc(&successor, plain.bytes));
+    CHECK(ownBlock(successor) != plain.at);
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(seen);
+    OK(gpuDeviceSynchronize());
+}
+
+BACKEND_TEST(plain_pinned_and_managed_memory_is_refused_and_stays_live) {
+    const MemoryKind kinds[] = {PinnedMemory, ManagedMemory};
     FOR_EACH (kind, kinds) {
         noteStep("%s memory", kindName(*kind));
-        const Buffer plain = newBuffer(*kind, device, seen.bytes);
-        const Buffer idle = newBuffer(*kind, device, KiB);
-        queueCopy(seen, plain, stream); /* A pair's first use may wait. */
-        OK(gpuStreamSynchronize(stream));
-        scribble(seen);
-
-        Gate *gate = holdStream(stream);
-        /* Only copies of device and pinned memory are sure not to wait. */
-        if (*kind != ManagedMemory) {
-            queueCopy(seen, plain, stream);
-        }
-        freeInStream(plain.at, stream);
-        OK(gpuFreeNonBlocking(idle.at));
-        disown(idle.at);
-        CHECK(blockFrom(allocateNonBlocking, plain.bytes, NULL) != plain.at);
-        void *successor = NULL;
-        OK(gpuMalloc(&successor, plain.bytes));
-        CHECK(ownBlock(successor) != plain.at);
-        openGate(gate);
-        OK(gpuStreamSynchronize(stream));
-        CHECK_BUFFER(seen);
+        const Buffer plain = newBuffer(*kind, device, KiB);
+        FAILS(gpuErrorInvalidValue, gpuFreeAsync(plain.at, NULL));
+        FAILS(gpuErrorInvalidValue, gpuFreeNonBlocking(plain.at));
+        queueCopy(plain, newBuffer(DeviceMemory, device, KiB), NULL);
+        OK(gpuDeviceSynchronize());
+        CHECK_BUFFER(plain);
     }
+}
+
+BACKEND_TEST(a_wait_for_the_device_does_not_wait_for_a_free_in_another_devices_stream) {
+    const int other = nextDevice(device);
+    const Buffer plain = newBuffer(DeviceMemory, device, KiB);
+    gpuStream_t remote = newStream(other);
+    OK(gpuDeviceSynchronize());
+    Gate *gate = holdStream(remote);
+    freeInStream(plain.at, remote);
+    OK(gpuDeviceSynchronize());
+    openGate(gate);
+    OK(gpuStreamSynchronize(remote));
     OK(gpuDeviceSynchronize());
 }
 

@@ -360,6 +360,31 @@ MAPPING_TEST(access_is_for_devices_with_a_link_and_leaves_others_as_they_were) {
     }
 }
 
+MAPPING_TEST(a_peer_copies_with_more_access_than_the_owner_has) {
+    const int peer = siblingOf(device);
+    if (!canAccess(peer, device)) {
+        return;
+    }
+    const gpuMemAccessFlags ownersAccess[] = {gpuMemAccessFlagsProtNone, gpuMemAccessFlagsProtRead};
+    unsigned char *range = newRange(device, COUNT_OF(ownersAccess));
+    OK(gpuSetDevice(peer));
+    FOR_EACH (access, ownersAccess) {
+        noteStep("the owner's access is %d", *access);
+        unsigned char *at = range + (access - ownersAccess) * unit;
+        mapPiece(at, newPiece(device), device);
+        if (*access != gpuMemAccessFlagsProtNone) {
+            setAccess(at, unit, device, *access);
+        }
+        setAccess(at, unit, peer, readWrite);
+        const Buffer source = newBuffer(PageableMemory, peer, unit);
+        const Buffer target = newBuffer(PageableMemory, peer, unit);
+        OK(gpuMemcpy(at, source.at, unit, gpuMemcpyDefault));
+        OK(gpuMemcpy(target.at, at, unit, gpuMemcpyDefault));
+        modelCopyAll(target, source);
+        CHECK_BUFFER(target);
+    }
+}
+
 MAPPING_TEST(virtual_memory_outlasts_a_reset) {
     unsigned char *range = newRange(device, 2);
     gpuMemGenericAllocationHandle_t spare = newPiece(device);

@@ -97,3 +97,16 @@ TABLE_TEST(an_enable_is_refused_for_a_link_that, lies) {
     CHECK_EQ(peerCount, 0);
     checkCopiesBothWays(0, 1, bytes);
 }
+
+TABLE_TEST(access_to_virtual_memory_is_refused_over_a_link_that, lies) {
+    startRig(2, "all")->setLinkFault(0, 1, row->fault);
+    if (!hasVirtualMemory(1)) {
+        return;
+    }
+    const Buffer mapped = newVirtualBuffer(1);
+    const gpuMemAccessDesc access = accessFor(0, gpuMemAccessFlagsProtReadWrite);
+    FAILS_SAYING(gpuErrorPeerAccessUnsupported, "proof",
+                 gpuMemSetAccess(mapped.at, mapped.bytes, &access, 1));
+    setAccess(mapped.at, mapped.bytes, 0, gpuMemAccessFlagsProtNone);
+    checkPeerCopy(newBuffer(DeviceMemory, 0, mapped.bytes), mapped);
+}

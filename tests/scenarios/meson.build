@@ -26,6 +26,7 @@ scenarios = executable(
   'host_devices.c',
   'kernels.c',
   'large.c',
+  'lazy_loading.c',
   'lifetime.c',
   'links.c',
   'peer_limits.c',
@@ -99,6 +100,7 @@ scenario_machines = [
     'topics': topics_on_rigs + [
       'cuda_loader',
       'faults',
+      'lazy_loading',
       'peer_limits',
       'pool_costs',
       'resources',
@@ -121,9 +123,9 @@ endforeach
 
 foreach machine : scenario_machines
   foreach topic : machine['topics'] + machine['neighbour_topics']
-    if topic == 'kernels' and machine['backend'] not in backends_with_kernels
+    if topic in ['kernels', 'lazy_loading'] and machine['backend'] not in backends_with_kernels
       test(
-        'kernels on @0@ (to run them, install clang and lld)'.format(machine['name']),
+        '@0@ on @1@ (to run it, install clang and lld)'.format(topic, machine['name']),
         python,
         args: ['-c', 'raise SystemExit(77)'],
         suite: ['scenarios', machine['backend']],

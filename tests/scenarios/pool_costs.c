@@ -1,6 +1,8 @@
 /* What the pools ask of the driver. For the simulated CUDA driver. */
 #include "scenario.h"
 
+#include <malloc.h>
+
 enum { Rounds = 1000 };
 
 static void cycleInStream(size_t bytes, gpuStream_t stream) {
@@ -74,6 +76,46 @@ TEST(short_lived_threads_and_streams_leave_little_in_the_pool) {
     CHECK_AT_MOST(poolHeld(0), 64 * MiB);
     CHECK_AT_MOST(rig->liveCount(rigStreams), 32);
     CHECK_AT_MOST(rig->liveCount(rigEvents), 128);
+}
+
+static void cycleInCapture(void *stream) {
+    startCapture(stream);
+    cycleInStream(256, stream);
+    capturedGraph(stream);
+}
+
+static void cycleInNewStream(void *unused) {
+    (void)unused;
+    cycleInStream(256, newStream(0));
+}
+
+static void cycleInPerThreadStream(void *unused) {
+    (void)unused;
+    cycleInStream(256, gpuStreamPerThread);
+    OK(gpuStreamSynchronize(gpuStreamPerThread));
+}
+
+static void cycleInNewThread(void *unused) {
+    onFreshThread(cycleInPerThreadStream, unused);
+}
+
+static const struct {
+    const char *label;
+    void (*cycle)(void *stream);
+} passersBy[] = {
+    {"captures", cycleInCapture}, {"streams", cycleInNewStream}, {"threads", cycleInNewThread}};
+
+/* The blocks are so small that the pool never has to look for room. */
+TABLE_TEST(records_and_events_do_not_pile_up_for_short_lived, passersBy) {
+    const RigControl *rig = startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    inScope(row->cycle, stream);
+    const size_t heapBefore = mallinfo2().uordblks;
+    for (int round = 0; round < Rounds; ++round) {
+        inScope(row->cycle, stream);
+    }
+    CHECK_AT_MOST(rig->liveCount(rigEvents), 128);
+    CHECK_AT_MOST(mallinfo2().uordblks, heapBefore + 2 * MiB);
 }
 
 TEST(kept_memory_goes_back_with_a_trim_and_plain_memory_with_a_wait_too) {

@@ -102,3 +102,77 @@ TEST(a_non_blocking_allocation_fails_rather_than_wait_for_a_pending_free) {
     OK(gpuMallocNonBlocking(&block, most));
     OK(gpuFreeNonBlocking(block));
 }
+
+/* Sizes up to this fit one at a time, but not all together. */
+static const size_t largestGrown = 4 * GiB;
+
+static size_t grown(size_t bytes) {
+    return bytes + bytes / 10;
+}
+
+TEST(a_growing_buffer_leaves_the_pool_near_its_size_after_each_wait_for_the_device) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    for (size_t bytes = 64 * MiB; bytes < largestGrown; bytes = grown(bytes)) {
+        noteStep("%zu MiB", bytes / MiB);
+        freeInStream(newBlock(bytes, stream), stream);
+        OK(gpuDeviceSynchronize());
+        CHECK_AT_MOST(poolHeld(0), bytes + bytes / 4 + 64 * MiB + KiB);
+    }
+}
+
+TEST(a_growing_buffer_finds_room_though_only_its_stream_is_waited_for) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    for (size_t bytes = 64 * MiB; bytes < largestGrown; bytes = grown(bytes)) {
+        noteStep("%zu MiB", bytes / MiB);
+        freeInStream(newBlock(bytes, stream), stream);
+        OK(gpuStreamSynchronize(stream));
+    }
+}
+
+TEST(a_capture_gets_what_its_stream_freed_in_a_warm_up) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    leaveInPool(stream);
+    OK(gpuStreamSynchronize(stream));
+    startCapture(stream);
+    leaveInPool(stream);
+    capturedGraph(stream);
+}
+
+TEST(a_free_that_was_waited_for_serves_others_though_its_stream_is_busy_again) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    gpuStream_t other = newStream(0);
+    leaveInPool(stream);
+    OK(gpuStreamSynchronize(stream));
+    Gate *gate = holdStream(stream);
+    void *block = NULL;
+    OK(gpuMallocNonBlocking(&block, most));
+    OK(gpuFreeNonBlocking(block));
+    leaveInPool(other);
+    OK(gpuStreamSynchronize(other));
+    openGate(gate);
+}
+
+static void allocateShare(int index, void *shares) {
+    OK(gpuMalloc((void **)shares + index, 7 * GiB));
+}
+
+TEST(two_threads_both_find_room_that_one_of_them_is_making) {
+    startRig(2, "all");
+    gpuStream_t stream = newStream(0);
+    for (int round = 0; round < 4; ++round) {
+        void *block = NULL;
+        OK(gpuMallocNonBlocking(&block, 15 * GiB));
+        OK(gpuFreeNonBlocking(block));
+        /* Giving the chunk back waits for this, and meanwhile the second thread arrives. */
+        delayStream(stream);
+        void *shares[2] = {NULL, NULL};
+        onThreads(COUNT_OF(shares), allocateShare, (void *)shares);
+        FOR_EACH (share, shares) {
+            OK(gpuFree(*share));
+        }
+    }
+}

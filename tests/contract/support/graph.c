@@ -1,5 +1,7 @@
 #include "graph.h"
 
+#include "gate.h"
+#include "machine.h"
 #include "scope.h"
 
 /* A capture that a failed check has left open would spoil every later case. */
@@ -24,6 +26,18 @@ gpuStreamCaptureStatus captureStatusOf(gpuStream_t stream) {
     gpuStreamCaptureStatus status = (gpuStreamCaptureStatus)-1;
     OK(gpuStreamIsCapturing(stream, &status));
     return status;
+}
+
+bool canJoin(int origin, int side) {
+    if (backendOf(origin) != backendOf(side) || runsOnHip(origin, 5)) {
+        return false;
+    }
+    return backendOf(origin) != gpuBackendHip || nativeOrdinal(origin) == nativeOrdinal(side);
+}
+
+void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event) {
+    OK(gpuEventRecord(event, awaited));
+    OK(gpuStreamWaitEvent(waiter, event, 0));
 }
 
 static void destroyGraph(void *graph) {
@@ -58,6 +72,19 @@ gpuGraphExec_t finishCapture(gpuStream_t stream) {
 void runGraph(gpuGraphExec_t instance, gpuStream_t stream) {
     OK(gpuGraphLaunch(instance, stream));
     OK(gpuStreamSynchronize(stream));
+}
+
+void checkLaunchesFollow(gpuGraphExec_t first, gpuGraphExec_t second, Buffer pinnedTarget) {
+    gpuStream_t held = newStream(pinnedTarget.device);
+    gpuStream_t idle = newStream(pinnedTarget.device);
+    Gate *gate = holdStream(held);
+    OK(gpuGraphLaunch(first, held));
+    OK(gpuGraphLaunch(second, idle));
+    letStrayWorkRun();
+    CHECK_EQ(gpuStreamQuery(idle), gpuErrorNotReady);
+    CHECK_BUFFER(pinnedTarget);
+    openGate(gate);
+    OK(gpuStreamSynchronize(idle));
 }
 
 void destroyGraphNow(gpuGraph_t graph) {

@@ -1,12 +1,18 @@
 /* Captures, graphs and their instances, which belong to the test's scope. */
 #pragma once
 
-#include <gpuabi.h>
+#include "buffer.h"
 
 /* In the global mode, which any unsafe call of the library's would spoil. */
 void startCapture(gpuStream_t stream);
 void startCaptureInMode(gpuStream_t stream, gpuStreamCaptureMode mode);
 gpuStreamCaptureStatus captureStatusOf(gpuStream_t stream);
+
+/* Whether a stream of the second device can join a capture on the first. */
+bool canJoin(int origin, int side);
+
+/* Through the event. This is how a stream joins a capture, and is joined again. */
+void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event);
 
 gpuGraph_t capturedGraph(gpuStream_t stream);
 gpuGraphExec_t newInstance(gpuGraph_t graph);
@@ -16,6 +22,9 @@ gpuGraphExec_t finishCapture(gpuStream_t stream);
 
 /* Launches the instance and waits for it. */
 void runGraph(gpuGraphExec_t instance, gpuStream_t stream);
+
+/* The second launch has to wait for the first, which is held. Both write the target. */
+void checkLaunchesFollow(gpuGraphExec_t first, gpuGraphExec_t second, Buffer pinnedTarget);
 
 /* For before the end of the scope. */
 void destroyGraphNow(gpuGraph_t graph);
