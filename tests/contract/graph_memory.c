@@ -85,6 +85,7 @@ BACKEND_TEST(a_block_that_the_graph_does_not_free_is_the_callers_to_free) {
     freeInStream(blocks[1], stream);
     CHECK(!poolOffers(blocks[1], bytes, device, stream));
     runGraph(instance, stream);
+    OK(gpuFreeAsync(blocks[1], stream)); /* That launch has allocated it anew. */
     destroyInstanceNow(instance);
     CHECK_EQ(poolUsed(device), bytes);
     CHECK_ARRIVAL(result, input);
