@@ -33,6 +33,7 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         .readsNeedLinkBack = true,
         .avoidManagedFills = api.major() == 5,
         .eventsTouchTheirStream = api.major() > 5,
+        .nullQueryIsWork = true,
         .exitsOnlyWhenIdle = api.major() > 5,
         .spansMappings = false,
         .mappedCopiesStray = true,

@@ -30,6 +30,8 @@ struct Traits {
     // Using an event touches the stream that it was last recorded on, even if that stream has been
     // destroyed since, and ends a capture that it has begun since.
     bool eventsTouchTheirStream = false;
+    // Asking whether the null stream is idle orders the blocking streams, as work in it would.
+    bool nullQueryIsWork = false;
     // Its own exit handler can crash while work is running.
     bool exitsOnlyWhenIdle = false;
     // One copy or fill can run over adjacent mappings of virtual memory.

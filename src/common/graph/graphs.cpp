@@ -1,5 +1,7 @@
 #include "graph/graphs.hpp"
 
+#include "base/scope_exit.hpp"
+
 namespace gpuabi {
 namespace {
 
@@ -13,11 +15,17 @@ public:
     }
 
     // Other threads may go on launching meanwhile.
-    void await() {
+    void await() noexcept {
         std::unique_lock lock(mutex_);
-        const std::optional<EventRef> last = lane_.lastUse();
-        lock.unlock();
-        Lane::await(last);
+        const bool waited = attempt([&] {
+            if (const std::optional<Milestone> end = lane_.endOfUses()) {
+                const Unlocked unlocked(lock);
+                end->await();
+            }
+        });
+        if (!waited) {
+            lane_.await();
+        }
     }
 
 private:
@@ -57,7 +65,7 @@ struct Graphs::Instance {
 
     ~Instance() {
         if (succession && launched) {
-            attempt([this] { succession->await(); });
+            succession->await();
         }
     }
 

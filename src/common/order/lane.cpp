@@ -8,19 +8,26 @@ Lane::~Lane() {
             handoff->abandon();
         }
     }
-    attempt([this] { await(lastUse()); });
+    await();
     awaitHelpers();
 }
 
-std::optional<EventRef> Lane::lastUse() const {
-    return lastUser_ ? std::optional(EventRef{&lastUser_->context(), lastDone(), true})
-                     : std::nullopt;
+std::optional<Milestone> Lane::endOfUses() {
+    if (!lastUser_) {
+        return std::nullopt;
+    }
+    const Queue helper = helperIn(lastUser_->context());
+    const auto spared = helper.context().spareCaptures();
+    helper.wait(lastDone());
+    return Milestone(helper);
 }
 
-void Lane::await(const std::optional<EventRef> &use) {
-    if (use) {
-        const auto spared = use->context->spareCaptures();
-        synchronize(*use->context, use->native);
+void Lane::await() const noexcept {
+    if (lastUser_) {
+        attempt([this] {
+            const auto spared = lastUser_->context().spareCaptures();
+            synchronize(lastUser_->context(), lastDone());
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/pages.hpp"
 #include "order/handoff.hpp"
+#include "order/milestone.hpp"
 
 #include <map>
 
@@ -45,10 +46,10 @@ public:
         }
     }
 
-    // An event at the end of the last use, if any. It lives as long as the lane.
-    std::optional<EventRef> lastUse() const;
-    // Blocks.
-    static void await(const std::optional<EventRef> &use);
+    // The end of the uses so far, if any, to wait for while there are further ones.
+    std::optional<Milestone> endOfUses();
+    // Blocks until then.
+    void await() const noexcept;
 
     bool wasLastUsedBy(const Queue &user) const;
     bool isIdle() const;

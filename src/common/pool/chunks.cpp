@@ -87,7 +87,7 @@ void Pool::shed(Shed what) {
     const std::size_t keepBytes =
         what == Shed::everything ? 0 : arena_.peak() + arena_.peak() / 4 + 64 * mebibyte;
     if (arena_.held() > keepBytes) {
-        lookAtStreams(lock, Look::glance, nullptr);
+        lookAtStreams(lock, Look::markEvery, nullptr);
         sweep();
         giveBack(lock, keepBytes, false);
     }

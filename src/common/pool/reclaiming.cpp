@@ -52,8 +52,10 @@ void Pool::lookAtStreams(Lock &lock, Look look, const Shelf *except) {
     };
     for (auto &[key, shelf] : shelves_) {
         if (&shelf != except && !shelf.blocks.isEmpty() && shelf.hasUnmarkedFrees()) {
-            visits.push_back({key, shelf.stream.lock(), {}});
             shelf.wanted = !mayMark(key);
+            if (key.stream != 0 || mayMark(key) || !context_.driver->traits.nullQueryIsWork) {
+                visits.push_back({key, shelf.stream.lock(), {}});
+            }
         }
     }
     const std::uint64_t epoch = epoch_++;

@@ -140,6 +140,9 @@ void Planner::copyBetweenDevices(const Box &box, const Location &target, const L
     if (target.context != source.context) {
         bool bySource = target.admits(*source.context->device);
         bool byTarget = source.admits(*target.context->device);
+        if (target.context->driver->traits.readsNeedLinkBack) {
+            bySource = byTarget = bySource && byTarget;
+        }
         if (bySource || byTarget) {
             const Route &route = router_.route(*target.context, *source.context);
             bySource = bySource && route.bySource;

@@ -91,7 +91,10 @@ hsa_status_t createMemory(hsa_amd_memory_pool_t pool, std::size_t bytes, unsigne
         if (!memory) {
             return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
         }
-        *out = Handles<MemoryHandle>::add(std::make_shared<MemoryHandle>(memory));
+        // HIP takes a handle for the address of that many bytes, so no pointer may lie among them.
+        static std::atomic<std::uint64_t> next = std::uint64_t{1} << 56;
+        *out = next.fetch_add(bytes);
+        Handles<MemoryHandle>::add(*out, std::make_shared<MemoryHandle>(memory));
         return HSA_STATUS_SUCCESS;
     });
 }
