@@ -1,19 +1,48 @@
 #include "hip/graph_nodes.hpp"
 
+#include <algorithm>
+#include <vector>
+
 namespace gpuabi::hip {
 namespace {
 
-template <class Add, class... Parameters>
-void append(const Api &api, Stream stream, const Add &add, Parameters... parameters) {
+// How far a capture has come.
+struct Frontier {
     int status = captureStatusNone;
-    unsigned long long id = 0;
     Graph graph = nullptr;
+    std::vector<Node> last;
+};
+
+Frontier frontierOf(const Api &api, Stream stream) {
+    Frontier frontier;
+    unsigned long long id = 0;
     const Node *last = nullptr;
     std::size_t lastCount = 0;
-    api.hipStreamGetCaptureInfo_v2(stream, &status, &id, &graph, &last, &lastCount);
+    api.hipStreamGetCaptureInfo_v2(stream, &frontier.status, &id, &frontier.graph, &last,
+                                   &lastCount);
+    frontier.last.assign(last, last + lastCount);
+    return frontier;
+}
+
+template <class Add, class... Parameters>
+void append(const Api &api, Stream stream, const Add &add, Parameters... parameters) {
+    const Frontier frontier = frontierOf(api, stream);
     Node node = nullptr;
-    add(&node, graph, lastCount > 0 ? last : nullptr, lastCount, parameters...);
+    add(&node, frontier.graph, frontier.last.data(), frontier.last.size(), parameters...);
     api.hipStreamUpdateCaptureDependencies(stream, &node, 1, setCaptureDependencies);
+}
+
+std::vector<Node> leavesOf(const Api &api, Graph graph) {
+    std::size_t count = 0;
+    api.hipGraphGetNodes(graph, nullptr, &count);
+    std::vector<Node> nodes(count);
+    api.hipGraphGetNodes(graph, nodes.data(), &count);
+    std::erase_if(nodes, [&](Node node) {
+        std::size_t dependents = 0;
+        api.hipGraphNodeGetDependentNodes(node, nullptr, &dependents);
+        return dependents > 0;
+    });
+    return nodes;
 }
 
 } // namespace
@@ -25,6 +54,20 @@ void captureHostFunction(const Api &api, Stream stream, gpuHostFn_t function, vo
 
 void captureNothing(const Api &api, Stream stream) {
     append(api, stream, api.hipGraphAddEmptyNode);
+}
+
+bool joinLooseBranches(const Api &api, Stream stream) {
+    const Frontier frontier = frontierOf(api, stream);
+    if (frontier.status != gpuStreamCaptureStatusActive) {
+        return false;
+    }
+    std::vector<Node> loose = leavesOf(api, frontier.graph);
+    std::erase_if(loose, [&](Node leaf) { return std::ranges::count(frontier.last, leaf) > 0; });
+    if (!loose.empty()) {
+        api.hipStreamUpdateCaptureDependencies(stream, loose.data(), loose.size(),
+                                               addCaptureDependencies);
+    }
+    return !loose.empty();
 }
 
 } // namespace gpuabi::hip

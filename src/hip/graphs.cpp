@@ -20,7 +20,7 @@ public:
         return {static_cast<gpuStreamCaptureStatus>(status), id};
     }
 
-    // In the stricter modes HIP refuses to end a capture again after an end that failed.
+    // In the stricter modes only the same thread could end it, even to destroy the stream.
     void beginCapture(Stream stream, gpuStreamCaptureMode) override {
         api_.hipStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed);
         // An event that is recorded before the first node would keep those of an earlier capture.
@@ -32,6 +32,8 @@ public:
     }
 
     void *endCapture(Stream stream) override {
+        // HIP can never end a capture that it has once found unjoined.
+        const bool wasUnjoined = api_.major() > 5 && joinLooseBranches(api_, stream);
         Graph graph = nullptr;
         const Result result = api_.hipStreamEndCapture.attempt(stream, &graph);
         // The stream would count as capturing until a later capture has ended.
@@ -41,6 +43,12 @@ public:
             api_.hipGraphDestroy(graph);
         }
         api_.hipStreamEndCapture.check(result);
+        if (wasUnjoined) {
+            destroyGraph(graph);
+            fail(gpuErrorStreamCaptureUnjoined,
+                 "a stream that joined the capture has work that this one did not wait for. Record "
+                 "an event at its end, and wait for that.");
+        }
         return graph;
     }
 

@@ -49,6 +49,7 @@ inline constexpr unsigned hostMapped = 2;
 inline constexpr unsigned hostWriteCombined = 4;
 
 inline constexpr int captureStatusNone = 0;
+inline constexpr unsigned addCaptureDependencies = 0;
 inline constexpr unsigned setCaptureDependencies = 1;
 inline constexpr unsigned waitValueAtLeast = 0;
 inline constexpr std::size_t launchParameterEnd = 3;

@@ -95,6 +95,7 @@ BACKEND_TEST(zero_bytes_give_null_and_too_many_are_recoverable) {
 
 BACKEND_TEST(a_stream_reuses_its_own_frees_at_once_and_in_order) {
     enum { Rounds = 4 };
+    const Buffer sent = newBuffer(PinnedMemory, device, Rounds * KiB);
     const Buffer seen = newBuffer(PinnedMemory, device, Rounds * KiB);
     gpuStream_t streams[] = {newStream(device), NULL, gpuStreamPerThread};
     FOR_EACH (stream, streams) {
@@ -107,11 +108,12 @@ BACKEND_TEST(a_stream_reuses_its_own_frees_at_once_and_in_order) {
             void *block = newBlock(blockBytes, *stream);
             first = round == 0 ? block : first;
             CHECK_EQ(block, first);
-            OK(gpuMemsetAsync(block, round, KiB, *stream));
+            /* Not a fill: HIP 5 waits in one now and then on a stream that has had many. */
+            OK(gpuMemcpyHtoDAsync(block, sent.at + round * KiB, KiB, *stream));
             OK(gpuMemcpyDtoHAsync(seen.at + round * KiB, block, KiB, *stream));
-            modelFill(seen, round * KiB, round, KiB);
             freeInStream(block, *stream);
         }
+        modelCopy(seen, 0, sent, 0, Rounds * KiB);
         CHECK_EQ(poolUsed(device), 0);
         openGate(gate);
         OK(gpuStreamSynchronize(*stream));

@@ -56,6 +56,7 @@ CONSTANTS = {
     "hostWriteCombined": "hipHostMallocWriteCombined",
     "captureStatusNone": "hipStreamCaptureStatusNone",
     "waitValueAtLeast": "hipStreamWaitValueGte",
+    "addCaptureDependencies": "hipStreamAddCaptureDependencies",
     "setCaptureDependencies": "hipStreamSetCaptureDependencies",
     "deviceHasVirtualMemory": "hipDeviceAttributeVirtualMemoryManagementSupported",
     "launchParameterEnd": "HIP_LAUNCH_PARAM_END",

@@ -40,8 +40,6 @@ struct Traits {
     bool mappedCopiesStray = false;
     // Which streams can join a capture.
     CaptureReach captureReach = CaptureReach::backEnd;
-    // If not, the streams go on capturing after an end that fails for a branch not joined.
-    bool endsUnjoinedCaptures = true;
     // It keeps an instance's launches in order, and the instance alive until they have ended.
     bool tendsGraphLaunches = true;
     // An upload from pageable memory of up to this size has read its source when it returns.

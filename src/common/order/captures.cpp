@@ -68,7 +68,7 @@ Captures::Ended Captures::end(const Queue &origin) {
         fail(gpuErrorStreamCaptureUnmatched, "another stream or another library began this "
                                              "capture. End it where it began.");
     }
-    Ended result{finish(origin, ended.front()), ended.front().capture};
+    Ended result{endAtVendor(origin), ended.front().capture};
     if (result.capture->isAbandoned()) {
         fail(gpuErrorStreamCaptureInvalidated,
              "a context that took part in the capture has ended. Capture the work again.");
@@ -79,28 +79,9 @@ Captures::Ended Captures::end(const Queue &origin) {
 void Captures::cancel(const Queue &origin) noexcept {
     attempt([&] {
         if (const std::list<Record> ended = extract(origin, true); !ended.empty()) {
-            finish(origin, ended.front());
-        }
-    });
-}
-
-Resource<void *> Captures::finish(const Queue &origin, const Record &record) {
-    try {
-        return endAtVendor(origin);
-    } catch (const Error &error) {
-        if (error.code() == gpuErrorStreamCaptureUnjoined &&
-            !origin.context().driver->traits.endsUnjoinedCaptures) {
-            std::vector<OwnedEvent> ends;
-            for (const Queue &branch : record.branches) {
-                gpuEvent_t end =
-                    ends.emplace_back(makeEvent(branch.context(), gpuEventDisableTiming)).get();
-                branch.record(end);
-                origin.wait(end);
-            }
             endAtVendor(origin);
         }
-        throw;
-    }
+    });
 }
 
 std::list<Captures::Record> Captures::extract(const Queue &origin, bool fromAnyThread) {
@@ -205,7 +186,6 @@ void Captures::wait(const Queue &user, gpuEvent_t event, unsigned flags) {
     const std::lock_guard lock(mutex_);
     if (Record *record = wasOutside ? recordOf(user, facts) : nullptr) {
         record->capture->noteMember(user.context());
-        record->branches.push_back(user);
     }
 }
 
@@ -223,8 +203,6 @@ void Captures::abandonAllIn(const Context &context) {
     for (Record &record : records_) {
         if (record.capture->involves(context)) {
             record.capture->abandon();
-            std::erase_if(record.branches,
-                          [&](const Queue &each) { return &each.context() == &context; });
         }
     }
     records_.remove_if([&](const Record &record) { return record.context == &context; });

@@ -64,13 +64,11 @@ private:
         std::thread::id thread; // Of the one that must end it, if any.
         std::shared_ptr<Capture> capture;
         std::map<gpuEvent_t, std::uintptr_t> events = {}; // With the stream that recorded each.
-        std::vector<Queue> branches = {};
     };
 
     // Null unless the stream is part of an active one. The caller has the lock.
     Record *recordOf(const Queue &user, const backend::CaptureFacts &facts) const;
     void noteRecord(const Queue &user, gpuEvent_t event);
-    static Resource<void *> finish(const Queue &origin, const Record &record);
     std::shared_ptr<Capture> ofCapturing(const Queue &user, const char *work) const;
     std::list<Record> extract(const Queue &origin, bool fromAnyThread);
     void abandonAllIn(const Context &context);

@@ -14,8 +14,6 @@ roomy_hip = {
   'GPU_MAX_HW_QUEUES': '64',
   # HIP 5 makes the caller wait once a stream has this many operations pending.
   'ROC_SIGNAL_POOL_SIZE': '256',
-  # And whenever a stream's kernels, fills among them, have used this many bytes of arguments.
-  'HSA_KERNARG_POOL_SIZE': '16777216',
 }
 
 hsa_args = []
