@@ -92,7 +92,6 @@ OPTIONAL(hipStreamUpdateCaptureDependencies, (Stream, Node *, std::size_t, unsig
 OPTIONAL(hipGraphAddEmptyNode, (Node *, Graph, const Node *, std::size_t))
 OPTIONAL(hipGraphGetNodes, (Graph, Node *, std::size_t *))
 OPTIONAL(hipGraphNodeGetDependentNodes, (Node, Node *, std::size_t *))
-OPTIONAL(hipGraphAddHostNode, (Node *, Graph, const Node *, std::size_t, const HostNode *))
 OPTIONAL(hipGraphDestroy, (Graph))
 OPTIONAL(hipGraphInstantiate, (GraphExec *, Graph, void **, char *, std::size_t))
 OPTIONAL(hipGraphLaunch, (GraphExec, Stream))

@@ -24,14 +24,6 @@ Frontier frontierOf(const Api &api, Stream stream) {
     return frontier;
 }
 
-template <class Add, class... Parameters>
-void append(const Api &api, Stream stream, const Add &add, Parameters... parameters) {
-    const Frontier frontier = frontierOf(api, stream);
-    Node node = nullptr;
-    add(&node, frontier.graph, frontier.last.data(), frontier.last.size(), parameters...);
-    api.hipStreamUpdateCaptureDependencies(stream, &node, 1, setCaptureDependencies);
-}
-
 std::vector<Node> leavesOf(const Api &api, Graph graph) {
     std::size_t count = 0;
     api.hipGraphGetNodes(graph, nullptr, &count);
@@ -47,13 +39,11 @@ std::vector<Node> leavesOf(const Api &api, Graph graph) {
 
 } // namespace
 
-void captureHostFunction(const Api &api, Stream stream, gpuHostFn_t function, void *data) {
-    const HostNode parameters{function, data};
-    append(api, stream, api.hipGraphAddHostNode, &parameters);
-}
-
 void captureNothing(const Api &api, Stream stream) {
-    append(api, stream, api.hipGraphAddEmptyNode);
+    const Frontier frontier = frontierOf(api, stream);
+    Node node = nullptr;
+    api.hipGraphAddEmptyNode(&node, frontier.graph, frontier.last.data(), frontier.last.size());
+    api.hipStreamUpdateCaptureDependencies(stream, &node, 1, setCaptureDependencies);
 }
 
 bool joinLooseBranches(const Api &api, Stream stream) {

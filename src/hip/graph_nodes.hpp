@@ -4,8 +4,7 @@
 
 namespace gpuabi::hip {
 
-// Nodes that HIP does not capture by itself, appended to a stream that is capturing.
-void captureHostFunction(const Api &api, Stream stream, gpuHostFn_t function, void *data);
+// Appends an empty node to what the stream has captured.
 void captureNothing(const Api &api, Stream stream);
 
 // Makes the capturing stream follow every branch that it does not yet. False if there is none.

@@ -1,7 +1,6 @@
 #include "backend/callback.hpp"
 #include "base/error.hpp"
 #include "hip/beacons.hpp"
-#include "hip/graph_nodes.hpp"
 
 namespace gpuabi::hip {
 namespace {
@@ -91,8 +90,10 @@ public:
             return;
         }
         if (isCapturing(stream)) {
-            captureHostFunction(api_, stream, function, data);
-            return;
+            // Its host nodes keep their place in the first launch only.
+            fail(gpuErrorStreamCaptureUnsupported,
+                 "HIP 5 cannot capture work for the CPU: a host function, or a copy or fill within "
+                 "host memory. The capture is unharmed: do this outside it.");
         }
         notify(stream, [function, data](gpuError_t status) {
             if (status == gpuSuccess) {

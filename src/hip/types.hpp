@@ -71,11 +71,6 @@ struct Dimensions {
     unsigned z;
 };
 
-struct HostNode {
-    gpuHostFn_t fn;
-    void *userData;
-};
-
 // What the plain hipGetDeviceProperties fills in, in every version.
 struct alignas(8) DeviceProperties {
     char before[396];

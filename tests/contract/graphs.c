@@ -81,11 +81,18 @@ BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
     }
 }
 
-BACKEND_TEST(copies_and_fills_of_pinned_memory_alone_are_captured) {
+BACKEND_TEST(copies_and_fills_of_pinned_memory_alone_are_captured_except_on_hip_5) {
     const Buffer source = newBuffer(PinnedMemory, device, KiB);
     const Buffer target = newBuffer(PinnedMemory, device, KiB);
     gpuStream_t stream = newStream(device);
     startCapture(stream);
+    if (runsOnHip(device, 5)) {
+        FAILS(unsupported, gpuMemcpyAsync(target.at, source.at, KiB, gpuMemcpyDefault, stream));
+        FAILS(unsupported, gpuMemsetAsync(target.at, 1, KiB, stream));
+        capturedGraph(stream);
+        CHECK_BUFFER(target);
+        return;
+    }
     captureCopy(target, source, stream);
     OK(gpuMemsetAsync(target.at + 100, 1, 100, stream));
     gpuGraphExec_t instance = finishCapture(stream);
@@ -109,20 +116,25 @@ static void addByte(void *argument) {
     witness->sum += *witness->byte;
 }
 
-BACKEND_TEST(a_host_function_runs_in_its_place_at_each_launch) {
+BACKEND_TEST(a_host_function_runs_in_its_place_at_each_launch_except_on_hip_5) {
     const Buffer memory = newBuffer(DeviceMemory, device, KiB);
     const Buffer seen = newBuffer(PinnedMemory, device, KiB);
     Witness *witness = scopedAlloc(sizeof *witness);
     witness->byte = seen.at;
     gpuStream_t stream = newStream(device);
     startCapture(stream);
+    if (runsOnHip(device, 5)) {
+        FAILS(unsupported, gpuLaunchHostFunc(stream, addByte, witness));
+        capturedGraph(stream);
+        return;
+    }
     for (int value = 1; value <= 10; value *= 10) {
         OK(gpuMemsetAsync(memory.at, value, KiB, stream));
         captureCopy(seen, memory, stream);
         OK(gpuLaunchHostFunc(stream, addByte, witness));
     }
     gpuGraphExec_t instance = finishCapture(stream);
-    for (int launches = 0; launches < 3; ++launches) {
+    for (int launches = 0; launches < 20; ++launches) {
         CHECK_EQ(witness->sum, 11 * launches);
         runGraph(instance, stream);
     }
@@ -526,14 +538,15 @@ BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
     gpuStream_t stream = newStream(device);
     startCapture(stream);
     captureCopy(target, source, stream);
-    OK(gpuLaunchHostFunc(stream, count, calls));
+    const bool counts = !runsOnHip(device, 5);
+    CHECK_EQ(gpuLaunchHostFunc(stream, count, calls), counts ? gpuSuccess : unsupported);
     gpuGraphExec_t instance = finishCapture(stream);
     delayStream(stream);
     OK(gpuGraphLaunch(instance, stream));
     OK(gpuGraphLaunch(instance, stream));
     destroyInstanceNow(instance);
     OK(gpuStreamSynchronize(stream));
-    CHECK_EQ(*calls, 2);
+    CHECK_EQ(*calls, counts ? 2 : 0);
     CHECK_ARRIVAL(target, source);
 }
 

@@ -71,7 +71,7 @@ ONLY_AFTER_VERSION_5 = {
     "ipcLazyEnable",
 }
 
-SAME_FIELDS = {"Dimensions": "dim3", "HostNode": "hipHostNodeParams"}
+SAME_FIELDS = {"Dimensions": "dim3"}
 
 # The prefixes of public constants that cross to or from HIP as they are.
 PASSED_THROUGH = """gpuComputeMode gpuCpuDeviceId gpuDeviceSchedule gpuEvent gpuHostRegister

@@ -72,10 +72,14 @@ public:
             return;
         }
         const std::size_t sizeClass = classOf(block.span);
-        if ((heads_[sizeClass] = block.next) == nullptr &&
-            (usedColumns_[sizeClass / columns] &= ~(std::uint32_t{1} << sizeClass % columns)) ==
-                0) {
-            usedRows_ &= ~(std::uint64_t{1} << sizeClass / columns);
+        heads_[sizeClass] = block.next;
+        if (block.next != nullptr) {
+            return;
+        }
+        const std::size_t row = sizeClass / columns;
+        usedColumns_[row] &= ~(std::uint32_t{1} << sizeClass % columns);
+        if (usedColumns_[row] == 0) {
+            usedRows_ &= ~(std::uint64_t{1} << row);
         }
     }
 
