@@ -54,8 +54,9 @@ GPUABI_BEGIN_DECLS
  * @blocking Does not wait for queued work.
  * @backends HIP refuses no unsafe call, whatever the mode.
  *     On HIP 6 only streams of the same GPU can join, so a copy that needs another GPU's
- *     stream is refused, as a staged one does. On HIP 5 no stream can join, fills with gaps and
- *     packed arguments are refused, and a wait or a query does no harm.
+ *     stream is refused, as a staged one does. On HIP 5 no stream can join, and a wait or a query
+ *     does no harm. It refuses host functions, work within host memory, fills with gaps and packed
+ *     arguments.
  * @twin cudaStreamBeginCapture, hipStreamBeginCapture
  * @see gpuStreamEndCapture, gpuStreamIsCapturing
  * @since 1.0
