@@ -22,6 +22,7 @@ private:
 
 // Out of line and cold, so that a check costs its caller one branch.
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): references would force values to memory.
 [[noreturn, gnu::cold, gnu::noinline]] void fail(gpuError_t code, Parts... parts) {
     throw Error(code, concat(parts...));
 }
