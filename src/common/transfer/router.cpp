@@ -168,8 +168,9 @@ bool Router::losesData(Device &accessor, Device &owner) {
         const Retained from(contexts_, accessor);
         const Retained to(contexts_, owner);
         const std::lock_guard lock(settingUp_);
-        const Grants::Claim claim = grants_.claim(from.context, to.context, Grants::Use::copies);
+        Grants::Claim claim = grants_.claim(from.context, to.context, Grants::Use::copies);
         const bool lossy = !prove(from.context, to.context);
+        Grants::giveUp(claim); // Or a refusal would leave the pair enabled, and nobody told.
         return lossyLinks_[{&accessor, &owner}] = lossy;
     } catch (const Error &error) {
         // There is no context or no peer slot to be had for a proof.
