@@ -42,7 +42,8 @@ public:
 
     void unload(void *module) override { api_.cuModuleUnload(module); }
 
-    std::optional<backend::FoundKernel> findKernel(void *module, const char *name) const override {
+    std::optional<backend::FoundKernel> findKernel(void *module, const backend::Image &,
+                                                   const char *name) const override {
         Function kernel = nullptr;
         if (!api_.cuModuleGetFunction.unless(errorNotFound, &kernel, module, name)) {
             return std::nullopt;

@@ -7,11 +7,6 @@ namespace {
 
 using Format = backend::Image::Format;
 
-struct Loaded {
-    Module module;
-    Bytes codeObject;
-};
-
 class Modules final : public backend::Modules {
 public:
     Modules(const Api &api, const backend::Devices &devices) : api_(api), devices_(devices) {}
@@ -26,39 +21,34 @@ public:
     // only the code object for this one.
     void *load(const backend::Image &image, std::span<const backend::CompilerSetting>,
                backend::CompilerLog &) override {
-        const std::string architecture = devices_.facts(api_.currentOrdinal()).architecture;
-        auto loaded = std::make_unique<Loaded>();
-        for (const Bytes candidate : candidatesFor(image, architecture)) {
-            const Result result = api_.hipModuleLoadData.attempt(&loaded->module, candidate.data());
+        for (const Bytes candidate : candidatesIn(image)) {
+            Module module = nullptr;
+            const Result result = api_.hipModuleLoadData.attempt(&module, candidate.data());
             if (result != errorNoBinaryForGpu && result != errorSharedObjectInitFailed) {
                 api_.hipModuleLoadData.check(result);
-                loaded->codeObject = candidate;
-                return loaded.release();
+                return module;
             }
         }
         fail(gpuErrorNoKernelImageForDevice, "HIP finds nothing in the image that it can load");
     }
 
-    void unload(void *module) override {
-        api_.hipModuleUnload(static_cast<Loaded *>(module)->module);
-        delete static_cast<Loaded *>(module);
-    }
+    void unload(void *module) override { api_.hipModuleUnload(module); }
 
-    std::optional<backend::FoundKernel> findKernel(void *module, const char *name) const override {
-        const Loaded &loaded = *static_cast<Loaded *>(module);
+    std::optional<backend::FoundKernel> findKernel(void *module, const backend::Image &image,
+                                                   const char *name) const override {
         Function kernel = nullptr;
-        if (!api_.hipModuleGetFunction.unless(errorNotFound, &kernel, loaded.module, name)) {
+        if (!api_.hipModuleGetFunction.unless(errorNotFound, &kernel, module, name)) {
             return std::nullopt;
         }
-        return backend::FoundKernel{kernel, argumentBytesOf(loaded.codeObject, name)};
+        // A kernel has the same arguments in each of a bundle's code objects.
+        return backend::FoundKernel{kernel, argumentBytesOf(candidatesIn(image).front(), name)};
     }
 
     std::optional<std::span<std::byte>> findVariable(void *module,
                                                      const char *name) const override {
         void *address = nullptr;
         std::size_t bytes = 0;
-        if (!api_.hipModuleGetGlobal.unless(errorNotFound, &address, &bytes,
-                                            static_cast<Loaded *>(module)->module, name)) {
+        if (!api_.hipModuleGetGlobal.unless(errorNotFound, &address, &bytes, module, name)) {
             return std::nullopt;
         }
         return std::span(static_cast<std::byte *>(address), bytes);
@@ -106,6 +96,10 @@ public:
 
 private:
     static constexpr int firstToCaptureLaunches = 50'600'000;
+
+    std::vector<Bytes> candidatesIn(const backend::Image &image) const {
+        return candidatesFor(image, devices_.facts(api_.currentOrdinal()).architecture);
+    }
 
     // The module's call would run the kernel at once. In a capture this one takes it as it is.
     void captureLaunch(Stream stream, void *kernel, const backend::Launch &launch) const {

@@ -70,7 +70,8 @@ public:
     virtual void *load(const Image &image, std::span<const CompilerSetting> settings,
                        CompilerLog &log) = 0;
     virtual void unload(void *module) = 0;
-    virtual std::optional<FoundKernel> findKernel(void *module, const char *name) const = 0;
+    virtual std::optional<FoundKernel> findKernel(void *module, const Image &image,
+                                                  const char *name) const = 0;
     virtual std::optional<std::span<std::byte>> findVariable(void *module,
                                                              const char *name) const = 0;
 

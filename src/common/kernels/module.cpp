@@ -105,7 +105,7 @@ backend::FoundKernel Module::findKernel(Context &context, const char *name) {
     void *native = loadIn(context)->native.get();
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();
-    const auto found = context.driver->modules->findKernel(native, name);
+    const auto found = context.driver->modules->findKernel(native, *image_, name);
     if (!found) {
         fail(gpuErrorSymbolNotFound, "the module has no kernel \"", name,
              "\". Declare it extern \"C\", or give its mangled name.");
