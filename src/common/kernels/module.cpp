@@ -18,8 +18,8 @@ Kernel &Function::firstUseIn(Context &context) {
     const auto [entry, added] = kernels_.try_emplace(&context, context, code, found);
     Kernel &kernel = entry->second;
     if (added) {
-        for (const auto &[attribute, value] : attributes_) {
-            attempt([&] { kernel.setAttribute(attribute, value); });
+        for (const auto &setting : attributes_) {
+            attempt([&] { kernel.setAttribute(setting.first, setting.second); });
         }
         bySlot_.insert(context.slot, &kernel);
     }
@@ -30,9 +30,9 @@ void Function::setAttribute(Context &context, gpuFuncAttribute attribute, int va
     in(context).setAttribute(attribute, value);
     const std::lock_guard lock(module_.mutex_);
     attributes_[attribute] = value;
-    for (auto &[other, kernel] : kernels_) {
-        if (other != &context) {
-            attempt([&] { kernel.setAttribute(attribute, value); });
+    for (auto &other : kernels_) {
+        if (other.first != &context) {
+            attempt([&] { other.second.setAttribute(attribute, value); });
         }
     }
 }
@@ -56,8 +56,8 @@ std::shared_ptr<const Code> Module::loadIn(Context &context) {
     lock.unlock();
     backend::CompilerLog log;
     std::shared_ptr<const Code> code = loadIn(context, log);
-    for (const auto &[name, function] : known) {
-        attempt([&] { function->in(context); });
+    for (const auto &function : known) {
+        attempt([&] { function.second->in(context); });
     }
     return code;
 }
