@@ -18,6 +18,7 @@
 #ifndef GPUABI_H
 #define GPUABI_H
 
+#include "gpuabi/batches.h"
 #include "gpuabi/compilers.h"
 #include "gpuabi/contexts.h"
 #include "gpuabi/copies.h"

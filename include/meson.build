@@ -1,6 +1,7 @@
 public_include = include_directories('.')
 
 topic_headers = files(
+  'gpuabi/batches.h',
   'gpuabi/compilers.h',
   'gpuabi/contexts.h',
   'gpuabi/copies.h',
