@@ -65,7 +65,7 @@ public:
     }
 
     [[gnu::hot]] void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
-        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
         std::size_t packedBytes = packed.size();
         std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
                          GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),

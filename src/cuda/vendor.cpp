@@ -26,7 +26,7 @@ int startAndCount(const Api &api) {
 }
 
 backend::Traits traitsOf(const backend::Devices &devices) {
-    backend::Traits traits{.bufferedUploadBytes = SIZE_MAX};
+    backend::Traits traits{.loadsWait = true, .bufferedUploadBytes = SIZE_MAX};
     for (int ordinal = 0; ordinal < devices.count(); ++ordinal) {
         const auto pitch = static_cast<std::size_t>(devices.attribute(ordinal, gpuDevAttrMaxPitch));
         traits.largestPitch = std::min(traits.largestPitch, pitch);

@@ -55,7 +55,7 @@ public:
     }
 
     void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
-        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
         if (api_.version() < firstToCaptureLaunches && api_.isCapturing(stream)) {
             captureLaunch(stream, kernel, launch);
             return;
@@ -103,7 +103,7 @@ private:
 
     // The module's call would run the kernel at once. In a capture this one takes it as it is.
     void captureLaunch(Stream stream, void *kernel, const backend::Launch &launch) const {
-        const auto &[grid, block, sharedBytes, arguments, packed] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
         if (!packed.empty()) {
             fail(gpuErrorStreamCaptureUnsupported,
                  "HIP 5 cannot capture a launch with packed arguments. The capture is unharmed: "

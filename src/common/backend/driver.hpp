@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/compiler.hpp"
 #include "backend/contexts.hpp"
 #include "backend/devices.hpp"
 #include "backend/graphs.hpp"
@@ -42,6 +43,8 @@ struct Traits {
     CaptureReach captureReach = CaptureReach::backEnd;
     // It keeps an instance's launches in order, and the instance alive until they have ended.
     bool tendsGraphLaunches = true;
+    // Loading a module waits for the context's running kernels.
+    bool loadsWait = false;
     // An upload from pageable memory of up to this size has read its source when it returns.
     std::size_t bufferedUploadBytes = 0;
     // Bounds the pitches and extents of a box that is not linear.
@@ -66,6 +69,7 @@ struct Driver {
     std::unique_ptr<EventSharing> eventSharing; // Null where there is none that works.
     std::unique_ptr<Flags> flags;               // Null where the library or a device lacks them.
     std::unique_ptr<Modules> modules;           // Null where the devices run no image.
+    std::unique_ptr<Compiler> compiler;         // Null where none is needed or known.
 };
 
 } // namespace gpuabi::backend

@@ -50,6 +50,8 @@ struct Launch {
     // At most one of these two is given.
     void **arguments;
     std::span<std::byte> packed;
+    // Its blocks are to get room before those that are waiting, where the vendor can do that.
+    bool urgent = false;
 };
 
 struct Occupancy {

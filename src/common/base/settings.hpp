@@ -17,6 +17,8 @@ struct Settings {
     int hostDevices = 2;
     int split = 1;
     PeerMode peerMode = PeerMode::automatic;
+    int copyThreads = 0; // 0: as many as pay.
+    bool copyKernels = true;
     bool sync = false;
     unsigned logTopics = 0;
 };
