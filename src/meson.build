@@ -1,4 +1,5 @@
 sources = files(
+  'common/api/batches.cpp',
   'common/api/contexts.cpp',
   'common/api/copies.cpp',
   'common/api/current_device.cpp',
@@ -41,12 +42,26 @@ sources = files(
   'common/pool/pool.cpp',
   'common/pool/pools.cpp',
   'common/pool/reclaiming.cpp',
+  'common/transfer/batch.cpp',
+  'common/transfer/cargo.cpp',
+  'common/transfer/copy_plan.cpp',
+  'common/transfer/cpu_copies.cpp',
+  'common/transfer/kernel_arguments.cpp',
+  'common/transfer/kernel_code.cpp',
+  'common/transfer/kernel_copies.cpp',
+  'common/transfer/kernel_loader.cpp',
   'common/transfer/link_proof.cpp',
+  'common/transfer/mover.cpp',
+  'common/transfer/packing.cpp',
+  'common/transfer/pageable.cpp',
   'common/transfer/planner.cpp',
+  'common/transfer/ranges.cpp',
   'common/transfer/router.cpp',
   'common/transfer/scratch_route.cpp',
-  'common/transfer/shape.cpp',
   'common/transfer/staging.cpp',
+  'common/transfer/strided.cpp',
+  'common/transfer/tables.cpp',
+  'common/transfer/vendor_copies.cpp',
   'common/order/barrier.cpp',
   'common/order/capture.cpp',
   'common/order/captures.cpp',
@@ -121,6 +136,16 @@ sources = files(
   'host/workers.cpp',
 )
 
+copy_kernel_texts = custom_target(
+  input: files(
+    'common/transfer/kernels/arguments.h',
+    'common/transfer/kernels/copy.cu',
+    'common/transfer/kernels/copy.ptx',
+  ),
+  output: 'copy_kernel_texts.cpp',
+  command: [python, files('../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+
 internal_include = include_directories('.', 'common')
 
 # Never unloaded: worker threads, exit handlers and thread keys all point into it.
@@ -135,6 +160,7 @@ coverage_args = get_option('coverage') ? ['--coverage'] : []
 gpuabi_lib = shared_library(
   'gpuabi',
   sources,
+  copy_kernel_texts,
   error_texts,
   version: meson.project_version(),
   include_directories: [public_include, internal_include],

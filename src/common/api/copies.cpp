@@ -52,16 +52,32 @@ Box::Side cornerOf(const gpuPitchedPtr &array, const gpuPos &position, const gpu
                   layerPitch);
 }
 
-// The pointers decide the direction. The kind only catches one that would crash the CPU.
-Location locate(Runtime &runtime, const void *address, bool calledDevice, const Queue &queue,
-                const char *role) {
-    checkNotNull(address, role);
-    const Location location = runtime.locator.locate(address, &queue.context());
-    if (calledDevice && location.isPageable()) {
-        fail(gpuErrorInvalidValue, role, " ", address,
-             " is not live device memory. Check the direction, and that it has not been freed.");
+// The box is not empty.
+Strided stridedOf(const Box &box) {
+    Strided copy({{box.target.address, box.source.address}, box.extent[Box::bytes]});
+    for (const Box::Dimension dimension : {Box::rows, Box::layers}) {
+        // A pitch that would turn negative is far too large, and fails as that.
+        const auto strideOf = [dimension](const Box::Side &side) {
+            return static_cast<ptrdiff_t>(std::min<size_t>(side.pitch(dimension), PTRDIFF_MAX));
+        };
+        copy.addUnlessSingle({box.extent[dimension], {strideOf(box.target), strideOf(box.source)}});
     }
-    return location;
+    return copy;
+}
+
+// The pointers decide the direction. The kind only catches one that would crash the CPU.
+void checkDirection(const Located &located, gpuMemcpyKind kind) {
+    for (const Side side : bothSides) {
+        const bool calledDevice =
+            kind == gpuMemcpyDeviceToDevice ||
+            kind == (side == targetSide ? gpuMemcpyHostToDevice : gpuMemcpyDeviceToHost);
+        if (calledDevice && located.at[side].isPageable()) {
+            fail(
+                gpuErrorInvalidValue, "the ", nameOf(side), " ",
+                static_cast<void *>(located.at[side].address),
+                " is not live device memory. Check the direction, and that it has not been freed.");
+        }
+    }
 }
 
 void checkKind(gpuMemcpyKind kind) {
@@ -82,15 +98,14 @@ void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
     if (box.isEmpty()) {
         return;
     }
-    const bool toDevice = kind == gpuMemcpyHostToDevice || kind == gpuMemcpyDeviceToDevice;
-    const bool fromDevice = kind == gpuMemcpyDeviceToHost || kind == gpuMemcpyDeviceToDevice;
-    const Location target = locate(runtime, box.target.address, toDevice, queue, "the destination");
-    const Location source = locate(runtime, box.source.address, fromDevice, queue, "the source");
+    Located located = runtime.planner.ranges().locate(stridedOf(box), &queue.context());
+    checkDirection(located, kind);
+    const auto &[target, source] = located.at;
     if (order.blocks && target.isOnDevice() && source.isOnDevice()) {
         // As in CUDA, it follows the earlier work of both devices, whichever is current.
         awaitOtherNullStreams(queue, {target.context, source.context});
     }
-    runtime.planner.copy(box, target, source, queue);
+    runtime.planner.copy(located, queue);
     finish(runtime, queue, order);
 }
 
@@ -144,8 +159,9 @@ gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t wid
         if (box.isEmpty()) {
             return;
         }
-        const Location target = locate(runtime, dst, false, queue, "the destination");
-        runtime.planner.fill(box, target, static_cast<std::uint8_t>(value), queue);
+        const Location target = runtime.planner.ranges().locate(dst, targetSide, &queue.context());
+        Located located{stridedOf(box), {target, target}};
+        runtime.planner.fill(located, static_cast<std::uint8_t>(value), queue);
         finish(runtime, queue, order);
     });
 }

@@ -18,10 +18,22 @@ gpuError_t getText(const char *name, char *text, int length, int device,
     });
 }
 
+// Makes no context.
+void prepareCurrentContext(Runtime &runtime) {
+    gpuCtx_t handle = runtime.current.handle();
+    Device *device = runtime.contexts.deviceOfPrimary(handle);
+    if (device == nullptr || runtime.contexts.primaryState(*device).active) {
+        runtime.planner.prepare(runtime.contexts.open(handle));
+    }
+}
+
 } // namespace
 
 gpuError_t gpuInit(unsigned flags) {
-    return call(__func__, [&](Runtime &) { checkFlags(flags, 0); });
+    return call(__func__, [&](Runtime &runtime) {
+        checkFlags(flags, 0);
+        attempt([&] { prepareCurrentContext(runtime); });
+    });
 }
 
 gpuError_t gpuGetDeviceCount(int *count) {

@@ -3,18 +3,16 @@
 #include "order/barrier.hpp"
 
 using namespace gpuabi;
-using backend::Box;
 
 namespace {
 
 // Device memory says where it is, so a name that disagrees is a bug in the program.
 Location locateOn(Runtime &runtime, const void *address, const Device &device, Context *near,
-                  const char *role) {
-    checkNotNull(address, role);
-    const Location location = runtime.locator.locate(address, near);
+                  Side side) {
+    const Location location = runtime.planner.ranges().locate(address, side, near);
     if (location.isPageable()) {
-        fail(gpuErrorInvalidValue, role, " ", address, " is not live memory of device ", device.id,
-             ". Use gpuMemcpy for pageable memory.");
+        fail(gpuErrorInvalidValue, "the ", nameOf(side), " ", address,
+             " is not live memory of device ", device.id, ". Use gpuMemcpy for pageable memory.");
     }
     const Device &actual = *location.context->device;
     // Other libraries know nothing of the parts of a split GPU.
@@ -23,7 +21,7 @@ Location locateOn(Runtime &runtime, const void *address, const Device &device, C
     const bool eitherWay =
         location.isMapped() || (location.allocation && location.allocation->shape.imported);
     if (location.type == gpuMemoryTypeDevice && !fits && !eitherWay) {
-        fail(gpuErrorInvalidValue, role, " ", address, " is on device ", actual.id,
+        fail(gpuErrorInvalidValue, "the ", nameOf(side), " ", address, " is on device ", actual.id,
              ", not on device ", device.id, ". Check the order of the arguments.");
     }
     return location;
@@ -37,9 +35,10 @@ gpuError_t copyAsync(const char *name, void *dst, Peer dstPeer, const void *src,
         const Device &from = named(runtime, srcPeer).device;
         const Queue queue(runtime.streams.resolve(stream));
         if (bytes > 0) {
-            const Location target = locateOn(runtime, dst, to, &queue.context(), "the destination");
-            const Location source = locateOn(runtime, src, from, &queue.context(), "the source");
-            runtime.planner.copy(Box::line(bytes), target, source, queue);
+            Located located{Strided(lineOf(dst, src, bytes)),
+                            {locateOn(runtime, dst, to, &queue.context(), targetSide),
+                             locateOn(runtime, src, from, &queue.context(), sourceSide)}};
+            runtime.planner.copy(located, queue);
             runtime.observers.noteQueued(queue);
         }
     });
@@ -54,12 +53,14 @@ gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer
         if (bytes == 0) {
             return;
         }
-        const Location target = locateOn(runtime, dst, to.device, nullptr, "the destination");
-        const Location source = locateOn(runtime, src, from.device, nullptr, "the source");
+        Located located{Strided(lineOf(dst, src, bytes)),
+                        {locateOn(runtime, dst, to.device, nullptr, targetSide),
+                         locateOn(runtime, src, from.device, nullptr, sourceSide)}};
+        const auto &[target, source] = located.at;
         const Queue queue(Streams::legacyOf(*target.context));
         awaitOtherNullStreams(queue, {source.context, runtime.contexts.find(from.handle),
                                       runtime.contexts.find(to.handle)});
-        runtime.planner.copy(Box::line(bytes), target, source, queue);
+        runtime.planner.copy(located, queue);
         queue.synchronize();
     });
 }

@@ -8,7 +8,7 @@ Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &setting
       locator(devices, contexts, allocations, mappings, variables), peerLists(contexts),
       captures(contexts), crossings(devices, contexts, captures),
       router(contexts, grants, peerLists, settings.peerMode), shortWay(contexts, allocations),
-      planner(devices, contexts, locator, captures, crossings, router),
+      planner(devices, contexts, locator, captures, crossings, router, settings),
       disposal(contexts, streams, allocations, peerLists), allocator(contexts, allocations),
       virtualMemory(devices, mappings, std::bind_front(&Router::losesData, &router)),
       pools(contexts, {allocations, streams, captures, disposal}),

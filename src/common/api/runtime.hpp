@@ -10,7 +10,7 @@
 #include "memory/virtual_memory.hpp"
 #include "order/observers.hpp"
 #include "pool/pools.hpp"
-#include "transfer/planner.hpp"
+#include "transfer/copy_plan.hpp"
 #include "transfer/short_way.hpp"
 
 namespace gpuabi {
@@ -42,6 +42,7 @@ struct Runtime {
     Router router;
     ShortWay shortWay;
     Planner planner;
+    HandleTable<gpuCopyPlan_t, CopyPlan> copyPlans;
     Disposal disposal;
 
     Allocator allocator;

@@ -25,17 +25,9 @@ struct Box {
     Side source;
     std::array<std::size_t, 3> extent;
 
-    // The planner fills in the addresses.
-    static Box line(std::size_t length) { return {{}, {}, {length, 1, 1}}; }
-
     bool isEmpty() const { return extent[bytes] == 0 || extent[rows] == 0 || extent[layers] == 0; }
     bool isLinear() const { return extent[rows] == 1 && extent[layers] == 1; }
     std::size_t volume() const { return extent[bytes] * extent[rows] * extent[layers]; }
-
-    // A side with no gaps.
-    Side packedAt(std::byte *address) const {
-        return {address, extent[bytes], extent[bytes] * extent[rows]};
-    }
 
     Dimension outermost() const {
         if (extent[layers] > 1) {

@@ -60,6 +60,7 @@ void Allocations::add(const Allocation::Shape &shape, OwnedMemory memory,
         store_.giveBack(allocation);
     });
     allocation.shape = shape;
+    allocation.serial = ++lastSerial_;
     allocation.parts = std::move(parts);
     allocation.visitors.clear();
     allocation.hiddenVisitors.clear();
@@ -114,6 +115,7 @@ void Allocations::putBack(Allocation &allocation) {
 void Allocations::withhold(Allocation &allocation) {
     allocation.ticket.reset();
     const std::lock_guard lock(mutex_);
+    allocation.serial = ++lastSerial_;
     if (isIndexed(allocation.shape)) {
         mark(allocation.shape, withheld);
     }

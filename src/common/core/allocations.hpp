@@ -10,8 +10,14 @@
 #include <array>
 #include <map>
 #include <shared_mutex>
+#include <span>
 
 namespace gpuabi {
+
+inline bool contains(std::span<const std::byte> memory, const void *address, std::size_t bytes) {
+    const std::size_t offset = wordOf(address) - wordOf(memory.data());
+    return offset < memory.size() && bytes <= memory.size() - offset;
+}
 
 // Memory that the program got from us or registered with us.
 struct Allocation {
@@ -35,6 +41,7 @@ struct Allocation {
     OwnedMemory memory;
     std::array<GuestPin, backend::kindCount> guestPins;
     Ticket ticket;
+    std::uint64_t serial = 0; // Changes whenever the program frees it.
 
     gpuMemoryType type() const {
         static_assert(Kind{gpuMemoryTypeHost} == Kind::pinned &&
@@ -43,6 +50,15 @@ struct Allocation {
         return static_cast<gpuMemoryType>(std::max(shape.kind, Kind::pinned));
     }
     bool isOnHost() const { return type() == gpuMemoryTypeHost; }
+
+    // What the program takes for the allocation at this address. Empty for a pool's free memory.
+    std::span<std::byte> memoryAround(const void *address) const {
+        if (!parts) {
+            return {shape.base, shape.size};
+        }
+        const Part *part = parts->around(address);
+        return part ? std::span(part->base, part->size) : std::span<std::byte>();
+    }
 
     // Tells a later free which other contexts to wait for.
     void noteUse(const Context &user, bool streamIsOurs) {
@@ -119,6 +135,7 @@ private:
 
     mutable std::shared_mutex mutex_;
     Ranges ranges_;
+    std::uint64_t lastSerial_ = 0;
     StableStore<Allocation> store_;
 };
 

@@ -24,6 +24,17 @@ void ContextTable::onTeardown(std::function<void(Context &)> handler) {
     teardownHandlers_.push_back(std::move(handler));
 }
 
+void ContextTable::onFreshContext(std::function<void(Context &)> handler) {
+    freshHandlers_.push_back(std::move(handler));
+}
+
+Context &ContextTable::greet(Context &fresh) const {
+    for (const auto &handler : freshHandlers_) {
+        attempt([&] { handler(fresh); });
+    }
+    return fresh;
+}
+
 Device *ContextTable::deviceOf(gpuCtx_t handle) {
     if (Device *device = deviceOfPrimary(handle)) {
         return device;
@@ -62,9 +73,11 @@ Context &ContextTable::openPrimary(Device &device) {
     }
     backend::Contexts &contexts = *device.driver.contexts;
     const unsigned flags = device.primary.flags;
+    const auto state = device.part == 0 ? contexts.primaryState(device.ordinal) : std::nullopt;
     const backend::NativeContext native = device.part == 0 ? contexts.retainPrimary(device.ordinal)
                                                            : contexts.create(device.ordinal, flags);
-    return publish(device, native, Origin::primary, flags);
+    Context &context = publish(device, native, Origin::primary, flags);
+    return state && state->active ? context : greet(context);
 }
 
 Context &ContextTable::retainPrimary(Device &device) {
@@ -123,8 +136,8 @@ void ContextTable::setPrimaryFlags(Device &device, unsigned flags) {
 }
 
 Context &ContextTable::create(Device &device, unsigned flags) {
-    return publish(device, device.driver.contexts->create(device.ordinal, flags), Origin::created,
-                   flags);
+    const backend::NativeContext native = device.driver.contexts->create(device.ordinal, flags);
+    return greet(publish(device, native, Origin::created, flags));
 }
 
 void ContextTable::destroy(Context &context) {

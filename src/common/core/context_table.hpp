@@ -22,6 +22,10 @@ public:
     // a layer still has the ones below it.
     void onTeardown(std::function<void(Context &)> handler);
 
+    // For a context that we have just made, in which nothing can be running. A handler's failure is
+    // ignored, and it must not call this table.
+    void onFreshContext(std::function<void(Context &)> handler);
+
     static gpuCtx_t primaryHandle(const Device &device) {
         return reinterpret_cast<gpuCtx_t>(primaryTag + static_cast<std::uintptr_t>(device.id));
     }
@@ -88,6 +92,7 @@ private:
     Context &openPrimary(Device &device);
     Context &publish(Device &device, backend::NativeContext native, Context::Origin origin,
                      unsigned flags);
+    Context &greet(Context &fresh) const;
     Context *recordAt(std::size_t index);
     bool withdraw(Context &context);
     void tearDown(Context &context, Ending ending);
@@ -95,6 +100,7 @@ private:
 
     DeviceList &devices_;
     std::vector<std::function<void(Context &)>> teardownHandlers_;
+    std::vector<std::function<void(Context &)>> freshHandlers_;
     std::mutex adopting_;
 
     mutable std::mutex mutex_;

@@ -2,6 +2,14 @@
 
 namespace gpuabi {
 
+Identity Location::identity() const {
+    if (allocation == nullptr) {
+        return {.vendors = context->driver->memory->identify(address)};
+    }
+    const Part *part = allocation->parts ? allocation->parts->around(address) : nullptr;
+    return {allocation->serial, part ? part->serial : 0};
+}
+
 Location Locator::locate(const void *address, Context *near) const {
     auto *bytes = static_cast<std::byte *>(const_cast<void *>(address));
     const auto [allocation, freed, withheld] = allocations_.find(address);
@@ -45,10 +53,10 @@ Location Locator::locateElsewhere(std::byte *address, Context *near, bool freed)
     return location;
 }
 
-void Locator::checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,
+void Locator::checkMapped(std::byte *first, std::size_t span, gpuMemAccessFlags access,
                           const char *role) const {
     for (std::size_t checked = 0; checked < span;) {
-        void *address = first.address + checked;
+        void *address = first + checked;
         const Mappings::Found next = mappings_.find(address);
         if (next.mapped.empty()) {
             fail(gpuErrorInvalidValue, "the ", role, "'s ", span, " bytes leave mapped memory at ",
@@ -59,7 +67,7 @@ void Locator::checkMapped(const Location &first, std::size_t span, gpuMemAccessF
                  access == gpuMemAccessFlagsProtRead ? "read the " : "write the ", role, " at ",
                  address, ". Give access with gpuMemSetAccess.");
         }
-        checked = static_cast<std::size_t>(next.mapped.data() - first.address) + next.mapped.size();
+        checked = static_cast<std::size_t>(next.mapped.data() - first) + next.mapped.size();
     }
 }
 

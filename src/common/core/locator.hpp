@@ -8,6 +8,15 @@
 
 namespace gpuabi {
 
+// Tells an allocation from a later one at the same address, as far as that can be known.
+struct Identity {
+    std::uint64_t ours = 0;
+    std::uint64_t part = 0;
+    backend::AllocationId vendors = 0;
+
+    bool operator==(const Identity &) const = default;
+};
+
 // What lies at an address.
 struct Location {
     std::byte *address; // For pinned memory always the host's address, even if given an alias.
@@ -38,6 +47,9 @@ struct Location {
         return offset < size ? size - offset : 0;
     }
 
+    // Not for pageable memory.
+    Identity identity() const;
+
     // A registered range is part of a larger piece of the program's memory.
     bool mayContinue() const {
         return type == gpuMemoryTypeHost &&
@@ -63,7 +75,7 @@ public:
     Location locateExactly(const void *address) const;
 
     // For virtual memory. Fails unless all of the span is mapped with this access.
-    void checkMapped(const Location &first, std::size_t span, gpuMemAccessFlags access,
+    void checkMapped(std::byte *first, std::size_t span, gpuMemAccessFlags access,
                      const char *role) const;
     // Takes in the mappings that follow, as far as one vendor call can run over them.
     void extend(Location &mapped, std::size_t span) const;

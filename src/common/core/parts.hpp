@@ -14,6 +14,7 @@ struct Part {
     std::byte *base = nullptr;
     std::size_t size = 0; // 0 while the program does not have it.
     Ticket ticket;
+    std::uint64_t serial = 0; // Tells it from earlier parts at its address.
 };
 
 // Finds the parts of one allocation by any address inside them, with no lock. The owner serialises

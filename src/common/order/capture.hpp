@@ -17,12 +17,13 @@ public:
 
     std::uint64_t serial() const { return serial_; }
 
-    // Each stream has a lane of its own, since the graph may run their work side by side.
+    // Each stream has lanes of its own, since the graph may run their work side by side, and one
+    // for each purpose.
     template <class Use>
-    void withLane(const Queue &user, Use use) {
+    void withLane(const void *purpose, const Queue &user, Use use) {
         const std::lock_guard lock(mutex_);
         hasMemory_ = true;
-        use(lanes_.try_emplace({&user.context(), user.identity()}, Lane::Work::captured)
+        use(lanes_.try_emplace({purpose, &user.context(), user.identity()}, Lane::Work::captured)
                 .first->second);
     }
 
@@ -55,10 +56,10 @@ private:
     std::atomic<bool> hasMemory_{false};
     std::atomic<bool> abandoned_{false};
 
-    mutable std::mutex mutex_;
+    mutable std::recursive_mutex mutex_; // The use of a lane may need another, or the CPU.
     std::set<Context *, std::less<>> members_;
     std::set<std::shared_ptr<const void>> kept_;
-    std::map<std::pair<Context *, std::uintptr_t>, Lane> lanes_;
+    std::map<std::tuple<const void *, Context *, std::uintptr_t>, Lane> lanes_;
     std::list<std::function<void()>> hostWork_;
 };
 

@@ -139,6 +139,19 @@ bool Captures::canJoin(const Device &device, const Device &capturing) {
     return &device.driver == &capturing.driver && device.driver.traits.captureReach >= needed;
 }
 
+std::shared_ptr<Capture> Captures::toJoin(const Queue &user,
+                                          std::initializer_list<const Context *> contexts,
+                                          const char *work) const {
+    const auto mayJoin = [&user](const Context *context) {
+        return context == &user.context() || canJoin(*context->device, *user.context().device);
+    };
+    if (std::ranges::all_of(contexts, mayJoin)) {
+        return of(user, work);
+    }
+    user.refuseCapture(work);
+    return nullptr;
+}
+
 void Captures::noteRecord(const Queue &user, gpuEvent_t event) {
     const backend::CaptureFacts facts = factsOf(user);
     const std::lock_guard lock(mutex_);

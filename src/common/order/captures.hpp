@@ -36,6 +36,11 @@ public:
     // Whether a stream of the device can join a capture on the other.
     static bool canJoin(const Device &device, const Device &capturing);
 
+    // As `of`, for work that streams of these contexts do. Refuses it if they cannot join.
+    std::shared_ptr<Capture> toJoin(const Queue &user,
+                                    std::initializer_list<const Context *> contexts,
+                                    const char *work) const;
+
     void record(const Queue &user, gpuEvent_t event) {
         user.record(event);
         if (any()) [[unlikely]] {

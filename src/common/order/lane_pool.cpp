@@ -17,20 +17,6 @@ LanePool::LanePool(const DeviceList &devices, ContextTable &contexts, const Capt
     contexts.onTeardown([this](Context &context) { dropLanesOf(context); });
 }
 
-std::shared_ptr<Capture> LanePool::captureOf(const Queue &user,
-                                             std::initializer_list<const Context *> contexts,
-                                             const char *work) const {
-    const auto canJoin = [&user](const Context *context) {
-        return context == &user.context() ||
-               Captures::canJoin(*context->device, *user.context().device);
-    };
-    if (std::ranges::all_of(contexts, canJoin)) {
-        return captures_.of(user, work);
-    }
-    user.refuseCapture(work);
-    return nullptr;
-}
-
 LanePool::Lease LanePool::lease(const Queue &user) {
     // A lane's buffer is no longer pinned if the context that pinned it is lost.
     contexts_.verifyAll();

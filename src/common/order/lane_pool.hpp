@@ -49,17 +49,14 @@ public:
     template <class Use>
     void with(const Queue &user, std::initializer_list<const Context *> contexts, const char *work,
               Use use) {
-        if (const std::shared_ptr<Capture> capture = captureOf(user, contexts, work)) {
-            capture->withLane(user, use);
+        if (const std::shared_ptr<Capture> capture = captures_.toJoin(user, contexts, work)) {
+            capture->withLane(this, user, use);
         } else {
             use(*lease(user));
         }
     }
 
 private:
-    std::shared_ptr<Capture> captureOf(const Queue &user,
-                                       std::initializer_list<const Context *> contexts,
-                                       const char *work) const;
     std::list<Slot>::iterator choose(std::list<Slot> &slots, const Queue &user) const;
     void dropLanesOf(const Context &context);
 

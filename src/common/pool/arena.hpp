@@ -48,6 +48,7 @@ public:
             split(block, span);
         }
         block.size = bytes;
+        block.serial = ++lastSerial_;
         used_ += span;
         peak_ = std::max(peak_, used_);
         return block;
@@ -80,6 +81,7 @@ private:
     std::size_t held_ = 0;
     std::size_t used_ = 0;
     std::size_t peak_ = 0;
+    std::uint64_t lastSerial_ = 0;
 };
 
 } // namespace gpuabi

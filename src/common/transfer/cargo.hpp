@@ -2,8 +2,6 @@
 
 #include "transfer/strided.hpp"
 
-#include <functional>
-
 namespace gpuabi {
 
 // Copies that take the same route, and have no order among themselves. None is empty, and the boxes
@@ -19,6 +17,7 @@ struct Cargo {
 
     std::size_t count() const { return lines.size() + boxes.size(); }
     std::size_t volume() const;
+    Line firstRow() const { return lines.empty() ? boxes.front().firstRow() : lines.front(); }
 
     template <class Visit>
     void forEach(const Visit &visit) const {

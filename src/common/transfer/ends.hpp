@@ -1,24 +1,19 @@
 #pragma once
 
-#include "core/resource.hpp"
 #include "transfer/strided.hpp"
+
+#include <optional>
 
 namespace gpuabi {
 
-// What the context that carries a copy must know of its two sides.
+// What the context that carries cargo must know of its two sides.
 struct Ends {
-    // Between the context's own memory and pinned memory, which lies on this side.
-    static Ends overBus(const Context &context, Side hostSide, std::byte *pinned) {
-        Ends ends{.host = hostSide};
-        ends.allowsKernels = attempt([&] {
-            ends.aliasOffset = static_cast<std::byte *>(deviceAlias(context, pinned)) - pinned;
-        });
-        return ends;
-    }
-
+    // The side in pinned memory. Kernels see all of it at one offset from the host's addresses.
     std::optional<Side> host = {};
-    std::ptrdiff_t aliasOffset = 0; // From the host's addresses to those that kernels use.
+    bool onTwoGpus = false;
     bool allowsKernels = true;
+
+    bool areApart() const { return host || onTwoGpus; }
 
     auto operator<=>(const Ends &) const = default;
 };

@@ -1,27 +1,38 @@
 #pragma once
 
-#include "transfer/kernel_copies.hpp"
+#include "transfer/kernel_loader.hpp"
 #include "transfer/vendor_copies.hpp"
 
 namespace gpuabi {
+
+// From pinned memory to where the context's kernels see it. Empty if they do not.
+std::optional<std::ptrdiff_t> aliasOffsetOf(const Context &context, std::byte *pinned);
 
 // Moves cargo within one context's reach: by kernel where that is faster, and else by the vendor.
 class Mover {
 public:
     Mover(const DeviceList &devices, ContextTable &contexts, const Captures &captures,
           bool useKernels)
-        : kernels_(devices, contexts, captures, useKernels), vendor_(devices, contexts, captures) {}
+        : captures_(captures), useKernels_(useKernels), loader_(contexts, useKernels),
+          vendor_(devices, contexts, captures) {}
 
     // No side is pageable, and at most one is on the host.
     void move(Cargo cargo, const Ends &ends, const Queue &queue);
 
-    // Whether any shape is cheap there. The first call for a context may block.
-    bool hasKernels(Context &context) { return kernels_.areIn(context); }
+    // Whether any of it would go by kernel, given some.
+    static bool wantsKernels(Cargo cargo, const Ends &ends);
 
-    KernelCopies &kernels() { return kernels_; }
+    // Whether any shape is cheap there. The first call for a context may block.
+    bool hasKernels(Context &context) {
+        return context.driver->traits.onHost ? useKernels_ : loader_.kernelsIn(context) != nullptr;
+    }
 
 private:
-    KernelCopies kernels_;
+    bool moveByKernel(Cargo cargo, const Ends &ends, const Queue &queue);
+
+    const Captures &captures_;
+    const bool useKernels_;
+    KernelLoader loader_;
     VendorCopies vendor_;
 };
 

@@ -1,215 +1,212 @@
 #include "transfer/planner.hpp"
 
-#include "base/pages.hpp"
-#include "transfer/shape.hpp"
-
 namespace gpuabi {
 namespace {
 
-using backend::Box;
+using Kind = Way::Kind;
 
-constexpr gpuMemAccessFlags reading = gpuMemAccessFlagsProtRead;
-constexpr gpuMemAccessFlags writing = gpuMemAccessFlagsProtReadWrite;
+constexpr const char *pageableCopy = "a copy with pageable memory";
+constexpr const char *partlyPinnedCopy = "a copy of memory that is only partly pinned";
 
-[[noreturn]] void failOverrun(const Location &location, std::size_t span, const char *role) {
-    fail(gpuErrorInvalidValue, "the ", role, "'s ", span, " bytes at ",
-         static_cast<void *>(location.address), " leave the allocation of ", location.size,
-         " bytes at ", static_cast<void *>(location.base), ". Check the size and the offset.");
-}
-
-// For a span that is not within its allocation, or has none.
-void checkLooseRange(const Location &location, std::size_t span, const char *role) {
-    const auto *last =
-        reinterpret_cast<const void *>(checkedAdd(wordOf(location.address), span) - 1);
-    if (location.withheld || (location.freed && !isReadable(location.address))) {
-        fail(gpuErrorInvalidValue, "the ", role, " ", static_cast<void *>(location.address),
-             " has been freed, or is not mapped. Free memory only after its last use.");
-    }
-    if (!location.isPageable() && !(location.mayContinue() && isReadable(last))) {
-        failOverrun(location, span, role);
+void noteUse(const Located &part, const Queue &user) {
+    for (const Location &location : part.at) {
+        if (location.allocation != nullptr) {
+            location.allocation->noteUse(user.context(), user.stream().ours);
+        }
     }
 }
 
-// How far one vendor call may go.
-std::size_t reachOf(const Location &location) {
-    return location.isPageable() ? SIZE_MAX : location.room();
+bool isPartlyPinned(const Located &located) {
+    return std::ranges::any_of(
+        bothSides, [&](Side side) { return !located.fits(side) && !located.at[side].isMapped(); });
 }
 
-void noteUse(const Location &location, const Queue &user) {
-    if (location.allocation != nullptr) {
-        location.allocation->noteUse(user.context(), user.stream().ours);
-    }
+Way wayOverBus(const Located &part, Side hostSide) {
+    const Location &host = part.at[hostSide];
+    Context &device = *part.at[opposite(hostSide)].context;
+    // One vendor may refuse memory that the other has mapped. It is then taken as pageable.
+    bool pinned = false;
+    attempt([&] { pinned = Locator::ensurePinnedFor(host, device); });
+    // The vendor refuses to write such memory, where a kernel would fault.
+    const bool isForbidden = hostSide == targetSide && host.allocation != nullptr &&
+                             (host.allocation->shape.pinFlags & gpuHostRegisterReadOnly) != 0;
+    return {pinned ? Kind::direct : Kind::pageable, &device, nullptr,
+            Ends{.host = hostSide, .allowsKernels = !isForbidden}};
 }
 
 } // namespace
 
-void Planner::checkRange(const Location &location, std::size_t span,
-                         gpuMemAccessFlags access) const {
-    const char *role = access == reading ? "source" : "destination";
-    if (location.isMapped()) [[unlikely]] {
-        locator_.checkMapped(location, span, access, role);
-    } else if (span > location.room()) [[unlikely]] {
-        checkLooseRange(location, span, role);
+Way Planner::wayOf(const Located &part, const Queue &user) {
+    const auto &[target, source] = part.at;
+    if (target.isOnDevice() && source.isOnDevice()) {
+        return wayBetweenDevices(target, source, user);
     }
+    if (target.isOnDevice() || source.isOnDevice()) {
+        return wayOverBus(part, target.isOnDevice() ? sourceSide : targetSide);
+    }
+    return {target.isPageable() || source.isPageable() ? Kind::withinPageable : Kind::withinPinned};
 }
 
-// Cuts a box where a side leaves a registration or a run of mappings, which the vendors refuse.
-// Halving finds the row with the edge in a few steps.
-template <class Visit>
-void Planner::forEachPart(Box box, const Queue &user, const Visit &visit) const {
-    const auto locate = [&](const Box::Side &side, gpuMemAccessFlags access) {
-        Location location = locator_.locate(side.address, &user.context());
-        if (location.isMapped()) {
-            locator_.extend(location, spanOf(box, side));
-        } else {
-            checkRange(location, spanOf(box, side), access);
-        }
-        return location;
-    };
-    for (;;) {
-        const Location target = locate(box.target, writing);
-        const Location source = locate(box.source, reading);
-        if (spanOf(box, box.target) <= reachOf(target) &&
-            spanOf(box, box.source) <= reachOf(source)) {
-            return visit(box, target, source);
-        }
-        const auto [first, rest] =
-            box.isLinear() ? box.cutAt(std::min(reachOf(target), reachOf(source))) : box.halves();
-        forEachPart(first, user, visit);
-        box = rest;
+Way Planner::wayBetweenDevices(const Location &target, const Location &source, const Queue &user) {
+    if (target.context == source.context) {
+        return {Kind::direct, target.context};
     }
+    bool bySource = target.admits(*source.context->device);
+    bool byTarget = source.admits(*target.context->device);
+    if (target.context->driver->traits.readsNeedLinkBack) {
+        bySource = byTarget = bySource && byTarget;
+    }
+    if (bySource || byTarget) {
+        const Route &route = router_.route(*target.context, *source.context);
+        bySource = bySource && route.bySource;
+        byTarget = byTarget && route.byTarget;
+    }
+    if (!bySource && !byTarget) {
+        return {Kind::staged, target.context, source.context};
+    }
+    const Ends ends{.onTwoGpus = !target.context->device->isSameGpu(*source.context->device)};
+    if (!bySource || (byTarget && target.context == &user.context())) {
+        return {Kind::direct, target.context, source.context, ends};
+    }
+    return {Kind::direct, source.context, target.context, ends, 0, false};
 }
 
-void Planner::copy(Box box, const Location &target, const Location &source, const Queue &user) {
-    const std::size_t targetSpan = spanOf(box, box.target);
-    const std::size_t sourceSpan = spanOf(box, box.source);
-    checkRange(target, targetSpan, writing);
-    checkRange(source, sourceSpan, reading);
-    box.target.address = target.address;
-    box.source.address = source.address;
-    if (!box.isLinear()) {
-        box = merged(box);
-    }
-    const bool targetFits = targetSpan <= reachOf(target);
-    const bool sourceFits = sourceSpan <= reachOf(source);
-    if (targetFits && sourceFits) [[likely]] {
-        return copyPart(box, target, source, user);
-    }
-    if ((!targetFits && !target.isMapped()) || (!sourceFits && !source.isMapped())) {
-        user.refuseCapture("a copy of memory that is only partly pinned");
-    }
-    forEachPart(box, user, [&](const Box &part, const Location &to, const Location &from) {
-        copyPart(part, to, from, user);
-    });
-}
-
-void Planner::copyPart(const Box &box, const Location &target, const Location &source,
-                       const Queue &user) {
-    noteUse(target, user);
-    noteUse(source, user);
-    if (ScratchRoute::isNeeded(target, source)) [[unlikely]] {
-        scratchRoute_.copy(box, target, source, user,
-                           [&](const Box &leg, const Location &to, const Location &from) {
-                               copyPart(leg, to, from, user);
-                           });
-    } else if (target.isOnDevice() && source.isOnDevice()) {
-        copyBetweenDevices(box, target, source, user);
-    } else if (target.isOnDevice()) {
-        copyOverBus(box, *target.context, source, true, user);
-    } else if (source.isOnDevice()) {
-        copyOverBus(box, *source.context, target, false, user);
-    } else {
-        copyOnHost(box, target.isPageable() || source.isPageable(), user);
-    }
-}
-
-void Planner::copyOnHost(const Box &box, bool pageable, const Queue &user) {
-    if (pageable) {
-        user.refuseCapture("a copy with pageable memory");
-        user.synchronize();
-        copyWithCpu(box);
-    } else {
+void Planner::send(Cargo cargo, const Way &way, const Queue &user) {
+    switch (way.kind) {
+    case Kind::withinPinned:
         // The vendors would make the caller wait for the stream.
-        captures_.run(user, "a copy within host memory", [box] { copyWithCpu(box); });
+        return captures_.run(user, "a copy within host memory",
+                             [load = Load(cargo)] { copyWithCpu(load.cargo()); });
+    case Kind::direct:
+        if (way.ends.onTwoGpus && (cargo.count() > 1 || cargo.lines.empty())) {
+            return sendToPeer(cargo, way, user);
+        }
+        return crossings_.submitIn(
+            *way.carrier, user, [&](const Queue &queue) { mover_.move(cargo, way.ends, queue); });
+    case Kind::staged:
+        return staging_.copy(cargo, *way.carrier, *way.other, user);
+    case Kind::pageable:
+        user.refuseCapture(pageableCopy);
+        return pageable_.copy(cargo, way.ends.host.value(), *way.carrier, user);
+    case Kind::withinPageable:
+        user.refuseCapture(pageableCopy);
+        user.synchronize();
+        return copyWithCpu(cargo);
     }
 }
 
-void Planner::copyBetweenDevices(const Box &box, const Location &target, const Location &source,
-                                 const Queue &user) {
-    Context *carrier = source.context;
-    if (target.context != source.context) {
-        bool bySource = target.admits(*source.context->device);
-        bool byTarget = source.admits(*target.context->device);
-        if (target.context->driver->traits.readsNeedLinkBack) {
-            bySource = byTarget = bySource && byTarget;
-        }
-        if (bySource || byTarget) {
-            const Route &route = router_.route(*target.context, *source.context);
-            bySource = bySource && route.bySource;
-            byTarget = byTarget && route.byTarget;
-        }
-        if (!bySource && !byTarget) {
-            staging_.copy(box, *target.context, *source.context, user);
+// A kernel needs more of a link than the vendor's copies do. Without one, what the CPU must reorder
+// is staged, since each side has to cross the bus in its own context.
+void Planner::sendToPeer(Cargo cargo, const Way &way, const Queue &user) {
+    Ends ends = way.ends;
+    ends.allowsKernels = Mover::wantsKernels(cargo, ends) && mover_.hasKernels(*way.carrier) &&
+                         router_.secureForKernels(*way.carrier, *way.other);
+    if (!ends.allowsKernels && std::ranges::any_of(cargo.boxes, [&](const Strided &box) {
+            return VendorCopies::needsReordering(box, ends);
+        })) {
+        return way.carrierIsTarget ? staging_.copy(cargo, *way.carrier, *way.other, user)
+                                   : staging_.copy(cargo, *way.other, *way.carrier, user);
+    }
+    crossings_.submitIn(*way.carrier, user,
+                        [&](const Queue &queue) { mover_.move(cargo, ends, queue); });
+}
+
+void Planner::copyPart(const Located &part, const Queue &user) {
+    noteUse(part, user);
+    if (ScratchRoute::isNeeded(part)) [[unlikely]] {
+        scratchRoute_.copy(part, user, [&](const Located &leg) { copyPart(leg, user); });
+    } else {
+        send(Cargo::of(part.copy, part.copy.firstRow()), wayOf(part, user), user);
+    }
+}
+
+void Planner::copy(Located &located, const Queue &user) {
+    ranges_.check(located);
+    if (located.fits()) [[likely]] {
+        return copyPart(located, user);
+    }
+    Manifest manifest;
+    list(manifest, located, user);
+    submit(manifest, user);
+}
+
+Load *Planner::add(Manifest &manifest, Located &located, const Queue &user) {
+    ranges_.check(located);
+    return list(manifest, located, user);
+}
+
+Load *Planner::list(Manifest &manifest, const Located &located, const Queue &user) {
+    const bool isWhole = located.fits();
+    if (!isWhole && isPartlyPinned(located)) {
+        manifest.uncapturable = partlyPinnedCopy;
+    }
+    Load *load = nullptr;
+    ranges_.forEachPart(located, user.context(), [&](const Located &part) {
+        noteUse(part, user);
+        if (ScratchRoute::isNeeded(part)) {
+            manifest.uncapturable = ScratchRoute::work;
+            manifest.strays.push_back(part);
             return;
         }
-        if (!bySource || (byTarget && target.context == &user.context())) {
-            carrier = target.context;
+        Way way = wayOf(part, user);
+        if (way.kind == Kind::direct && way.ends.host) {
+            const auto offset = aliasOffsetOf(*way.carrier, part.copy.address[*way.ends.host]);
+            way.aliasOffset = offset.value_or(0);
+            way.ends.allowsKernels = way.ends.allowsKernels && offset;
+        }
+        load = &manifest.loads[way];
+        load->add(part.copy);
+    });
+    return isWhole ? load : nullptr;
+}
+
+// So that a graph gets all of a batch or none.
+void Planner::checkCapturable(const Manifest &manifest, const Queue &user) const {
+    constexpr const char *elsewhere = "work on memory that the stream's context does not own";
+    if (manifest.uncapturable != nullptr) {
+        user.refuseCapture(manifest.uncapturable);
+    }
+    for (const auto &[way, load] : manifest.loads) {
+        if (way.isPageable()) {
+            user.refuseCapture(pageableCopy);
+        }
+        for (const Context *worker :
+             {way.carrier, way.kind == Kind::staged ? way.other : nullptr}) {
+            if (worker != nullptr && worker != &user.context()) {
+                captures_.toJoin(user, {worker}, elsewhere);
+            }
         }
     }
-    crossings_.submitIn(*carrier, user, [&box](const Queue &queue) { queue.copy(box); });
 }
 
-void Planner::copyOverBus(const Box &box, Context &device, const Location &host, bool upload,
-                          const Queue &user) {
-    // One vendor may refuse memory that the other has mapped. It is then taken as pageable.
-    bool pinned = false;
-    attempt([&] { pinned = Locator::ensurePinnedFor(host, device); });
-    if (pinned) [[likely]] {
-        crossings_.submitIn(device, user, [&box](const Queue &queue) { queue.copy(box); });
-        return;
+void Planner::submit(const Manifest &manifest, const Queue &user) {
+    if (manifest.loads.size() > 1 || manifest.uncapturable != nullptr) {
+        checkCapturable(manifest, user);
     }
-    user.refuseCapture("a copy with pageable memory");
-    Box pageable = box;
-    (upload ? pageable.source : pageable.target).pageable = true;
-    crossings_.submitIn(device, user, [&pageable](const Queue &queue) { queue.copy(pageable); });
-    if (!upload || box.volume() > device.driver->traits.bufferedUploadBytes) {
-        const auto spared = user.context().spareCaptures();
-        user.synchronize();
+    for (const auto &[way, load] : manifest.loads) {
+        send(load.cargo(), way, user);
+    }
+    for (const Located &stray : manifest.strays) {
+        copyPart(stray, user);
     }
 }
 
-void Planner::fill(Box box, const Location &target, std::uint8_t value, const Queue &user) {
-    if (target.isPageable()) {
-        fail(gpuErrorInvalidValue, static_cast<void *>(target.address),
-             " is not device, managed or pinned memory. Use memset for pageable memory.");
-    }
-    const std::size_t span = spanOf(box, box.target);
-    checkRange(target, span, writing);
-    if (span > target.room() && !target.isMapped()) {
-        failOverrun(target, span, "destination");
-    }
-    box.target.address = target.address;
-    box.source = box.target;
-    box = merged(box);
-    if (span <= target.room()) [[likely]] {
-        return fillPart(box, target, value, user);
-    }
-    forEachPart(box, user, [&](const Box &part, const Location &to, const Location &) {
-        fillPart(part, to, value, user);
+void Planner::fill(Located &located, std::uint8_t value, const Queue &user) {
+    ranges_.checkFill(located);
+    ranges_.forEachPart(located, user.context(), [&](const Located &part) {
+        noteUse(part, user);
+        const Location &target = part.at[targetSide];
+        const backend::Box box = asVendorBox(part.copy).value();
+        if (target.type == gpuMemoryTypeDevice ||
+            (target.type == gpuMemoryTypeManaged &&
+             !target.context->driver->traits.avoidManagedFills)) {
+            crossings_.submitIn(*target.context, user,
+                                [&](const Queue &queue) { queue.fill(box, value); });
+        } else {
+            // HIP would make the caller wait for the stream, and fill only the first row.
+            captures_.run(user, "a fill of host memory", [box, value] { fillWithCpu(box, value); });
+        }
     });
-}
-
-void Planner::fillPart(const Box &box, const Location &target, std::uint8_t value,
-                       const Queue &user) {
-    noteUse(target, user);
-    if (target.type == gpuMemoryTypeDevice || (target.type == gpuMemoryTypeManaged &&
-                                               !target.context->driver->traits.avoidManagedFills)) {
-        crossings_.submitIn(*target.context, user,
-                            [&](const Queue &queue) { queue.fill(box, value); });
-    } else {
-        // HIP would make the caller wait for the stream, and fill only the first row.
-        captures_.run(user, "a fill of host memory", [box, value] { fillWithCpu(box, value); });
-    }
 }
 
 } // namespace gpuabi

@@ -1,46 +1,62 @@
 #pragma once
 
-#include "core/locator.hpp"
-#include "order/crossings.hpp"
+#include "transfer/pageable.hpp"
+#include "transfer/ranges.hpp"
 #include "transfer/router.hpp"
 #include "transfer/scratch_route.hpp"
 #include "transfer/staging.hpp"
+#include "transfer/way.hpp"
 
 namespace gpuabi {
 
+// Copies that have been checked, sorted by their ways.
+struct Manifest {
+    std::map<Way, Load> loads;
+    std::vector<Located> strays; // For ScratchRoute.
+    const char *uncapturable = nullptr;
+};
+
 // Every fill comes here, and every copy that cannot take the short way. The planner checks its
-// ranges, then picks the CPU, one vendor call in a context that owns a side, or the staging
-// pipeline.
+// ranges, finds its way, and hands it to whoever works that way.
 class Planner {
 public:
     Planner(const DeviceList &devices, ContextTable &contexts, const Locator &locator,
-            const Captures &captures, Crossings &crossings, Router &router)
-        : locator_(locator), captures_(captures), crossings_(crossings), router_(router),
-          staging_(devices, contexts, captures), scratchRoute_(devices, contexts, captures) {}
+            const Captures &captures, Crossings &crossings, Router &router,
+            const Settings &settings)
+        : ranges_(locator), captures_(captures), crossings_(crossings), router_(router),
+          mover_(devices, contexts, captures, settings.copyKernels),
+          pageable_(devices, contexts, crossings, mover_, settings),
+          staging_(devices, contexts, captures, mover_),
+          scratchRoute_(devices, contexts, captures) {}
 
-    // The box is not empty, and the locations are those of its first bytes. Pageable memory is
-    // done with on return.
-    void copy(backend::Box box, const Location &target, const Location &source, const Queue &user);
-    void fill(backend::Box box, const Location &target, std::uint8_t value, const Queue &user);
+    const Ranges &ranges() const { return ranges_; }
+
+    // None of these takes an empty copy. Pageable memory is done with on return.
+    void copy(Located &located, const Queue &user);
+    void fill(Located &located, std::uint8_t value, const Queue &user);
+
+    // Checks a copy and lists it, for streams like the user's. Gives its load if it is in just one.
+    Load *add(Manifest &manifest, Located &located, const Queue &user);
+    void submit(const Manifest &manifest, const Queue &user);
+
+    // Does now what the context's first strided copy would have to wait for.
+    void prepare(Context &context) { mover_.hasKernels(context); }
 
 private:
-    void checkRange(const Location &location, std::size_t span, gpuMemAccessFlags access) const;
-    template <class Visit>
-    void forEachPart(backend::Box box, const Queue &user, const Visit &visit) const;
-    void copyPart(const backend::Box &box, const Location &target, const Location &source,
-                  const Queue &user);
-    void fillPart(const backend::Box &box, const Location &target, std::uint8_t value,
-                  const Queue &user);
-    void copyOnHost(const backend::Box &box, bool pageable, const Queue &user);
-    void copyBetweenDevices(const backend::Box &box, const Location &target, const Location &source,
-                            const Queue &user);
-    void copyOverBus(const backend::Box &box, Context &device, const Location &host, bool upload,
-                     const Queue &user);
+    Load *list(Manifest &manifest, const Located &located, const Queue &user);
+    void copyPart(const Located &part, const Queue &user);
+    Way wayOf(const Located &part, const Queue &user);
+    Way wayBetweenDevices(const Location &target, const Location &source, const Queue &user);
+    void checkCapturable(const Manifest &manifest, const Queue &user) const;
+    void send(Cargo cargo, const Way &way, const Queue &user);
+    void sendToPeer(Cargo cargo, const Way &way, const Queue &user);
 
-    const Locator &locator_;
+    const Ranges ranges_;
     const Captures &captures_;
     Crossings &crossings_;
     Router &router_;
+    Mover mover_;
+    PageableCopies pageable_;
     Staging staging_;
     ScratchRoute scratchRoute_;
 };

@@ -100,6 +100,8 @@ const Route &Router::setUp(Context &target, Context &source) {
                route->kind == gpuRouteStaged ? "staged: " : "direct: ", route->reason);
     if (route != &setUpFailed) {
         routes_.insert(keyOf(target, source), route);
+    } else {
+        ++changes_;
     }
     return *route;
 }
@@ -182,6 +184,17 @@ bool Router::losesData(Device &accessor, Device &owner) {
     }
 }
 
+bool Router::secureForKernels(Context &accessor, Context &owner) {
+    const std::lock_guard lock(settingUp_);
+    const auto link = links_.find({&accessor, &owner});
+    return link != links_.end() && mayUse(accessor, owner) && attempt([&] {
+               Grants::Claim claim = grants_.claim(accessor, owner, Grants::Use::kernels);
+               if (mode_ == PeerMode::automatic) {
+                   link->second.claimForKernels = std::move(claim);
+               }
+           });
+}
+
 void Router::enable(Context &accessor, Context &owner) {
     const int from = accessor.device->id;
     const int to = owner.device->id;
@@ -215,9 +228,10 @@ Grants::Claim Router::claimForProgram(Context &accessor, Context &owner) {
 
 // False if copies hold no link of this GPU.
 bool Router::yieldLinkOf(const Device &device) {
-    const auto held = std::ranges::find_if(links_, [&device](const auto &entry) {
+    const auto held = std::ranges::find_if(links_, [&](const auto &entry) {
         const auto [accessor, owner] = entry.first;
-        return entry.second.claimForCopies &&
+        return entry.second.claimForCopies && !entry.second.claimForKernels &&
+               !links_.at({owner, accessor}).claimForKernels &&
                (accessor->device->isSameGpu(device) || owner->device->isSameGpu(device));
     });
     if (held == links_.end()) {
@@ -237,6 +251,7 @@ bool Router::disable(Context &accessor, Context &owner) {
 }
 
 void Router::forgetRoutes(const Context &first, const Context &second) {
+    ++changes_;
     routes_.erase(keyOf(first, second));
     routes_.erase(keyOf(second, first));
 }
@@ -244,6 +259,7 @@ void Router::forgetRoutes(const Context &first, const Context &second) {
 void Router::forget(const Context &context) {
     LinkProof::Leftovers leftovers; // Freed after the lock is dropped, since that can wait.
     const std::lock_guard lock(settingUp_);
+    ++changes_;
     std::erase_if(links_, [&](const auto &entry) {
         const auto [accessor, owner] = entry.first;
         const bool involved = accessor == &context || owner == &context;

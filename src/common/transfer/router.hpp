@@ -33,6 +33,13 @@ public:
     // list gives. It leaves no context open and nothing enabled, and ignores GPUABI_PEER.
     bool losesData(Device &accessor, Device &owner);
 
+    // Counts whatever may change a route that has been given out, or the contexts that it joins.
+    std::uint64_t changes() const { return changes_; }
+
+    // For a pair with a direct route. False unless the accessor's kernels can now rely on the link,
+    // which then no longer gives way to the program's enables: a graph may hold such a kernel.
+    bool secureForKernels(Context &accessor, Context &owner);
+
     void enable(Context &accessor, Context &owner);
     // False if it was not enabled.
     bool disable(Context &accessor, Context &owner);
@@ -43,6 +50,7 @@ private:
     struct Link {
         std::optional<bool> carriesData;
         Grants::Claim claimForCopies;
+        Grants::Claim claimForKernels;
     };
 
     static std::uintptr_t keyOf(const Context &target, const Context &source) {
@@ -66,6 +74,7 @@ private:
     // Held across a proof, which waits only for our own streams. Copies of known pairs go on.
     std::mutex settingUp_;
     WordMap<const Route> routes_;
+    std::atomic<std::uint64_t> changes_{0};
     std::map<Pair, Link> links_; // Has both orders of each pair that has a route.
     std::map<std::pair<const Device *, const Device *>, bool> lossyLinks_;
     LinkProof proof_;

@@ -1,11 +1,9 @@
 #include "transfer/scratch_route.hpp"
 
-#include "transfer/shape.hpp"
+#include "transfer/packing.hpp"
 
 namespace gpuabi {
 namespace {
-
-using backend::Box;
 
 constexpr std::size_t lanesPerDevice = 4;
 constexpr std::size_t scratchBytes = std::size_t{16} << 20;
@@ -16,9 +14,11 @@ ScratchRoute::ScratchRoute(const DeviceList &devices, ContextTable &contexts,
                            const Captures &captures)
     : lanes_(devices, contexts, captures, lanesPerDevice) {}
 
-void ScratchRoute::copy(const Box &box, const Location &target, const Location &source,
-                        const Queue &user, const Copy &copyPlainly) {
-    user.refuseCapture("on this back end, a copy between virtual memory and another context");
+void ScratchRoute::copy(const Located &copy, const Queue &user,
+                        const std::function<void(const Located &)> &copyPlainly) {
+    user.refuseCapture(work);
+    const Location &target = copy.at[targetSide];
+    const Location &source = copy.at[sourceSide];
     const LanePool::Lease lane = lanes_.lease(user);
     std::vector<Location> stops;
     for (const auto &[side, other] : {std::pair(&source, &target), std::pair(&target, &source)}) {
@@ -28,16 +28,14 @@ void ScratchRoute::copy(const Box &box, const Location &target, const Location &
         }
     }
     lane->run(user, [&] {
-        forEachPiece(box, scratchBytes, [&](const Box &piece) {
-            Box leg = piece;
+        forEachPiece(copy.copy, scratchBytes, [&](Strided rest) {
             const Location *from = &source;
             for (const Location &stop : stops) {
-                leg.target = piece.packedAt(stop.address);
-                copyPlainly(leg, stop, *std::exchange(from, &stop));
-                leg.source = leg.target;
+                const Legs legs = legsOf(rest, targetSide, stop.address);
+                copyPlainly({simplified(legs.in), {stop, *std::exchange(from, &stop)}});
+                rest = legs.out;
             }
-            leg.target = piece.target;
-            copyPlainly(leg, target, *from);
+            copyPlainly({simplified(rest), {target, *from}});
         });
     });
 }

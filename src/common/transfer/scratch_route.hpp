@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/locator.hpp"
 #include "order/lane_pool.hpp"
+#include "transfer/ranges.hpp"
 
 namespace gpuabi {
 
@@ -9,17 +9,18 @@ namespace gpuabi {
 // then meets only plain memory of its own context, which is copied onward as any other.
 class ScratchRoute {
 public:
-    using Copy =
-        std::function<void(const backend::Box &, const Location &target, const Location &source)>;
+    static constexpr const char *work =
+        "on this back end, a copy between virtual memory and another context";
 
     ScratchRoute(const DeviceList &devices, ContextTable &contexts, const Captures &captures);
 
-    static bool isNeeded(const Location &target, const Location &source) {
+    static bool isNeeded(const Located &copy) {
+        const auto &[target, source] = copy.at;
         return mayStray(target, source) || mayStray(source, target);
     }
 
-    void copy(const backend::Box &box, const Location &target, const Location &source,
-              const Queue &user, const Copy &copyPlainly);
+    void copy(const Located &copy, const Queue &user,
+              const std::function<void(const Located &)> &copyPlainly);
 
 private:
     static bool mayStray(const Location &side, const Location &other) {

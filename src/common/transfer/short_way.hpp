@@ -14,12 +14,12 @@ public:
 
     // False, with nothing queued, for every other copy and every wrong one.
     bool copy(void *target, const void *source, std::size_t bytes, const Queue &user) const {
-        const Side to = sideOf(target, bytes, user);
-        if (to == Side::elsewhere) [[unlikely]] {
+        const Place to = placeOf(target, bytes, user);
+        if (to == Place::elsewhere) [[unlikely]] {
             return false;
         }
-        const Side from = sideOf(source, bytes, user);
-        if (from == Side::elsewhere || (to == Side::host && from == Side::host)) [[unlikely]] {
+        const Place from = placeOf(source, bytes, user);
+        if (from == Place::elsewhere || (to == Place::host && from == Place::host)) [[unlikely]] {
             return false;
         }
         user.copyBytes(target, source, bytes, kindOf(to, from));
@@ -27,16 +27,16 @@ public:
     }
 
 private:
-    enum class Side { host, device, managed, elsewhere };
+    enum class Place { host, device, managed, elsewhere };
 
-    static Side sideOf(gpuMemoryType type) {
+    static Place placeOf(gpuMemoryType type) {
         static_assert(gpuMemoryTypeHost == 1 && gpuMemoryTypeDevice == 2 &&
                       gpuMemoryTypeManaged == 3);
-        return static_cast<Side>(type - gpuMemoryTypeHost);
+        return static_cast<Place>(type - gpuMemoryTypeHost);
     }
 
-    static gpuMemcpyKind kindOf(Side to, Side from) {
-        if (to == Side::managed || from == Side::managed) [[unlikely]] {
+    static gpuMemcpyKind kindOf(Place to, Place from) {
+        if (to == Place::managed || from == Place::managed) [[unlikely]] {
             return gpuMemcpyDefault;
         }
         static_assert(gpuMemcpyHostToDevice == 1 && gpuMemcpyDeviceToHost == 2 &&
@@ -44,54 +44,42 @@ private:
         return static_cast<gpuMemcpyKind>(static_cast<int>(to) + 2 * static_cast<int>(from));
     }
 
-    static bool fits(const void *address, std::size_t bytes, const void *base, std::size_t size) {
-        const std::size_t offset = wordOf(address) - wordOf(base);
-        return offset < size && bytes <= size - offset;
-    }
-
-    static bool fitsPart(const void *address, std::size_t bytes, const Parts &parts) {
-        const Part *part = parts.around(address);
-        return part != nullptr && fits(address, bytes, part->base, part->size);
-    }
-
-    Side sideOf(const void *address, std::size_t bytes, const Queue &user) const {
+    Place placeOf(const void *address, std::size_t bytes, const Queue &user) const {
         Allocation *ours = allocations_.find(address).allocation;
         if (ours == nullptr) {
-            return sideOfForeign(address, bytes, user.context());
+            return placeOfForeign(address, bytes, user.context());
         }
-        const Allocation::Shape &shape = ours->shape;
-        if (ours->parts ? !fitsPart(address, bytes, *ours->parts)
-                        : !fits(address, bytes, shape.base, shape.size)) [[unlikely]] {
-            return Side::elsewhere;
+        if (!contains(ours->memoryAround(address), address, bytes)) [[unlikely]] {
+            return Place::elsewhere;
         }
-        if (shape.context != &user.context()) [[unlikely]] {
-            return sideOfNeighbours(*ours, user.stream());
+        if (ours->shape.context != &user.context()) [[unlikely]] {
+            return placeOfNeighbours(*ours, user.stream());
         }
-        return sideOf(ours->type());
+        return placeOf(ours->type());
     }
 
     // Memory that this thread has not met lately is left to the planner, which asks the vendors.
-    static Side sideOfForeign(const void *address, std::size_t bytes, const Context &context) {
+    static Place placeOfForeign(const void *address, std::size_t bytes, const Context &context) {
         const ForeignMemory *memory = RecentMemory::ofThisThread().recall(address);
         if (memory == nullptr || memory->isAlias() || memory->driver != context.driver)
             [[unlikely]] {
-            return Side::elsewhere;
+            return Place::elsewhere;
         }
         const backend::MemoryFacts &facts = memory->facts;
         const bool reached = facts.type == gpuMemoryTypeHost || memory->mayBelongTo(context);
-        return reached && fits(address, bytes, facts.base, facts.size) ? sideOf(facts.type)
-                                                                       : Side::elsewhere;
+        return reached && contains({facts.base, facts.size}, address, bytes) ? placeOf(facts.type)
+                                                                             : Place::elsewhere;
     }
 
     // Pinned memory serves all contexts of its back end.
-    [[gnu::noinline]] Side sideOfNeighbours(Allocation &allocation, StreamRef user) const {
+    [[gnu::noinline]] Place placeOfNeighbours(Allocation &allocation, StreamRef user) const {
         Context &owner = *allocation.shape.context;
         if (!allocation.isOnHost() || owner.driver != user.context->driver ||
             !contexts_.verify(owner)) {
-            return Side::elsewhere;
+            return Place::elsewhere;
         }
         allocation.noteUse(*user.context, user.ours);
-        return Side::host;
+        return Place::host;
     }
 
     ContextTable &contexts_;

@@ -1,13 +1,11 @@
 #include "transfer/staging.hpp"
 
-#include "transfer/shape.hpp"
+#include "transfer/packing.hpp"
 
 #include <algorithm>
 
 namespace gpuabi {
 namespace {
-
-using backend::Box;
 
 // 60 MiB for a device. Three slots of 5 MiB were the fastest ring that fits four times in 64 MiB.
 constexpr std::size_t lanesPerDevice = 4;
@@ -23,7 +21,10 @@ std::size_t pieceBytes(std::size_t total) {
     return std::clamp(total / wantedPieces / smallest * smallest, smallest, slotBytes);
 }
 
-void stageIn(Lane &lane, const Box &box, Context &target, Context &source, const Queue &user) {
+} // namespace
+
+void Staging::stageIn(Lane &lane, Cargo cargo, Context &target, Context &source,
+                      const Queue &user) {
     std::byte *const slots = lane.buffer(slotCount * slotBytes, source, target);
     const Queue download = lane.queueIn(source, user);
     const Queue upload = lane.queueIn(target, user);
@@ -32,18 +33,26 @@ void stageIn(Lane &lane, const Box &box, Context &target, Context &source, const
     Handoff *const fork = download == user ? nullptr : &lane.handoff(user.context(), source);
     Handoff *const join = upload == user ? nullptr : &lane.handoff(target, user.context());
 
-    std::size_t pieces = 0;
-    const auto stage = [&](const Box &piece) {
-        const std::size_t slot = pieces % slotCount;
-        const Box::Side packed = piece.packedAt(slots + slot * slotBytes);
-        if (pieces++ >= slotCount) {
-            emptied.wait(download, slot);
+    // A side with kernels does any reordering, while the other goes straight.
+    const bool targetReorders = cargo.boxes.empty() || mover_.hasKernels(target);
+    Packer packer(cargo, targetReorders ? sourceSide : targetSide);
+    const std::size_t capacity = pieceBytes(cargo.volume());
+    const auto stage = [&] {
+        Parcel parcel;
+        for (std::size_t piece = 0;; ++piece) {
+            const std::size_t slot = piece % slotCount;
+            if (!packer.next(parcel, {slots + slot * slotBytes, capacity})) {
+                return;
+            }
+            if (piece >= slotCount) {
+                emptied.wait(download, slot);
+            }
+            mover_.move(parcel.in.cargo(), {.host = targetSide}, download);
+            filled.signal(download, slot);
+            filled.wait(upload, slot);
+            mover_.move(parcel.out.cargo(), {.host = sourceSide}, upload);
+            emptied.signal(upload, slot);
         }
-        download.copy({packed, piece.source, piece.extent});
-        filled.signal(download, slot);
-        filled.wait(upload, slot);
-        upload.copy({piece.target, packed, piece.extent});
-        emptied.signal(upload, slot);
     };
     // Every upload follows a download and every download precedes an upload, so only the start of
     // one stream and the end of the other need tying to the user's.
@@ -51,21 +60,20 @@ void stageIn(Lane &lane, const Box &box, Context &target, Context &source, const
         if (fork) {
             fork->pass(user, download);
         }
-        forEachPiece(box, pieceBytes(box.volume()), stage);
+        stage();
         if (join) {
             join->pass(upload, user);
         }
     });
 }
 
-} // namespace
+Staging::Staging(const DeviceList &devices, ContextTable &contexts, const Captures &captures,
+                 Mover &mover)
+    : mover_(mover), lanes_(devices, contexts, captures, lanesPerDevice) {}
 
-Staging::Staging(const DeviceList &devices, ContextTable &contexts, const Captures &captures)
-    : lanes_(devices, contexts, captures, lanesPerDevice) {}
-
-void Staging::copy(const Box &box, Context &target, Context &source, const Queue &user) {
+void Staging::copy(Cargo cargo, Context &target, Context &source, const Queue &user) {
     lanes_.with(user, {&target, &source}, "a staged copy",
-                [&](Lane &lane) { stageIn(lane, box, target, source, user); });
+                [&](Lane &lane) { stageIn(lane, cargo, target, source, user); });
 }
 
 } // namespace gpuabi

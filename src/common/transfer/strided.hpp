@@ -19,11 +19,21 @@ inline Side opposite(Side side) {
     return side == targetSide ? sourceSide : targetSide;
 }
 
+inline const char *nameOf(Side side) {
+    return side == targetSide ? "destination" : "source";
+}
+
 // A copy of contiguous bytes.
 struct Line {
     std::array<std::byte *, 2> address;
     std::size_t bytes;
 };
+
+inline Line lineOf(void *target, const void *source, std::size_t bytes) {
+    return {
+        {static_cast<std::byte *>(target), static_cast<std::byte *>(const_cast<void *>(source))},
+        bytes};
+}
 
 // A copy of rows of contiguous bytes, which are laid out in any number of dimensions.
 struct Strided {
@@ -31,7 +41,10 @@ struct Strided {
         std::size_t extent;
         std::array<std::ptrdiff_t, 2> stride;
 
-        std::size_t step(Side side) const { return std::abs(stride[side]); }
+        std::size_t step(Side side) const {
+            const auto bits = static_cast<std::size_t>(stride[side]);
+            return stride[side] < 0 ? -bits : bits;
+        }
     };
 
     // From a side's lowest byte to just past its highest.
@@ -50,18 +63,37 @@ struct Strided {
     std::span<Dimension> dimensions() { return {dimension.data(), rank}; }
     std::span<const Dimension> dimensions() const { return {dimension.data(), rank}; }
     void add(const Dimension &outer) { dimension[rank++] = outer; }
+    // For a program's dimension, whose strides mean nothing if it has one index.
+    void addUnlessSingle(const Dimension &outer) {
+        if (outer.extent > 1) {
+            add(outer);
+        }
+    }
 
     Line firstRow() const { return {address, width}; }
     std::size_t rows() const;
     std::size_t volume() const { return rows() * width; }
     Hull hull(Side side) const;
 
-    // Some indices of a dimension, or with `rank` for that, some bytes of each row.
-    Strided slice(std::size_t index, std::size_t first, std::size_t count) const;
-    // The dimension with the side's longest steps, or `rank` if each has an extent of 1.
-    std::size_t outermost(Side side) const;
+    // For these, the index `rank` stands for the bytes of a row.
     std::size_t extentOf(std::size_t index) const {
         return index == rank ? width : dimension[index].extent;
+    }
+    Strided slice(std::size_t index, std::size_t first, std::size_t count) const;
+    std::array<Strided, 2> cutAt(std::size_t index, std::size_t count) const;
+    // The last dimension that can be cut.
+    std::size_t slowest() const;
+    // The one that can be cut and has the side's longest steps.
+    std::size_t farthest(Side side) const;
+
+    // The one with the side's shortest steps, or the first if that repeats an element.
+    std::size_t nearest(Side side) const;
+
+    // For a copy of more than `capacity` bytes. The first part has as many of the slowest indices
+    // as fit, and at least one.
+    std::array<Strided, 2> cutToFit(std::size_t capacity) const {
+        const std::size_t index = slowest();
+        return cutAt(index, std::max<std::size_t>(capacity / (volume() / extentOf(index)), 1));
     }
 };
 
@@ -71,22 +103,29 @@ void checkForOverflow(const Strided &copy);
 // The same copy with rows as wide and dimensions as few as can be, going upward through one side.
 Strided simplified(const Strided &copy, Side leader = targetSide);
 
-// Cuts a copy into pieces of at most `capacity` bytes, along its last dimensions.
+// Cuts a copy into pieces of at most `capacity` bytes.
 template <class Visit>
-void forEachPiece(const Strided &copy, std::size_t capacity, const Visit &visit) {
-    const std::size_t volume = copy.volume();
-    if (volume <= capacity) {
-        visit(copy);
-        return;
+void forEachPiece(Strided copy, std::size_t capacity, const Visit &visit) {
+    while (copy.volume() > capacity) {
+        const auto [first, rest] = copy.cutToFit(capacity);
+        forEachPiece(first, capacity, visit);
+        copy = rest;
     }
-    std::size_t index = copy.rank;
-    for (std::size_t each = 0; each < copy.rank; ++each) {
-        index = copy.dimension[each].extent > 1 ? each : index;
+    visit(copy);
+}
+
+// Visits both sides' addresses for each index of these dimensions.
+template <class Visit>
+void forEachIndex(const std::array<std::byte *, 2> &first,
+                  std::span<const Strided::Dimension> dimensions, const Visit &visit) {
+    if (dimensions.empty()) {
+        return visit(first);
     }
-    const std::size_t count = copy.extentOf(index);
-    const std::size_t step = std::max<std::size_t>(capacity / (volume / count), 1);
-    for (std::size_t first = 0; first < count; first += step) {
-        forEachPiece(copy.slice(index, first, std::min(step, count - first)), capacity, visit);
+    const auto [extent, stride] = dimensions.back();
+    for (std::ptrdiff_t index = 0; index < static_cast<std::ptrdiff_t>(extent); ++index) {
+        forEachIndex({first[targetSide] + index * stride[targetSide],
+                      first[sourceSide] + index * stride[sourceSide]},
+                     dimensions.first(dimensions.size() - 1), visit);
     }
 }
 

@@ -217,7 +217,7 @@ KERNEL gpuabiCopyBoxes(const Boxes given) {
 }
 
 // A search would cross the bus at each step, so the table names each block's box.
-KERNEL gpuabiCopyListedBoxes(const SmallBox *boxes, const unsigned *boxOfBlock) {
+KERNEL gpuabiCopyListedBoxes(const AnyBox *boxes, const unsigned *boxOfBlock) {
     copyBlockOf(boxes[boxOfBlock[blockIdx.x]]);
 }
 

@@ -1,0 +1,108 @@
+#include "api/boundary.hpp"
+#include "base/checked.hpp"
+#include "transfer/batch.hpp"
+
+using namespace gpuabi;
+
+namespace {
+
+// Empty if there is nothing to copy.
+std::optional<Strided> stridedOf(void *dst, const ptrdiff_t *dstStrides, const void *src,
+                                 const ptrdiff_t *srcStrides, const size_t *extents, int rank,
+                                 size_t elementBytes) {
+    if (rank < 0 || rank > GPU_COPY_MAX_RANK) {
+        fail(gpuErrorInvalidValue, "the rank is ", rank, ". Pass 0 to ", GPU_COPY_MAX_RANK, ".");
+    }
+    if (rank > 0) {
+        checkNotNull(dstStrides, "dstStrides");
+        checkNotNull(srcStrides, "srcStrides");
+        checkNotNull(extents, "extents");
+    }
+    if (elementBytes == 0 || std::find(extents, extents + rank, 0) != extents + rank) {
+        return std::nullopt;
+    }
+    Strided copy(lineOf(dst, src, elementBytes));
+    for (int index = 0; index < rank; ++index) {
+        copy.addUnlessSingle({extents[index], {dstStrides[index], srcStrides[index]}});
+    }
+    return copy;
+}
+
+[[noreturn]] void failNoPlan(gpuCopyPlan_t plan) {
+    fail(gpuErrorInvalidResourceHandle, static_cast<void *>(plan),
+         " is not a live copy plan. Make one with gpuCopyPlanCreate.");
+}
+
+std::shared_ptr<CopyPlan> planOf(const Runtime &runtime, gpuCopyPlan_t handle) {
+    std::shared_ptr<CopyPlan> plan = runtime.copyPlans.share(handle);
+    if (!plan) {
+        failNoPlan(handle);
+    }
+    return plan;
+}
+
+} // namespace
+
+gpuError_t gpuCopyStridedAsync(void *dst, const ptrdiff_t *dstStrides, const void *src,
+                               const ptrdiff_t *srcStrides, const size_t *extents, int rank,
+                               size_t elementBytes, gpuStream_t stream) {
+    return call(__func__, [&](Runtime &runtime) {
+        const auto copy = stridedOf(dst, dstStrides, src, srcStrides, extents, rank, elementBytes);
+        const Queue queue(runtime.streams.resolve(stream));
+        if (copy) {
+            Located located = runtime.planner.ranges().locate(*copy, &queue.context());
+            runtime.planner.copy(located, queue);
+            runtime.observers.noteQueued(queue);
+        }
+    });
+}
+
+gpuError_t gpuCopyBatchAsync(void *const *dsts, const void *const *srcs, const size_t *bytes,
+                             size_t count, gpuStream_t stream) {
+    return call(__func__, [&](Runtime &runtime) {
+        const Queue queue(runtime.streams.resolve(stream));
+        if (count == 0) {
+            return;
+        }
+        checkNotNull(dsts, "dsts");
+        checkNotNull(srcs, "srcs");
+        checkNotNull(bytes, "bytes");
+        checkedAdd(wordOf(bytes), checkedMultiply(count, sizeof *bytes));
+        Planner &planner = runtime.planner;
+        planner.submit(manifestOf({dsts, srcs, bytes, count}, planner, runtime.allocations, queue),
+                       queue);
+        runtime.observers.noteQueued(queue);
+    });
+}
+
+gpuError_t gpuCopyPlanCreate(gpuCopyPlan_t *plan) {
+    return callToMake(__func__, plan, [](Runtime &runtime) {
+        return runtime.copyPlans.add(std::make_shared<CopyPlan>(runtime.planner, runtime.router));
+    });
+}
+
+gpuError_t gpuCopyPlanAdd(gpuCopyPlan_t plan, void *dst, const ptrdiff_t *dstStrides,
+                          const void *src, const ptrdiff_t *srcStrides, const size_t *extents,
+                          int rank, size_t elementBytes) {
+    return call(__func__, [&](Runtime &runtime) {
+        const std::shared_ptr<CopyPlan> found = planOf(runtime, plan);
+        found->add(stridedOf(dst, dstStrides, src, srcStrides, extents, rank, elementBytes));
+    });
+}
+
+gpuError_t gpuCopyPlanLaunch(gpuCopyPlan_t plan, gpuStream_t stream) {
+    return call(__func__, [&](Runtime &runtime) {
+        const std::shared_ptr<CopyPlan> found = planOf(runtime, plan);
+        const Queue queue(runtime.streams.resolve(stream));
+        found->launch(queue);
+        runtime.observers.noteQueued(queue);
+    });
+}
+
+gpuError_t gpuCopyPlanDestroy(gpuCopyPlan_t plan) {
+    return callToRelease(__func__, [&](Runtime &runtime) {
+        if (!runtime.copyPlans.remove(plan)) {
+            failNoPlan(plan);
+        }
+    });
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "transfer/planner.hpp"
+
+namespace gpuabi {
+
+struct Batch {
+    void *const *targets;
+    const void *const *sources;
+    const std::size_t *bytes;
+    std::size_t count;
+};
+
+// Checks and lists all of a batch. A failure names the copy.
+Manifest manifestOf(const Batch &batch, Planner &planner, const Allocations &allocations,
+                    const Queue &user);
+
+} // namespace gpuabi

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "transfer/planner.hpp"
+
+namespace gpuabi {
+
+// Copies that are launched many times. Each launch confirms their memory, and sorts them anew only
+// if their ways may have changed.
+class CopyPlan {
+public:
+    CopyPlan(Planner &planner, const Router &router) : planner_(planner), router_(router) {}
+
+    // An empty copy is only counted, for the messages. A failure changes nothing.
+    void add(const std::optional<Strided> &copy);
+    void launch(const Queue &user);
+
+private:
+    // An allocation as it was when a copy in it was added.
+    struct Witness {
+        Identity identity;
+        std::size_t copy;
+        Side side;
+    };
+
+    // What the ways depend on, besides the memory.
+    struct Circumstances {
+        const Context *context;
+        bool streamIsOurs;
+        std::uint64_t routeChanges;
+
+        bool operator==(const Circumstances &) const = default;
+    };
+
+    std::shared_ptr<const Manifest> manifestFor(const Queue &user);
+    void confirmMemory(const Queue &user) const;
+
+    Planner &planner_;
+    const Router &router_;
+
+    std::mutex mutex_;
+    Load copies_;
+    std::map<std::byte *, Witness> witnesses_; // By the allocation's first byte.
+    // Memory may be pinned, unpinned or mapped again under the same copy.
+    bool hasChangeableMemory_ = false;
+    std::size_t added_ = 0;
+    std::shared_ptr<const Manifest> manifest_;
+    Circumstances sortedIn_{};
+};
+
+} // namespace gpuabi

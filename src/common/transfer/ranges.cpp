@@ -1,0 +1,108 @@
+#include "transfer/ranges.hpp"
+
+#include "base/pages.hpp"
+
+namespace gpuabi {
+namespace {
+
+constexpr gpuMemAccessFlags reading = gpuMemAccessFlagsProtRead;
+constexpr gpuMemAccessFlags writing = gpuMemAccessFlagsProtReadWrite;
+
+bool holds(const Location &location, const Strided::Hull &hull) {
+    return contains({location.base, location.size}, hull.low, hull.bytes);
+}
+
+[[noreturn]] void failOverrun(const Location &location, const Strided::Hull &hull, Side side) {
+    fail(gpuErrorInvalidValue, "the ", nameOf(side), "'s ", hull.bytes, " bytes at ",
+         static_cast<void *>(hull.low), " leave the allocation of ", location.size, " bytes at ",
+         static_cast<void *>(location.base), ". Check the size and the offset.");
+}
+
+// For a hull that is not within its allocation, or has none.
+void checkLooseRange(const Location &location, const Strided::Hull &hull, Side side) {
+    if (location.withheld || (location.freed && !isReadable(location.address))) {
+        fail(gpuErrorInvalidValue, "the ", nameOf(side), " ", static_cast<void *>(location.address),
+             " has been freed, or is not mapped. Free memory only after its last use.");
+    }
+    if (!location.isPageable() && !(location.mayContinue() && isReadable(hull.low) &&
+                                    isReadable(hull.low + hull.bytes - 1))) {
+        failOverrun(location, hull, side);
+    }
+}
+
+} // namespace
+
+bool Located::fits(Side side) const {
+    return at[side].isPageable() || holds(at[side], copy.hull(side));
+}
+
+Location Ranges::locate(const void *address, Side side, Context *near) const {
+    if (address == nullptr) {
+        fail(gpuErrorInvalidValue, "the ", nameOf(side), " is NULL. Pass a valid address.");
+    }
+    return locator_.locate(address, near);
+}
+
+void Ranges::checkSide(const Located &located, Side side, gpuMemAccessFlags access) const {
+    const Location &location = located.at[side];
+    const Strided::Hull hull = located.copy.hull(side);
+    if (location.isMapped()) [[unlikely]] {
+        locator_.checkMapped(hull.low, hull.bytes, access, nameOf(side));
+    } else if (!holds(location, hull)) {
+        checkLooseRange(location, hull, side);
+    }
+}
+
+void Ranges::check(Located &located) const {
+    Strided &copy = located.copy;
+    copy.address = {located.at[targetSide].address, located.at[sourceSide].address};
+    checkForOverflow(copy);
+    checkSide(located, targetSide, writing);
+    checkSide(located, sourceSide, reading);
+    if (copy.rank > 0) {
+        copy = simplified(copy);
+    }
+}
+
+void Ranges::checkFill(Located &located) const {
+    const Location &target = located.at[targetSide];
+    if (target.isPageable()) {
+        fail(gpuErrorInvalidValue, static_cast<void *>(target.address),
+             " is not device, managed or pinned memory. Use memset for pageable memory.");
+    }
+    check(located);
+    if (!located.fits() && !target.isMapped()) {
+        failOverrun(target, located.copy.hull(targetSide), targetSide);
+    }
+}
+
+void Ranges::cut(Strided copy, Context &near,
+                 const std::function<void(const Located &)> &visit) const {
+    for (;;) {
+        const auto locateSide = [&](Side side) {
+            const Strided::Hull hull = copy.hull(side);
+            Location location = locator_.locate(hull.low, &near);
+            if (location.isMapped()) {
+                locator_.extend(location, hull.bytes);
+            }
+            return location;
+        };
+        const Located part{simplified(copy), {locateSide(targetSide), locateSide(sourceSide)}};
+        if (part.fits()) {
+            return visit(part);
+        }
+        const Side side = part.fits(targetSide) ? sourceSide : targetSide;
+        checkSide(part, side, reading);
+        const std::size_t index = copy.farthest(side);
+        const std::size_t count =
+            index == copy.rank ? part.at[side].room() : copy.extentOf(index) / 2;
+        if (count == 0) {
+            failOverrun(part.at[side], copy.hull(side), side);
+        }
+        const auto [first, rest] = copy.cutAt(index, count);
+        cut(first, near, visit);
+        copy = rest;
+    }
+}
+
+} // namespace gpuabi

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/locator.hpp"
+#include "transfer/strided.hpp"
+
+namespace gpuabi {
+
+// A copy, with the memory that each side lies in.
+struct Located {
+    Strided copy;
+    std::array<Location, 2> at;
+
+    // Whether one vendor call or kernel can run over the whole side.
+    bool fits(Side side) const;
+    bool fits() const { return fits(targetSide) && fits(sourceSide); }
+};
+
+// Holds copies to their allocations.
+class Ranges {
+public:
+    explicit Ranges(const Locator &locator) : locator_(locator) {}
+
+    // Fails for a null pointer.
+    Location locate(const void *address, Side side, Context *near) const;
+    Located locate(const Strided &copy, Context *near) const {
+        return {copy,
+                {locate(copy.address[targetSide], targetSide, near),
+                 locate(copy.address[sourceSide], sourceSide, near)}};
+    }
+
+    // The locations are those of the copy's two addresses. Fails unless the copy may use all that
+    // it names; otherwise simplifies it, and gives it the host's addresses for pinned memory.
+    void check(Located &located) const;
+    // The same for a fill, whose sides are the same.
+    void checkFill(Located &located) const;
+
+    // For a copy that was checked. Cuts it where a side leaves a registration or a run of mappings,
+    // which the vendors refuse. Halving finds the row with the edge in a few steps.
+    template <class Visit>
+    void forEachPart(const Located &located, Context &near, const Visit &visit) const {
+        if (located.fits()) [[likely]] {
+            visit(located);
+        } else {
+            cut(located.copy, near, visit);
+        }
+    }
+
+private:
+    void checkSide(const Located &located, Side side, gpuMemAccessFlags access) const;
+    void cut(Strided copy, Context &near, const std::function<void(const Located &)> &visit) const;
+
+    const Locator &locator_;
+};
+
+} // namespace gpuabi

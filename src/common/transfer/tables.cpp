@@ -1,0 +1,51 @@
+#include "transfer/tables.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gpuabi {
+namespace {
+
+constexpr std::size_t smallest = std::size_t{64} << 10;
+constexpr std::size_t mostTables = 16;
+constexpr std::size_t mostBytes = 2 * Tables::largest;
+
+} // namespace
+
+std::list<Tables::Table> Tables::take(std::size_t bytes, const Queue &queue) {
+    std::list<Table> taken;
+    if (queue.isCapturing()) {
+        return taken;
+    }
+    const std::lock_guard lock(mutex_);
+    const auto idle = std::ranges::find_if(tables_, [bytes](const Table &table) {
+        return table.bytes >= bytes && (!table.lastUse || table.lastUse->isPassed());
+    });
+    const std::size_t size = std::bit_ceil(std::max(bytes, smallest));
+    if (idle != tables_.end()) {
+        taken.splice(taken.end(), tables_, idle);
+    } else if (count_ < mostTables && bytes_ + size <= mostBytes) {
+        attempt([&] {
+            OwnedMemory memory = allocatePinned(queue.context(), size, false);
+            auto *alias = static_cast<std::byte *>(deviceAlias(queue.context(), memory.get()));
+            taken.push_back({std::move(memory), size, alias});
+            ++count_;
+            bytes_ += size;
+        });
+    }
+    return taken;
+}
+
+void Tables::putBack(std::list<Table> &taken, const Queue &queue) noexcept {
+    // Without a mark, only a wait makes the table safe to write again.
+    if (!attempt([&] { taken.front().lastUse.emplace(queue); })) {
+        attempt([&] {
+            const auto spared = queue.context().spareCaptures();
+            queue.synchronize();
+        });
+    }
+    const std::lock_guard lock(mutex_);
+    tables_.splice(tables_.end(), taken);
+}
+
+} // namespace gpuabi

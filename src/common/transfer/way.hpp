@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/context.hpp"
+#include "transfer/ends.hpp"
+
+namespace gpuabi {
+
+// How copies between two places travel. Those with the same way can travel together.
+struct Way {
+    // Of a batch, the first kinds are queued first: a refusal then comes before other work, and
+    // the GPU is busy while the caller copies.
+    enum class Kind { withinPinned, direct, staged, pageable, withinPageable };
+
+    Kind kind;
+    Context *carrier = nullptr; // Whose stream does the work; for a staged copy, the target's.
+    Context *other = nullptr;   // The other side's context, if it is on another device.
+    Ends ends = {};
+    std::ptrdiff_t aliasOffset = 0; // Keeps apart the pinned memory that a kernel sees elsewhere.
+    bool carrierIsTarget = true;
+
+    bool isPageable() const { return kind >= Kind::pageable; }
+
+    auto operator<=>(const Way &) const = default;
+};
+
+} // namespace gpuabi
