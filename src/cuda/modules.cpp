@@ -1,6 +1,8 @@
 #include "cuda/api.hpp"
 
+#include <atomic>
 #include <cstring>
+#include <limits>
 
 namespace gpuabi::cuda {
 namespace {
@@ -70,9 +72,13 @@ public:
         std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
                          GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),
                          GPU_LAUNCH_PARAM_END};
+        void **const extraOrNull = packed.empty() ? nullptr : extra.data();
+        if (urgent && api_.cuLaunchKernelEx) {
+            launchUrgently(stream, kernel, launch, extraOrNull);
+            return;
+        }
         api_.cuLaunchKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                            sharedBytes, stream, arguments,
-                            packed.empty() ? nullptr : extra.data());
+                            sharedBytes, stream, arguments, extraOrNull);
     }
 
     int attribute(void *kernel, gpuFuncAttribute attribute) const override {
@@ -100,6 +106,29 @@ public:
     }
 
 private:
+    static constexpr int unknownPriority = std::numeric_limits<int>::max();
+
+    // Out of line, so that an ordinary launch pays only for the test.
+    [[gnu::noinline]] void launchUrgently(Stream stream, Function kernel,
+                                          const backend::Launch &launch, void **extra) {
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
+        LaunchAttribute priority{launchAttributePriority, greatestPriority(), {}};
+        const LaunchConfig config{grid[0],  grid[1],     grid[2], block[0],  block[1],
+                                  block[2], sharedBytes, stream,  &priority, 1};
+        api_.cuLaunchKernelEx(&config, kernel, arguments, extra);
+    }
+
+    // A priority is only a hint, so the first device's answer serves them all.
+    int greatestPriority() {
+        int greatest = greatestPriority_.load(std::memory_order_relaxed);
+        if (greatest == unknownPriority) {
+            int least = 0;
+            api_.cuCtxGetStreamPriorityRange(&least, &greatest);
+            greatestPriority_.store(greatest, std::memory_order_relaxed);
+        }
+        return greatest;
+    }
+
     // Before CUDA 12.4 only the driver knows.
     std::size_t argumentBytesOf(Function kernel) const {
         std::size_t end = 0;
@@ -115,6 +144,7 @@ private:
     }
 
     const Api &api_;
+    std::atomic<int> greatestPriority_ = unknownPriority;
 };
 
 } // namespace

@@ -58,6 +58,7 @@ inline constexpr unsigned hostWriteCombined = 4;
 inline constexpr int captureStatusNone = 0;
 inline constexpr unsigned waitValueAtLeast = 0;
 inline constexpr unsigned ipcLazyEnablePeerAccess = 1;
+inline constexpr int launchAttributePriority = 8;
 
 // One end of CUDA_MEMCPY2D.
 struct End2D {
@@ -98,6 +99,26 @@ struct Copy3D {
     std::size_t widthInBytes;
     std::size_t height;
     std::size_t depth;
+};
+
+// CUlaunchAttribute, with the one member of its union that we use.
+struct LaunchAttribute {
+    int id;
+    alignas(8) int priority;
+    char padding[60];
+};
+
+struct LaunchConfig {
+    unsigned gridDimX;
+    unsigned gridDimY;
+    unsigned gridDimZ;
+    unsigned blockDimX;
+    unsigned blockDimY;
+    unsigned blockDimZ;
+    unsigned sharedMemBytes;
+    Stream hStream;
+    LaunchAttribute *attrs;
+    unsigned numAttrs;
 };
 
 inline Address addressOf(const void *pointer) {

@@ -61,6 +61,7 @@ CONSTANTS = {
     "captureStatusNone": "CU_STREAM_CAPTURE_STATUS_NONE",
     "waitValueAtLeast": "CU_STREAM_WAIT_VALUE_GEQ",
     "ipcLazyEnablePeerAccess": "CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS",
+    "launchAttributePriority": "CU_LAUNCH_ATTRIBUTE_PRIORITY",
 }
 
 # Public constants that cross to or from the driver as they are: our prefix, and theirs.
@@ -150,6 +151,16 @@ def compare_copy_descriptors(comparison, namespace, structs, pairs):
         comparison.same_layout(f"{namespace}::{name}", f"::{theirs}", fields)
 
 
+def compare_launch_structs(comparison, prefix, structs):
+    """Takes the two out of `structs`. Their names start with `prefix`, a namespace and a stem."""
+    stem = prefix.partition("::")[2]
+    for name in ["Attribute", "Config"]:
+        fields = {field: field for _, field in structs.pop(stem + name) if field != "padding"}
+        if "priority" in fields:
+            fields["priority"] = "value.priority"
+        comparison.same_layout(prefix + name, f"::CUlaunch{name}", fields)
+
+
 def compare_public_constants(comparison):
     for prefix, their_prefix in PASSED_THROUGH.items():
         for name in ours.public_constants(prefix):
@@ -196,7 +207,9 @@ def back_end(root):
         for theirs in namesakes.split():
             comparison.same_value(name, theirs)
     pairs = {"Copy2D": "CUDA_MEMCPY2D", "Copy3D": "CUDA_MEMCPY3D"}
-    compare_copy_descriptors(comparison, "cuda", ours.structs(types), pairs)
+    structs = ours.structs(types)
+    compare_launch_structs(comparison, "cuda::Launch", structs)
+    compare_copy_descriptors(comparison, "cuda", structs, pairs)
     compare_public_constants(comparison)
     return comparison
 
@@ -230,6 +243,7 @@ def simulated_driver(root):
         # The vendor's allocFlags is a struct without a name, of the same size.
         fields = {field: field for _, field in structs.pop(name) if field != "allocFlags"}
         comparison.same_layout(f"sim::{name}", f"::{name}", fields)
+    compare_launch_structs(comparison, "sim::CUlaunch", structs)
     pairs = {name: name for name in structs if name.startswith("CUDA_MEMCPY")}
     compare_copy_descriptors(comparison, "sim", structs, pairs)
     return comparison
@@ -246,6 +260,7 @@ MISTAKES = {
         "constexpr int novel = 1;\nstruct End2D",
         "novel must be paired",
     ),
+    "a misplaced priority": (TYPES, "alignas(8) int priority", "int priority", "priority) differs"),
     "a swap of fields": (
         TYPES,
         "xInBytes;\n    std::size_t y;",

@@ -207,6 +207,28 @@ enum {
     CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
 };
 
+enum { CU_LAUNCH_ATTRIBUTE_PRIORITY = 8 };
+
+typedef struct CUlaunchAttribute {
+    int id;
+    /* The vendor has a union of 64 bytes, of which only this member is simulated. */
+    __attribute__((aligned(8))) int priority;
+    char padding[60];
+} CUlaunchAttribute;
+
+typedef struct CUlaunchConfig {
+    unsigned gridDimX;
+    unsigned gridDimY;
+    unsigned gridDimZ;
+    unsigned blockDimX;
+    unsigned blockDimY;
+    unsigned blockDimZ;
+    unsigned sharedMemBytes;
+    CUstream hStream;
+    CUlaunchAttribute *attrs;
+    unsigned numAttrs;
+} CUlaunchConfig;
+
 typedef struct CUmemLocation {
     int type;
     int id;
@@ -372,6 +394,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuOccupancyMaxPotentialBlockSize, int *, int *, CUfunction, CUoccupancyB2DSize, size_t, int) \
     X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       unsigned, CUstream, void **, void **)                                                        \
+    X(cuLaunchKernelEx, const CUlaunchConfig *, CUfunction, void **, void **)                      \
     X(cuStreamBeginCapture_v2, CUstream, int)                                                      \
     X(cuStreamEndCapture, CUstream, CUgraph *)                                                     \
     X(cuStreamIsCapturing, CUstream, int *)                                                        \

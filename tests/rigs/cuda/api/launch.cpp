@@ -5,6 +5,7 @@
 #include "violations.h"
 
 #include <algorithm>
+#include <span>
 
 using namespace rig;
 using namespace rig::cuda;
@@ -64,30 +65,50 @@ bool run(const Function &function, Grid grid, const Arguments &arguments) {
     return runTwin({kernel, function.context->gpu, grid, arguments.data()});
 }
 
+void launch(CUfunction handle, Grid grid, unsigned sharedBytes, CUstream streamHandle,
+            void **values, void **extra) {
+    const StreamPtr stream = namedStream(streamHandle);
+    const std::shared_ptr<Function> function = namedFunction(handle);
+    misuseUnless(function->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
+                 "the function and the stream belong to different contexts");
+    require(isLaunchable(*function, grid) && sharedBytes <= function->mostDynamicSharedBytes);
+    require(values == nullptr || extra == nullptr);
+    const Kernel &kernel = function->entry.kernel;
+    Arguments arguments =
+        extra ? argumentsFromExtra(kernel, extra) : argumentsFromValues(kernel, values);
+    waitFor(stream->context->stall);
+    submit(*stream, [function, grid, arguments = std::move(arguments)] {
+        const int gpu = function->context->gpu;
+        std::atomic<int> &fault = machine().gpus.at(gpu).fault;
+        awaitTurn(gpu);
+        if (fault == CUDA_SUCCESS && !run(*function, grid, arguments)) {
+            fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+        }
+    });
+}
+
 } // namespace
 
 CUresult cuLaunchKernel(CUfunction handle, unsigned blocksX, unsigned blocksY, unsigned blocksZ,
                         unsigned threadsX, unsigned threadsY, unsigned threadsZ,
                         unsigned sharedBytes, CUstream streamHandle, void **values, void **extra) {
     return serve(__func__, [&] {
-        const StreamPtr stream = namedStream(streamHandle);
-        const std::shared_ptr<Function> function = namedFunction(handle);
-        misuseUnless(function->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
-                     "the function and the stream belong to different contexts");
-        const Grid grid{{blocksX, blocksY, blocksZ}, {threadsX, threadsY, threadsZ}};
-        require(isLaunchable(*function, grid) && sharedBytes <= function->mostDynamicSharedBytes);
-        require(values == nullptr || extra == nullptr);
-        const Kernel &kernel = function->entry.kernel;
-        Arguments arguments =
-            extra ? argumentsFromExtra(kernel, extra) : argumentsFromValues(kernel, values);
-        waitFor(stream->context->stall);
-        submit(*stream, [function, grid, arguments = std::move(arguments)] {
-            const int gpu = function->context->gpu;
-            std::atomic<int> &fault = machine().gpus.at(gpu).fault;
-            awaitTurn(gpu);
-            if (fault == CUDA_SUCCESS && !run(*function, grid, arguments)) {
-                fault = CUDA_ERROR_ILLEGAL_ADDRESS;
-            }
-        });
+        launch(handle, {{blocksX, blocksY, blocksZ}, {threadsX, threadsY, threadsZ}}, sharedBytes,
+               streamHandle, values, extra);
+    });
+}
+
+// Kernels take turns as they come, so a priority changes nothing.
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle, void **values,
+                          void **extra) {
+    return serve(__func__, [&] {
+        require(config != nullptr && (config->numAttrs == 0 || config->attrs != nullptr));
+        for (const CUlaunchAttribute &attribute : std::span(config->attrs, config->numAttrs)) {
+            misuseUnless(attribute.id == CU_LAUNCH_ATTRIBUTE_PRIORITY, CUDA_ERROR_NOT_SUPPORTED,
+                         "of a launch's attributes, only the priority is simulated");
+        }
+        const Grid grid{{config->gridDimX, config->gridDimY, config->gridDimZ},
+                        {config->blockDimX, config->blockDimY, config->blockDimZ}};
+        launch(handle, grid, config->sharedMemBytes, config->hStream, values, extra);
     });
 }
