@@ -13,15 +13,16 @@ namespace {
 
 constexpr int onHost = -1;
 
-// What a corrupting link gets right: the first page, as behind a half-mapped IOMMU window.
-constexpr std::size_t soundPrefixBytes = 4096;
-
 // Where the bytes at an address lie, and for how long they go on there.
 struct Place {
     std::byte *bytes;
     int gpu; // or onHost
     std::size_t room = SIZE_MAX;
 };
+
+int holderOf(const Allocation &piece) {
+    return piece.kind == MemoryKind::Device ? piece.owner.gpu : onHost;
+}
 
 // One side of some work, which has passed its checks.
 struct Operand {
@@ -36,8 +37,7 @@ struct Operand {
             return {reinterpret_cast<std::byte *>(address), onHost};
         }
         const Allocation &piece = **std::ranges::upper_bound(pieces, address, {}, &Allocation::end);
-        return {piece.backing(address), piece.kind == MemoryKind::Device ? piece.owner.gpu : onHost,
-                piece.end() - address};
+        return {piece.backing(address), holderOf(piece), piece.end() - address};
     }
 };
 
@@ -108,8 +108,22 @@ RigLinkFault cross(Link link, std::size_t bytes) {
     return state.fault;
 }
 
-RigLinkFault crossTo(const Place &place, int gpu, std::size_t bytes) {
-    return place.gpu == onHost || place.gpu == gpu ? rigLinkSound : cross({gpu, place.gpu}, bytes);
+RigLinkFault crossTo(int holder, int gpu, std::size_t bytes) {
+    return holder == onHost || holder == gpu ? rigLinkSound : cross({gpu, holder}, bytes);
+}
+
+// `soundBytes` counts down what a corrupting link still spares.
+void damage(std::span<std::byte> arrived, RigLinkFault fault, std::size_t &soundBytes) {
+    if (fault == rigLinkZeroes) {
+        std::ranges::fill(arrived, std::byte{0});
+    } else if (fault == rigLinkCorrupts) {
+        const std::size_t spared = std::min(soundBytes, arrived.size());
+        soundBytes -= spared;
+        // Not an inversion, which a trip there and back would undo.
+        for (std::byte &byte : arrived.subspan(spared)) {
+            byte = static_cast<std::byte>(std::to_integer<unsigned>(byte) + 1);
+        }
+    }
 }
 
 std::byte *rowOf(const Place &place, Region region, std::size_t y, std::size_t z) {
@@ -127,16 +141,7 @@ void writeRows(const Place &place, Region region, Extent extent, RigLinkFault fa
         for (std::size_t y = 0; y < extent.height; ++y) {
             const std::span row(rowOf(place, region, y, z), extent.width);
             write(row, y, z);
-            if (fault == rigLinkZeroes) {
-                std::ranges::fill(row, std::byte{0});
-            } else if (fault == rigLinkCorrupts) {
-                const std::size_t spared = std::min(soundBytes, row.size());
-                soundBytes -= spared;
-                // Not an inversion, which a trip there and back would undo.
-                for (std::byte &byte : row.subspan(spared)) {
-                    byte = static_cast<std::byte>(std::to_integer<unsigned>(byte) + 1);
-                }
-            }
+            damage(row, fault, soundBytes);
         }
     }
 }
@@ -162,8 +167,8 @@ void repeat(std::span<const std::byte> pattern, std::size_t skipped, std::span<s
 
 void copyOnGpu(int gpu, const Operand &dst, const Operand &src, Extent extent) {
     forEachPart(dst, src, extent, [&](Place to, Place from, Extent part, std::size_t) {
-        const RigLinkFault reading = crossTo(from, gpu, part.bytes());
-        const RigLinkFault writing = crossTo(to, gpu, part.bytes());
+        const RigLinkFault reading = crossTo(from.gpu, gpu, part.bytes());
+        const RigLinkFault writing = crossTo(to.gpu, gpu, part.bytes());
         copyRows(to, dst.region, from, src.region, part,
                  writing != rigLinkSound ? writing : reading);
     });
@@ -190,13 +195,18 @@ void awaitTurn(int gpu) {
     machine().delays.pause();
 }
 
-std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed) {
+AllocationPtr reachPiece(int gpu, Address address, std::size_t bytes, Permission needed) {
     const std::optional<Operand> operand = operandForGpu(gpu, {address}, {bytes}, needed);
     if (operand && !operand->isOnePiece()) {
         violation("one access of GPU %d, at %#" PRIxPTR ", straddles two mappings", gpu, address);
         return nullptr;
     }
-    return operand ? operand->at(0, 0, 0).bytes : nullptr;
+    return operand ? operand->pieces.front() : nullptr;
+}
+
+std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed) {
+    const AllocationPtr piece = reachPiece(gpu, address, bytes, needed);
+    return piece ? piece->backing(address) : nullptr;
 }
 
 void copy(int gpu, Region dst, Region src, Extent extent) {
@@ -216,7 +226,7 @@ void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern
     }
     if (const auto target = operandForGpu(gpu, dst, extent, Permission::ReadWrite)) {
         forEachPart(*target, *target, extent, [&](Place to, Place, Extent part, std::size_t x) {
-            writeRows(to, dst, part, crossTo(to, gpu, part.bytes()),
+            writeRows(to, dst, part, crossTo(to.gpu, gpu, part.bytes()),
                       [&](std::span<std::byte> row, std::size_t, std::size_t) {
                           repeat(pattern, x, row);
                       });
@@ -224,14 +234,12 @@ void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern
     }
 }
 
-void load(int gpu, std::span<std::byte> value, Address address) {
-    if (const auto source = operandForGpu(gpu, {address}, {value.size()}, Permission::Read)) {
-        copyOnGpu(gpu, {{reinterpret_cast<Address>(value.data())}}, *source, {value.size()});
+void KernelPort::carry(const Allocation &piece, std::span<std::byte> to, const std::byte *from) {
+    const RigLinkFault fault = crossTo(holderOf(piece), gpu_, to.size());
+    if (fault != rigLinkDrops) {
+        std::memcpy(to.data(), from, to.size());
+        damage(to, fault, soundBytes_);
     }
-}
-
-void store(int gpu, Address address, std::span<const std::byte> value) {
-    fill(gpu, {address}, {value.size()}, value);
 }
 
 void driverCopy(Region dst, Region src, Extent extent, std::optional<Link> link) {

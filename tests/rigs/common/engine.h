@@ -35,8 +35,10 @@ struct Region {
 // copy, fill or kernel.
 void awaitTurn(int gpu);
 
-// Where the rig finds bytes that `gpu` touches; null and a violation if it may not touch them.
+// The allocation in which `gpu` touches these bytes; null and a violation if it may not touch them.
 // They must lie in one piece.
+AllocationPtr reachPiece(int gpu, Address address, std::size_t bytes, Permission needed);
+// The same, but gives where the rig finds the bytes.
 std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed = Permission::Read);
 
 // Work that a GPU does itself. It must be able to reach each side, so pageable memory is refused.
@@ -44,9 +46,28 @@ std::byte *reach(int gpu, Address address, std::size_t bytes, Permission needed 
 void copy(int gpu, Region dst, Region src, Extent extent);
 void fill(int gpu, Region dst, Extent extent, std::span<const std::byte> pattern);
 
-// One access of a kernel: a copy between memory and its own registers.
-void load(int gpu, std::span<std::byte> value, Address address);
-void store(int gpu, Address address, std::span<const std::byte> value);
+// What a corrupting link gets right: the first page, as behind a half-mapped IOMMU window.
+constexpr std::size_t soundPrefixBytes = 4096;
+
+// Carries one kernel's accesses between its registers and pieces that it has reached. To a link
+// they are all one copy. The caller holds Machine::backingInUse.
+class KernelPort {
+public:
+    explicit KernelPort(int gpu) : gpu_(gpu) {}
+
+    void load(std::span<std::byte> value, const Allocation &piece, Address address) {
+        carry(piece, value, piece.backing(address));
+    }
+    void store(const Allocation &piece, Address address, std::span<const std::byte> value) {
+        carry(piece, {piece.backing(address), value.size()}, value.data());
+    }
+
+private:
+    void carry(const Allocation &piece, std::span<std::byte> to, const std::byte *from);
+
+    const int gpu_;
+    std::size_t soundBytes_ = soundPrefixBytes;
+};
 
 // A copy that the driver arranges, which needs no access and takes pageable memory too. Between two
 // GPUs it goes over `link`; with none it is bounced through the host, unharmed but counted.

@@ -11,16 +11,69 @@
 namespace rig {
 namespace {
 
-struct Position {
-    Grid grid;
-    Dim3 block;
-    Dim3 thread;
-};
-
-thread_local Position position;
-
 // One of a launch's threads, with its arguments bound.
 using Thread = std::function<void()>;
+
+// Gives false, and starts again, after the last index.
+bool advance(Dim3 &index, Dim3 size) {
+    for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z}) {
+        if (++(index.*axis) < size.*axis) {
+            return true;
+        }
+        index.*axis = 0;
+    }
+    return false;
+}
+
+// Runs a launch's threads one after another. A thread at the barrier runs the rest of its block
+// before it returns, so that all of them wait on one stack. That serves for one barrier.
+class Schedule {
+public:
+    Schedule(const Launch &launch, Thread body) : launch_(launch), body_(std::move(body)) {}
+
+    void runGrid() {
+        do {
+            hasUnstarted_ = true;
+            isPastBarrier_ = false;
+            runUnstarted();
+        } while (advance(block_, grid().blocks));
+    }
+
+    void waitAtBarrier() {
+        if (isPastBarrier_) {
+            violation("the kernel %s has a second barrier, which no twin can have",
+                      launch_.kernel.name.c_str());
+            abandonTwin();
+        }
+        const Dim3 waiting = thread_;
+        runUnstarted();
+        isPastBarrier_ = true;
+        thread_ = waiting;
+    }
+
+    const Grid &grid() const { return launch_.grid; }
+    Dim3 block() const { return block_; }
+    Dim3 thread() const { return thread_; }
+
+private:
+    void runUnstarted() {
+        while (hasUnstarted_) {
+            thread_ = unstarted_;
+            hasUnstarted_ = advance(unstarted_, grid().threads);
+            body_();
+        }
+    }
+
+    const Launch &launch_;
+    const Thread body_;
+    Dim3 block_{};
+    Dim3 thread_{};
+    Dim3 unstarted_{};
+    bool hasUnstarted_ = false;
+    bool isPastBarrier_ = false;
+};
+
+thread_local Schedule *schedule = nullptr;
 
 template <typename... Values>
 Thread threadOf(void (*twin)(Values...), const Launch &launch) {
@@ -42,6 +95,12 @@ Thread threadOf([[maybe_unused]] const Launch &launch) {
     TWIN(addToTotal)
     TWIN(boundedIncrement)
     TWIN(borrowMemory)
+    TWIN(gpuabiCopySpans)
+    TWIN(gpuabiCopyListedSpans)
+    TWIN(gpuabiCopyBox)
+    TWIN(gpuabiCopyBoxes)
+    TWIN(gpuabiCopyListedBoxes)
+    TWIN(gpuabiCopyTiles)
 #endif
     throw std::out_of_range("there is none of that name");
 }
@@ -68,33 +127,26 @@ std::vector<Proxy> proxiesFor(const Kernel &kernel) {
     return proxies;
 }
 
-template <typename Visit>
-void forEachIndex(Dim3 &index, Dim3 size, Visit visit) {
-    for (index.z = 0; index.z < size.z; ++index.z) {
-        for (index.y = 0; index.y < size.y; ++index.y) {
-            for (index.x = 0; index.x < size.x; ++index.x) {
-                visit();
-            }
-        }
-    }
-}
-
 } // namespace
 
 Dim3 twin::blocks() {
-    return position.grid.blocks;
+    return schedule->grid().blocks;
 }
 
 Dim3 twin::threads() {
-    return position.grid.threads;
+    return schedule->grid().threads;
 }
 
 Dim3 twin::block() {
-    return position.block;
+    return schedule->block();
 }
 
 Dim3 twin::thread() {
-    return position.thread;
+    return schedule->thread();
+}
+
+void twin::waitAtBarrier() {
+    schedule->waitAtBarrier();
 }
 
 unsigned long long twin::nanoseconds() {
@@ -105,15 +157,22 @@ void twin::relax() {
     stepAside(std::chrono::microseconds(100));
 }
 
+bool mustBeRefused([[maybe_unused]] const Kernel &kernel) {
+#ifdef RIG_HAS_TWINS
+    return false;
+#else
+    return kernel.name.starts_with("gpuabi");
+#endif
+}
+
 bool runTwin(const Launch &launch) {
     try {
-        const Thread thread = threadOf(launch);
-        position.grid = launch.grid;
-        return runWithMemoryOf(launch.gpu, proxiesFor(launch.kernel), [&] {
-            forEachIndex(position.block, launch.grid.blocks, [&] {
-                forEachIndex(position.thread, launch.grid.threads, std::cref(thread));
-            });
-        });
+        Schedule threads(launch, threadOf(launch));
+        schedule = &threads;
+        const bool finished =
+            runWithMemoryOf(launch.gpu, proxiesFor(launch.kernel), [&] { threads.runGrid(); });
+        schedule = nullptr;
+        return finished;
     } catch (const std::out_of_range &error) {
         violation("no twin for the CPU fits the kernel %s: %s", launch.kernel.name.c_str(),
                   error.what());

@@ -61,6 +61,9 @@ struct Launch {
     }
 };
 
+// A rig that was built without twins loads no kernel of the library's, which then does without.
+bool mustBeRefused(const Kernel &kernel);
+
 // Runs the twin that was compiled from the kernel's source, on the calling thread. Gives false
 // after a violation: there is no such twin, or it touched memory that its GPU may not.
 bool runTwin(const Launch &launch);

@@ -31,6 +31,16 @@ bool Allocation::admits(int gpu, Permission needed) const {
     return kind != MemoryKind::Device || gpu == owner.gpu || (guests_ >> gpu & 1U) != 0;
 }
 
+void Allocation::shutOut(int gpu) {
+    guests_ &= ~(1U << gpu);
+    revise();
+}
+
+void Allocation::permit(int gpu, Permission permission) {
+    permissions_.at(gpu) = permission;
+    revise();
+}
+
 AllocationPtr MemoryMap::allocate(MemoryKind kind, Owner owner, std::size_t bytes,
                                   std::size_t alignment) {
     const std::lock_guard lock(mutex_);
@@ -110,6 +120,7 @@ bool MemoryMap::release(const AllocationPtr &allocation) {
     if (entry == allocations_.end() || entry->second != allocation) {
         return false;
     }
+    Allocation::revise();
     if (allocation->kind == MemoryKind::Device) {
         releaseOnDevice(*allocation);
     } else if (allocation->kind != MemoryKind::Registered) {

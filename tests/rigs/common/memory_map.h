@@ -64,8 +64,12 @@ public:
     // closed even to its own GPU until it has a permission. The rest is open to all.
     bool admits(int gpu, Permission needed = Permission::Read) const;
     void admit(int gpu) { guests_ |= 1U << gpu; }
-    void shutOut(int gpu) { guests_ &= ~(1U << gpu); }
-    void permit(int gpu, Permission permission) { permissions_.at(gpu) = permission; }
+    void shutOut(int gpu);
+    void permit(int gpu, Permission permission);
+
+    // Changes whenever a GPU may have lost its access to any allocation.
+    static std::uint64_t revision() { return revision_.load(std::memory_order_relaxed); }
+    static void revise() { revision_.fetch_add(1, std::memory_order_relaxed); }
 
     const MemoryKind kind;
     const Origin origin = Origin::Allocated;
@@ -76,6 +80,7 @@ public:
 
 private:
     static inline std::atomic<std::uint64_t> made_ = 0;
+    static inline std::atomic<std::uint64_t> revision_ = 0;
     std::atomic<std::byte *> backing_;
     mutable std::mutex pagesMutex_;
     PagesPtr pages_;

@@ -8,6 +8,7 @@ rig_common = static_library(
   'control.cpp',
   'engine.cpp',
   'launch.cpp',
+  'lent_pages.cpp',
   'memory_map.cpp',
   'pacing.cpp',
   'pages.cpp',

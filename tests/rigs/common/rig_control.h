@@ -11,9 +11,9 @@
  * A link is directed. The link from A to B carries the reads and writes that GPU A makes in the
  * memory of GPU B.
  *
- * Both rigs run the kernels in kernels/, which a test launches through the vendor's API. If one
- * touches memory without access it ends there, with a violation. On CUDA its GPU then has the fault
- * 700.
+ * Both rigs run the library's copy kernels, and those in kernels/, which a test launches through
+ * the vendor's API. If one touches memory without access or alignment it ends there, with a
+ * violation. On CUDA its GPU then has the fault 700.
  *
  * Processes that run the same rig can share device memory. Each has its own controls, and reserved
  * addresses count towards its 64 GiB.
@@ -43,7 +43,7 @@ typedef enum RigLinkFault {
     rigLinkSound,
     rigLinkDrops,   /* the destination keeps its old bytes */
     rigLinkZeroes,  /* zeroes arrive */
-    rigLinkCorrupts /* the first 4 KiB of each copy are right, and the rest is wrong */
+    rigLinkCorrupts /* the first 4 KiB of a copy or kernel are right, and the rest is wrong */
 } RigLinkFault;
 
 typedef enum RigObject {

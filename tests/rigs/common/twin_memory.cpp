@@ -1,23 +1,38 @@
 #include "twin_memory.h"
 
 #include "engine.h"
+#include "lent_pages.h"
+#include "machine.h"
+#include "violations.h"
 
+#include <array>
+#include <cinttypes>
 #include <csetjmp>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <pthread.h>
-#include <set>
-#include <sys/mman.h>
+#include <shared_mutex>
 #include <thread>
 #include <utility>
+
+// The linker marks the ends of the section in which kernels/for_cpu.h puts shared memory.
+[[gnu::visibility("hidden")]] extern std::byte sharedStart[] asm("__start_twin_shared");
+[[gnu::visibility("hidden")]] extern std::byte sharedEnd[] asm("__stop_twin_shared");
 
 namespace rig {
 namespace {
 
 using Bytes = std::span<std::byte>;
 
+// The section must exist in a build without twins too.
+[[gnu::section("twin_shared"), gnu::used]] std::byte sharedAnchor;
+
 Address addressOf(Bytes bytes) {
     return reinterpret_cast<Address>(bytes.data());
+}
+
+bool isWithin(Bytes inner, Bytes outer) {
+    return addressOf(inner) - addressOf(outer) < outer.size();
 }
 
 Bytes stackOfThisThread() {
@@ -30,51 +45,60 @@ Bytes stackOfThisThread() {
     return {static_cast<std::byte *>(start), size};
 }
 
-// Pages at which the host faults, opened for as long as this lives.
-class LentPages {
+// The last few allocations that a GPU was found to reach, for as long as that is sure to hold.
+class RecentPieces {
 public:
-    LentPages() = default;
-    LentPages(const LentPages &) = delete;
-    LentPages &operator=(const LentPages &) = delete;
-
-    ~LentPages() {
-        for (void *page : pages_) {
-            madvise(page, pageBytes_, MADV_DONTNEED);
-            mprotect(page, pageBytes_, PROT_NONE);
+    const Allocation *find(Address address, std::size_t bytes, Permission needed) {
+        if (const std::uint64_t now = Allocation::revision(); now != revision_) {
+            forget();
+            revision_ = now;
         }
-    }
-
-    void cover(Bytes bytes) {
-        for (std::byte *end : {&bytes.front(), &bytes.back()}) {
-            std::byte *page = end - reinterpret_cast<Address>(end) % pageBytes_;
-            if (pages_.insert(page).second) {
-                mprotect(page, pageBytes_, PROT_READ | PROT_WRITE);
+        for (const auto &[piece, permission] : entries_) {
+            if (permission >= needed && piece->holds(address, bytes)) {
+                return piece.get();
             }
         }
+        return nullptr;
     }
 
+    const Allocation *add(AllocationPtr piece, Permission permission) {
+        Entry &oldest = entries_.at(added_++ % entries_.size());
+        oldest = {std::move(piece), permission};
+        return oldest.piece.get();
+    }
+
+    void forget() { entries_ = {}; }
+
 private:
-    const std::size_t pageBytes_ = pageBytes();
-    std::set<void *> pages_;
+    struct Entry {
+        AllocationPtr piece;
+        Permission permission = Permission::None;
+    };
+
+    std::array<Entry, 4> entries_;
+    std::size_t added_ = 0;
+    std::uint64_t revision_ = 0;
 };
 
-enum class Access { Load, Store };
-
-bool isWithin(Bytes inner, Bytes outer) {
-    return addressOf(inner) - addressOf(outer) < outer.size();
-}
+class TwinMemory;
 
 std::mutex turnMutex;
+TwinMemory *running = nullptr; // guarded by turnMutex
 
-// While this lives, no other twin runs.
+// While this lives, no other twin runs and no memory moves.
 struct Turn {
+    explicit Turn(TwinMemory &memory) { running = &memory; }
+
     const std::lock_guard<std::mutex> lock{turnMutex};
+    const std::shared_lock<std::shared_mutex> unmoved{machine().backingInUse};
     LentPages pages;
+    RecentPieces pieces;
 };
 
 class TwinMemory {
 public:
-    TwinMemory(int gpu, std::span<const Proxy> proxies) : gpu_(gpu), proxies_(proxies) {}
+    TwinMemory(int gpu, std::span<const Proxy> proxies, Bytes stack)
+        : gpu_(gpu), proxies_(proxies), stack_(stack), port_(gpu), turn_(std::in_place, *this) {}
 
     bool run(const std::function<void()> &twin) {
         if (setjmp(onViolation_) != 0) {
@@ -85,28 +109,10 @@ public:
         return true;
     }
 
-    void prepare(Access access, Bytes bytes) {
-        finishStore();
-        if (isWithin(bytes, stack_)) {
-            return;
-        }
-        const Address address = addressOnGpu(bytes);
-        const std::byte *backing =
-            reach(gpu_, address, bytes.size(),
-                  access == Access::Load ? Permission::Read : Permission::ReadWrite);
-        if (backing == nullptr) {
-            std::longjmp(onViolation_, 1);
-        }
-        if (backing == bytes.data()) {
-            return; // the host's own memory
-        }
-        if (address == addressOf(bytes)) {
-            turn_->pages.cover(bytes);
-        }
-        if (access == Access::Load) {
-            load(gpu_, bytes, address);
-        } else {
-            announcedStore_ = bytes;
+    // The stack holds a thread's registers and arguments.
+    [[gnu::always_inline]] void announce(Permission needed, Bytes bytes) {
+        if (!isWithin(bytes, stack_) && !isWithin(bytes, {sharedStart, sharedEnd})) {
+            prepare(needed, bytes);
         }
     }
 
@@ -114,10 +120,70 @@ public:
         finishStore();
         turn_.reset();
         std::this_thread::sleep_for(pause);
-        turn_ = std::make_unique<Turn>();
+        turn_.emplace(*this);
+    }
+
+    [[noreturn]] void abandon() {
+        finishStore();
+        std::longjmp(onViolation_, 1);
     }
 
 private:
+    // Lent pages cost memory once they are touched, and each lent allocation costs a mapping.
+    static constexpr std::size_t mostAccessesOnLoan = 1 << 17;
+    static constexpr std::size_t mostAllocationsOnLoan = 4096;
+
+    struct Access {
+        const Allocation *piece = nullptr;
+        Address address = 0;
+        Bytes bytes;
+    };
+
+    void prepare(Permission needed, Bytes bytes) {
+        finishStore();
+        const Address address = addressOnGpu(bytes);
+        if ((address & (bytes.size() - 1)) != 0) {
+            violation("GPU %d touches %zu bytes at %#" PRIxPTR ", which are misaligned", gpu_,
+                      bytes.size(), address);
+            abandon();
+        }
+        const Allocation *piece = pieceFor(address, bytes.size(), needed);
+        if (piece == nullptr) {
+            abandon();
+        }
+        if (piece->backing(address) == bytes.data()) {
+            return; // the host's own memory
+        }
+        ++accessesOnLoan_;
+        if (needed == Permission::Read) {
+            port_.load(bytes, *piece, address);
+        } else {
+            announcedStore_ = {piece, address, bytes};
+        }
+    }
+
+    // Gives null after a violation.
+    const Allocation *pieceFor(Address address, std::size_t bytes, Permission needed) {
+        auto &[lock, unmoved, pages, pieces] = turn();
+        if (accessesOnLoan_ > mostAccessesOnLoan ||
+            pages.allocationCount() > mostAllocationsOnLoan) {
+            pages.giveBack();
+            pieces.forget();
+            accessesOnLoan_ = 0;
+        }
+        if (const Allocation *known = pieces.find(address, bytes, needed)) {
+            return known;
+        }
+        AllocationPtr piece = reachPiece(gpu_, address, bytes, needed);
+        if (!piece) {
+            return nullptr;
+        }
+        if (reinterpret_cast<Address>(piece->backing(address)) != address) {
+            pages.cover(*piece);
+        }
+        return pieces.add(std::move(piece), needed);
+    }
+
     Address addressOnGpu(Bytes bytes) const {
         for (const Proxy &proxy : proxies_) {
             if (isWithin(bytes, proxy.variable)) {
@@ -129,42 +195,46 @@ private:
 
     // The twin says nothing once it has stored, so the bytes move at its next access or its end.
     void finishStore() {
-        if (const Bytes bytes = std::exchange(announcedStore_, {}); !bytes.empty()) {
-            store(gpu_, addressOnGpu(bytes), bytes);
+        if (const Allocation *piece = std::exchange(announcedStore_.piece, nullptr)) {
+            port_.store(*piece, announcedStore_.address, announcedStore_.bytes);
         }
     }
 
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it is empty only within stepAside
+    Turn &turn() { return *turn_; }
+
     const int gpu_;
     const std::span<const Proxy> proxies_;
-    const Bytes stack_ = stackOfThisThread();
-    std::unique_ptr<Turn> turn_ = std::make_unique<Turn>();
-    Bytes announcedStore_;
+    const Bytes stack_;
+    KernelPort port_;
+    std::optional<Turn> turn_;
+    std::size_t accessesOnLoan_ = 0;
+    Access announcedStore_;
     std::jmp_buf onViolation_{};
 };
-
-thread_local TwinMemory *running = nullptr;
 
 } // namespace
 
 bool runWithMemoryOf(int gpu, std::span<const Proxy> proxies, const std::function<void()> &twin) {
-    TwinMemory memory(gpu, proxies);
-    running = &memory;
-    const bool finished = memory.run(twin);
-    running = nullptr;
-    return finished;
+    thread_local const Bytes stack = stackOfThisThread();
+    return TwinMemory(gpu, proxies, stack).run(twin);
 }
 
 void stepAside(std::chrono::microseconds pause) {
     running->stepAside(pause);
 }
 
+void abandonTwin() {
+    running->abandon();
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the compiler chose the names
 #define ANNOUNCEMENTS(size)                                                                        \
     extern "C" void __sanitizer_cov_load##size(std::byte *address) {                               \
-        running->prepare(Access::Load, {address, size});                                           \
+        running->announce(Permission::Read, {address, size});                                      \
     }                                                                                              \
     extern "C" void __sanitizer_cov_store##size(std::byte *address) {                              \
-        running->prepare(Access::Store, {address, size});                                          \
+        running->announce(Permission::ReadWrite, {address, size});                                 \
     }
 ANNOUNCEMENTS(1)
 ANNOUNCEMENTS(2)

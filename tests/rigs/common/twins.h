@@ -3,19 +3,24 @@
 // To add one, list its source in kernels/meson.build, declare it here and name it in launch.cpp.
 #pragma once
 
+#include "../../../src/common/transfer/kernels/arguments.h"
 #include "../kernels/rig_kernels.h"
 #include "dim3.h"
 
 namespace rig::twin {
 
 // The index variables of the thread that is running.
-Dim3 blocks();
-Dim3 threads();
-Dim3 block();
-Dim3 thread();
+[[gnu::const]] Dim3 blocks();
+[[gnu::const]] Dim3 threads();
+[[gnu::const]] Dim3 block();
+[[gnu::const]] Dim3 thread();
+
+// Returns once each thread of the block has called it or ended. A second call is a violation.
+void waitAtBarrier();
 
 unsigned long long nanoseconds();
-// Lets other twins run for a moment. A twin that polls must call this between its looks.
+// Lets other twins run for a moment. A twin that polls must call this between its looks, and
+// loses what it has in shared memory.
 void relax();
 
 } // namespace rig::twin
@@ -30,4 +35,12 @@ void scaledAdd(unsigned char bias, unsigned *y, unsigned short scale, unsigned c
 void addToTotal();
 void boundedIncrement(unsigned *words, unsigned count);
 void borrowMemory(volatile Mailbox *mailbox);
+
+// The library's own.
+void gpuabiCopySpans(gpuabi::kernel::Spans given);
+void gpuabiCopyListedSpans(const gpuabi::kernel::Span *spans, gpuabi::kernel::SpanTeams teams);
+void gpuabiCopyBox(gpuabi::kernel::AnyBox box);
+void gpuabiCopyBoxes(gpuabi::kernel::Boxes given);
+void gpuabiCopyListedBoxes(const gpuabi::kernel::SmallBox *boxes, const unsigned *boxOfBlock);
+void gpuabiCopyTiles(gpuabi::kernel::Tiles tiles);
 }

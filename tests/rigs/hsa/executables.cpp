@@ -4,6 +4,8 @@
 #include "entry.h"
 #include "handles.h"
 
+#include <algorithm>
+
 namespace rig::hsa {
 namespace {
 
@@ -45,7 +47,10 @@ public:
     }
 
     hsa_status_t load(const CodeObject &object, int gpu) {
-        if (!runsCodeFor(object.target)) {
+        const auto isRefused = [](const CodeObject::Symbol &symbol) {
+            return symbol.kernel && mustBeRefused(*symbol.kernel);
+        };
+        if (!runsCodeFor(object.target) || std::ranges::any_of(object.symbols, isRefused)) {
             return HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS;
         }
         const AllocationPtr image = machine().memory.allocate(MemoryKind::Device, {.gpu = gpu},

@@ -1,5 +1,5 @@
 // What a kernel's source needs in order to compile as its twin. A twin's threads run one after
-// another, so there are no barriers or atomics, and each thread has shared memory of its own.
+// another, so it may have one barrier and no atomics.
 #pragma once
 
 #include "twins.h"
@@ -16,7 +16,8 @@ using rig::twin::relax;
 #define __global__
 #define __device__
 #define __constant__
-#define __shared__
+#define __shared__ static __attribute__((section("twin_shared")))
+#define __syncthreads() rig::twin::waitAtBarrier()
 #define __launch_bounds__(threads)
 #define __threadfence_system() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 // NOLINTEND(bugprone-reserved-identifier)

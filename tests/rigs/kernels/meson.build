@@ -1,6 +1,7 @@
-# One source becomes the images in rig_kernels.h, and the twins that both rigs run on the CPU.
+# One source becomes the images in rig_kernels.h. It and the library's copy kernels become the twins
+# that both rigs run on the CPU.
 kernel_source = files('rig_kernels.cu')
-twin_sources = [kernel_source]
+twin_sources = [kernel_source, files('../../../src/common/transfer/kernels/copy.cu')]
 kernel_compiler = find_program('clang', 'clang-19', version: '>=14', required: false)
 cubin_compiler = find_program('nvcc', required: false)
 
@@ -25,10 +26,12 @@ if kernel_compiler.found()
     kernel_twins += custom_target(
       input: source,
       output: '@BASENAME@_twin.o',
-      depend_files: ['for_cpu.h', 'rig_kernels.h', 'scaled_add.cu', '../common/dim3.h', '../common/twins.h'],
+      depfile: '@BASENAME@_twin.d',
       command: [
         kernel_compiler,
-        ['-x', 'c++', '-std=c++17', '-O1', '-fPIC', '-fvisibility=hidden', '-fno-builtin'],
+        ['-x', 'c++', '-std=c++17', '-O2', '-fPIC', '-fvisibility=hidden', '-MD', '-MF', '@DEPFILE@'],
+        # Each access stays as the source has it.
+        ['-fno-builtin', '-fno-vectorize', '-fno-slp-vectorize'],
         # Calls common/twin_memory.cpp before each load and store.
         '-fsanitize-coverage=func,trace-loads,trace-stores',
         ['-I', meson.current_source_dir() / '../common'],

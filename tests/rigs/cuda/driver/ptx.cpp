@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <mutex>
 
 namespace rig::cuda {
 namespace {
@@ -144,6 +146,9 @@ void readParameters(PtxTokens &tokens, Kernel &kernel) {
 // Reads what follows .entry.
 Image::Entry readEntry(PtxTokens &tokens) {
     Image::Entry entry{{std::string(tokens.take()), {}, 0}};
+    if (mustBeRefused(entry.kernel)) {
+        tokens.refuse("This driver was built without a twin of " + entry.kernel.name);
+    }
     readParameters(tokens, entry.kernel);
     while (!tokens.takeIf("{")) {
         if (tokens.take() == ".maxntid") {
@@ -213,9 +218,7 @@ void readDirective(PtxTokens &tokens, Image &image) {
     }
 }
 
-} // namespace
-
-Image readPtx(std::string_view text) {
+Image parse(std::string_view text) {
     PtxTokens tokens(text);
     if (!tokens.takeIf(".version")) {
         throw RefusedImage{CUDA_ERROR_INVALID_IMAGE};
@@ -227,6 +230,17 @@ Image readPtx(std::string_view text) {
         readDirective(tokens, image);
     }
     return image;
+}
+
+} // namespace
+
+// The library loads the same long text in each context.
+Image readPtx(std::string_view text) {
+    static std::mutex mutex;
+    static auto &parsed = *new std::map<std::string, Image, std::less<>>;
+    const std::lock_guard lock(mutex);
+    const auto known = parsed.find(text);
+    return (known != parsed.end() ? known : parsed.emplace(text, parse(text)).first)->second;
 }
 
 } // namespace rig::cuda
