@@ -110,6 +110,8 @@ sources = files(
   'hip/api.cpp',
   'hip/beacons.cpp',
   'hip/code_object.cpp',
+  'hip/compiler.cpp',
+  'hip/compiler_api.cpp',
   'hip/contexts.cpp',
   'hip/devices.cpp',
   'hip/graph_nodes.cpp',

@@ -2,11 +2,16 @@
 
 #include "base/error.hpp"
 
+#include <dlfcn.h>
+
 namespace gpuabi::hip {
 
 Api::Api(const SharedLibrary &library)
     : Binding(library), hipGetErrorName_(reinterpret_cast<decltype(hipGetErrorName_)>(
                             resolve("hipGetErrorName", true))) {
+    if (Dl_info origin{}; dladdr(reinterpret_cast<void *>(hipGetErrorName_), &origin) != 0) {
+        path_ = origin.dli_fname;
+    }
     hipRuntimeGetVersion(&version_);
 }
 

@@ -5,6 +5,7 @@
 #include "hip/types.hpp"
 
 #include <cstdint>
+#include <string>
 
 namespace gpuabi::hip {
 
@@ -15,6 +16,8 @@ public:
     // From the library itself: people link one version under another's file name.
     int version() const { return version_; }
     int major() const { return version_ / 10'000'000; }
+    // The file that was loaded.
+    const std::string &path() const { return path_; }
 
     // 0 where there is none.
     backend::AllocationId allocationAt(const void *address) const;
@@ -41,6 +44,7 @@ public:
 
 private:
     const char *(*hipGetErrorName_)(Result);
+    std::string path_;
     int version_ = 0;
 };
 
@@ -53,6 +57,7 @@ std::unique_ptr<backend::Memory> makeMemory(const Api &api);
 std::unique_ptr<backend::Queues> makeQueues(const Api &api, std::shared_ptr<const Beacons> beacons);
 std::unique_ptr<backend::Flags> makeFlags(const Api &api);
 std::unique_ptr<backend::Modules> makeModules(const Api &api, const backend::Devices &devices);
+std::unique_ptr<backend::Compiler> makeCompiler(const Api &api, const backend::Devices &devices);
 std::unique_ptr<backend::VirtualMemory> makeVirtualMemory(const Api &api);
 std::unique_ptr<backend::Graphs> makeGraphs(const Api &api);
 std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api);

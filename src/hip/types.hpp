@@ -19,6 +19,7 @@ using Graph = void *;
 using GraphExec = void *;
 using Node = void *;
 using Physical = void *;
+using Program = void *;
 using StreamCallback = void (*)(Stream, Result, void *);
 
 inline constexpr Result success = 0;
@@ -33,6 +34,8 @@ inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
 inline constexpr Result errorPeerAccessNotEnabled = 705;
 inline constexpr Result errorStreamCaptureImplicit = 906;
 inline constexpr Result errorGraphExecUpdateFailure = 910;
+
+inline constexpr Result compilerOutOfMemory = 1;
 
 // Version 5 numbers these differently, and has no "unregistered".
 inline constexpr int memoryTypeUnregistered = 0;

@@ -53,6 +53,7 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
     driver->queues = makeQueues(api, beacons);
     driver->flags = makeFlags(api);
     driver->modules = makeModules(api, *driver->devices);
+    driver->compiler = makeCompiler(api, *driver->devices);
     driver->virtualMemory = makeVirtualMemory(api);
     driver->graphs = makeGraphs(api);
     driver->memorySharing = makeMemorySharing(api);

@@ -1,0 +1,9 @@
+// hiprtc: REQUIRED (exported name, parameters). Every one returns a Result.
+
+REQUIRED(hiprtcCreateProgram, (Program *, const char *, const char *, int, const char **, const char **))
+REQUIRED(hiprtcDestroyProgram, (Program *))
+REQUIRED(hiprtcCompileProgram, (Program, int, const char **))
+REQUIRED(hiprtcGetProgramLogSize, (Program, std::size_t *))
+REQUIRED(hiprtcGetProgramLog, (Program, char *))
+REQUIRED(hiprtcGetCodeSize, (Program, std::size_t *))
+REQUIRED(hiprtcGetCode, (Program, char *))
