@@ -94,6 +94,7 @@ Thread threadOf([[maybe_unused]] const Launch &launch) {
     TWIN(scaledAdd)
     TWIN(addToTotal)
     TWIN(boundedIncrement)
+    TWIN(reverseInBlock)
     TWIN(borrowMemory)
     TWIN(gpuabiCopySpans)
     TWIN(gpuabiCopyListedSpans)
@@ -161,7 +162,7 @@ bool mustBeRefused([[maybe_unused]] const Kernel &kernel) {
 #ifdef RIG_HAS_TWINS
     return false;
 #else
-    return kernel.name.starts_with("gpuabi");
+    return kernel.isTheLibrarys();
 #endif
 }
 

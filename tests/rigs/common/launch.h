@@ -33,6 +33,8 @@ struct Kernel {
     std::vector<Parameter> parameters; // those of its source, without the compiler's hidden ones
     std::size_t argumentBytes;
     std::vector<Global> globals{}; // those of its module, once that is loaded
+
+    bool isTheLibrarys() const { return name.starts_with("gpuabi"); }
 };
 
 struct Grid {

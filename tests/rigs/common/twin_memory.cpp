@@ -130,7 +130,7 @@ public:
 
 private:
     // Lent pages cost memory once they are touched, and each lent allocation costs a mapping.
-    static constexpr std::size_t mostAccessesOnLoan = 1 << 17;
+    static constexpr std::size_t mostAccessesOnLoan = 1 << 19;
     static constexpr std::size_t mostAllocationsOnLoan = 4096;
 
     struct Access {

@@ -34,6 +34,7 @@ void scaledAdd(unsigned char bias, unsigned *y, unsigned short scale, unsigned c
                const unsigned *x);
 void addToTotal();
 void boundedIncrement(unsigned *words, unsigned count);
+void reverseInBlock(unsigned *words, unsigned times);
 void borrowMemory(volatile Mailbox *mailbox);
 
 // The library's own.

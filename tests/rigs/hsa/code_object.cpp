@@ -2,6 +2,7 @@
 
 #include "arena.h"
 #include "message_pack.h"
+#include "violations.h"
 
 #include <algorithm>
 #include <elf.h>
@@ -46,6 +47,10 @@ Message readMetadata(std::string_view file, const std::vector<Elf64_Phdr> &segme
 
 Kernel kernelFrom(const Message &description) {
     Kernel kernel{std::string(description[".name"].text), {}, 0};
+    // On a real GPU its launch could wait for all the kernels that are running.
+    if (kernel.isTheLibrarys() && description[".private_segment_fixed_size"].number != 0) {
+        violation("the library's kernel %s needs scratch memory", kernel.name.c_str());
+    }
     for (const Message &parameter : description[".args"].items) {
         if (!parameter[".value_kind"].text.starts_with("hidden_")) {
             const Parameter place{parameter[".offset"].number, parameter[".size"].number};

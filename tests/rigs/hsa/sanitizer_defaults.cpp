@@ -13,7 +13,7 @@ const char *__asan_default_options() {
 // HIP and its compiler keep memory to the end. Where HIP 6 brings its own libstdc++, the stack
 // traces stop there; our libraries link theirs statically, so that rule hides nothing of ours.
 const char *__lsan_default_suppressions() {
-    return "leak:libamdhip64.so\nleak:libamd_comgr.so\nleak:libstdc++.so\n";
+    return "leak:libamdhip64.so\nleak:libhiprtc.so\nleak:libamd_comgr.so\nleak:libstdc++.so\n";
 }
 
 // Some tests require an empty stderr.

@@ -29,6 +29,12 @@ __device__ inline void __threadfence_system() {
     __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
 }
 
+__device__ inline void __syncthreads() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
 // The counter is taken to run at 25 MHz, as the HSA stand-in says that it does.
 __device__ inline unsigned long long nanoseconds() {
     return __builtin_amdgcn_s_memrealtime() * 40;

@@ -78,6 +78,19 @@ __global__ void __launch_bounds__(boundedThreads)
     }
 }
 
+__global__ void reverseInBlock(unsigned *words, unsigned times) {
+    __shared__ unsigned exchange[1024];
+    const unsigned opposite = blockDim.x * blockDim.y * blockDim.z - 1 - threadInBlock();
+    for (unsigned time = 0; time < times; ++time) {
+        if (time > 0) {
+            __syncthreads();
+        }
+        exchange[threadInBlock()] = words[threadInGrid()];
+        __syncthreads();
+        words[threadInGrid()] = exchange[opposite];
+    }
+}
+
 __global__ void borrowMemory(volatile Mailbox *mailbox) {
     const MailboxOutcome outcome = borrowInRounds(mailbox);
     __threadfence_system();

@@ -6,6 +6,9 @@
  *     boundedIncrement(unsigned *words, unsigned count)
  *                          adds 1 to words[i] for each thread i below `count`; it has launch bounds
  *                          and static shared memory
+ *     reverseInBlock(unsigned *words, unsigned times)
+ *                          reverses each block's words, one for each thread, that many times; they
+ *                          pass through shared memory, with barriers between the steps
  *     borrowMemory(Mailbox *mailbox)
  *                          for one thread; see Mailbox
  */

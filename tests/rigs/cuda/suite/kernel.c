@@ -30,6 +30,15 @@ CUresult launch(CUfunction kernel, Shape shape, CUstream stream, CUdeviceptr y, 
     return launchScaledAdd((LaunchCall)cuLaunchKernel, kernel, shape, stream, y, x, count);
 }
 
+CUresult launchReversal(unsigned times) {
+    const unsigned *blocks = usualShape.blocks;
+    const unsigned *threads = usualShape.threads;
+    void *values[] = {&the.buffer, &times};
+    return cuLaunchKernel(functionOf(loadModule(), "reverseInBlock"), blocks[0], blocks[1],
+                          blocks[2], threads[0], threads[1], threads[2], 0, the.stream, values,
+                          NULL);
+}
+
 bool holdsOneSum(CUdeviceptr y, unsigned char byteOfX, unsigned count) {
     const unsigned sum = scaledAddend(byteOfX * 0x01010101U);
     const unsigned char *bytes = download(y);

@@ -14,6 +14,8 @@ CUfunction scaledAddOf(CUmodule module);
 
 CUresult launch(CUfunction kernel, Shape shape, CUstream stream, CUdeviceptr y, CUdeviceptr x,
                 unsigned count);
+/* Of the fixture's buffer, on its stream, in the usual shape. */
+CUresult launchReversal(unsigned times);
 
 /* Whether a buffer of zeroes had its first words, and no others, added to by one launch whose x
  * held this byte throughout. */

@@ -183,6 +183,35 @@ static void launchBoundsLimitABlock(void **state) {
     expectBoundsIn(loadModule());
 }
 
+static void aBlocksThreadsMeetAtABarrier(void **state) {
+    (void)state;
+    unsigned words[usualThreads];
+    for (unsigned i = 0; i < usualThreads; ++i) {
+        words[i] = i;
+    }
+    OK(cuMemcpyHtoDAsync_v2(the.buffer, words, sizeof words, the.stream));
+    OK(launchReversal(1));
+    OK(cuStreamSynchronize(the.stream));
+    const unsigned block = usualShape.threads[0] * usualShape.threads[1] * usualShape.threads[2];
+    for (unsigned i = 0; i < usualThreads; ++i) {
+        words[i] = i / block * block + (block - 1 - i % block);
+    }
+    assert_memory_equal(download(the.buffer), words, sizeof words);
+}
+
+static void aLaunchMayHaveAPriority(void **state) {
+    (void)state;
+    CUlaunchAttribute attribute = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY};
+    OK(cuCtxGetStreamPriorityRange(NULL, &attribute.priority));
+    const CUlaunchConfig config = {2, 1, 1, 3, 1, 1, 0, the.stream, &attribute, 1};
+    unsigned count = 7;
+    void *values[] = {&the.buffer, &count};
+    OK(cuLaunchKernelEx(&config, functionOf(loadModule(), "boundedIncrement"), values, NULL));
+    OK(cuStreamSynchronize(the.stream));
+    const unsigned expected[] = {1, 1, 1, 1, 1, 1, 0};
+    assert_memory_equal(download(the.buffer), expected, sizeof expected);
+}
+
 static void machineCodeRunsOnItsOwnArchitecture(void **state) {
     (void)state;
     enum { computeCapabilityMajor = 75 };
@@ -320,6 +349,8 @@ static const struct CMUnitTest cases[] = {
     CASE(ptxFromTheFutureIsRefused),
     CASE(eachModuleHasItsOwnGlobals),
     CASE(launchBoundsLimitABlock),
+    CASE(aBlocksThreadsMeetAtABarrier),
+    CASE(aLaunchMayHaveAPriority),
     CASE(machineCodeRunsOnItsOwnArchitecture),
     CASE(moreSharedMemoryMustBeAskedFor),
     CASE(occupancyHeedsBoundsAndSharedMemory),

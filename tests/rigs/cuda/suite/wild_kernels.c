@@ -26,6 +26,20 @@ static void aKernelCannotTouchPageableOrFreedMemory(void **state) {
     expectIllegalAddress(the.buffer, the.otherBuffer + bufferBytes / 2, 1);
 }
 
+static void aKernelStopsAtAMisalignedAccess(void **state) {
+    (void)state;
+    expectIllegalAddress(the.buffer, the.otherBuffer + 2, 1);
+    expectIllegalAddress(the.buffer + 1, the.otherBuffer, 1);
+    assert_true(holdsOnly(the.buffer, 0));
+}
+
+static void aSecondBarrierIsAViolation(void **state) {
+    (void)state;
+    OK(launchReversal(2));
+    MISUSE(CUDA_ERROR_ILLEGAL_ADDRESS, cuStreamSynchronize(the.stream));
+    rig->setDeviceFault(0, 0);
+}
+
 static void aKernelTouchesAPeerOnlyWithAccess(void **state) {
     (void)state;
     const Peer peer = openPeer(1);
@@ -52,6 +66,22 @@ static void aFaultyLinkLosesAKernelsStores(void **state) {
     assert_true(holdsOnly(peer.buffer, 0));
 }
 
+static void aCorruptingLinkTakesAKernelForOneCopy(void **state) {
+    (void)state;
+    enum { soundWords = 4096 / sizeof(unsigned), words = soundWords + 1 };
+    const Peer peer = openPeer(1);
+    OK(cuCtxEnablePeerAccess(peer.context, 0));
+    CUfunction kernel = scaledAddOf(loadModule());
+    rig->setLinkFault(0, 1, rigLinkCorrupts);
+    OK(launch(kernel, (Shape){{words, 1, 1}, {1, 1, 1}}, the.stream, the.buffer, peer.buffer,
+              words));
+    OK(cuStreamSynchronize(the.stream));
+    rig->setLinkFault(0, 1, rigLinkSound);
+    const unsigned *sums = (const unsigned *)download(the.buffer);
+    assert_int_equal(sums[soundWords - 1], scaledAddend(0));
+    assert_int_equal(sums[soundWords], scaledAddend(0x01010101));
+}
+
 static void aFunctionServesItsOwnContextWhileItIsLoaded(void **state) {
     (void)state;
     const Peer second = openPeer(0);
@@ -76,11 +106,10 @@ static void aKernelWithoutAFittingTwinIsAViolation(void **state) {
 }
 
 static const struct CMUnitTest cases[] = {
-    CASE(aKernelStopsAtTheEndOfItsAllocation),
-    CASE(aKernelCannotTouchPageableOrFreedMemory),
-    CASE(aKernelTouchesAPeerOnlyWithAccess),
-    CASE(aFaultyLinkLosesAKernelsStores),
-    CASE(aFunctionServesItsOwnContextWhileItIsLoaded),
+    CASE(aKernelStopsAtTheEndOfItsAllocation),    CASE(aKernelCannotTouchPageableOrFreedMemory),
+    CASE(aKernelStopsAtAMisalignedAccess),        CASE(aSecondBarrierIsAViolation),
+    CASE(aKernelTouchesAPeerOnlyWithAccess),      CASE(aFaultyLinkLosesAKernelsStores),
+    CASE(aCorruptingLinkTakesAKernelForOneCopy),  CASE(aFunctionServesItsOwnContextWhileItIsLoaded),
     CASE(aKernelWithoutAFittingTwinIsAViolation),
 };
 
