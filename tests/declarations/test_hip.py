@@ -21,6 +21,7 @@ FLAGS = ["-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]
 HIP_HEADER = "#include <hip/hip_runtime_api.h>"
 PREAMBLE = [
     HIP_HEADER,
+    "#include <hip/hiprtc.h>",
     # From version 6 on the plain names are macros for a newer layout. The symbol keeps the old one.
     "#if HIP_VERSION_MAJOR >= 6",
     "#include <hip/hip_deprecated.h>",
@@ -46,6 +47,7 @@ CONSTANTS = {
     "errorPeerAccessNotEnabled": "hipErrorPeerAccessNotEnabled",
     "errorStreamCaptureImplicit": "hipErrorStreamCaptureImplicit",
     "errorGraphExecUpdateFailure": "hipErrorGraphExecUpdateFailure",
+    "compilerOutOfMemory": "HIPRTC_ERROR_OUT_OF_MEMORY",
     "memoryTypeUnregistered": "hipMemoryTypeUnregistered",
     "memoryTypeHost": "hipMemoryTypeHost",
     "memoryTypeHostInVersion5": "hipMemoryTypeHost",
@@ -100,15 +102,17 @@ def is_declared(comparison, name):
 
 
 def compare_functions(comparison):
-    for name, parameters in ours.entry_points(comparison.read("src/hip/entry_points.inc")).items():
-        if is_declared(comparison, name):
-            comparison.same_type(f"Result{parameters}", f"decltype({name})", name)
-    # The one that returns no status has a member of its own.
-    member = r"(const char \*)\(\*hipGetErrorName_\)(\(.*?\));"
-    signature = "".join(*ours.found(member, comparison.read("src/hip/api.hpp"), "error names"))
-    comparison.same_type(signature, "decltype(hipGetErrorName)", "hipGetErrorName")
+    for table in ["src/hip/entry_points.inc", "src/hip/compiler_entry_points.inc"]:
+        for name, parameters in ours.entry_points(comparison.read(table)).items():
+            if is_declared(comparison, name):
+                comparison.same_type(f"Result{parameters}", f"decltype({name})", name)
+    # Those that return no status have members of their own.
+    for name, header in [("hipGetErrorName", "api"), ("hiprtcGetErrorString", "compiler_api")]:
+        member = rf"(const char \*)\(\*{name}_\)(\(.*?\));"
+        signature = "".join(*ours.found(member, comparison.read(f"src/hip/{header}.hpp"), name))
+        comparison.same_type(signature, f"decltype({name})", name)
     for opaque in """ihipCtx_t ihipModule_t ihipModuleSymbol_t ihipGraph hipGraphExec hipGraphNode
-            ihipMemGenericAllocationHandle""".split():
+            ihipMemGenericAllocationHandle _hiprtcProgram""".split():
         comparison.pair("void", f"struct {opaque}")
 
 
@@ -207,6 +211,12 @@ MISTAKES = {
         "unsigned, std::uint64_t))",
         "unsigned))",
         "hipStreamWaitValue64 differs",
+    ),
+    "a narrow size for hiprtc": (
+        "src/hip/compiler_entry_points.inc",
+        "CodeSize, (Program, std::size_t",
+        "CodeSize, (Program, unsigned",
+        "hiprtcGetCodeSize differs",
     ),
     "a wrong attribute": ("src/hip/attributes.inc", "Size, 87", "Size, 86", "WarpSize differs"),
     "a wrong offset": ("src/hip/types.hpp", "before[396]", "before[392]", "gcnArchName) differs"),
