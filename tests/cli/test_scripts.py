@@ -1,10 +1,11 @@
-"""The example, the choices that scripts/demo makes, and the count that scripts/test ends with."""
+"""The example, the choices of scripts/demo, the check of the PTX, and the count of tests."""
 
 import json
 import os
 import shutil
 import sys
 import tempfile
+import unittest
 from pathlib import Path
 
 from harness import BUILD, HOST, NO_GPU, SIMULATED_DRIVER, SOURCE, CommandTest, main
@@ -67,6 +68,24 @@ class Demo(InFolder):
         result = self.expect(1, [SOURCE / "scripts/demo"], {},
                              environment={"PATH": str(self.folder), "CC": "", "CXX": ""})
         self.assertTrue(result.stderr.endswith(": meson ninja-build\n"), result.stderr)
+
+
+@unittest.skipUnless(shutil.which("clang-19"), "the PTX is made by clang-19, which is missing")
+class UpdatePtx(InFolder):
+    def update(self, status, *arguments):
+        return self.expect(status, [self.folder / "scripts/update-ptx", *arguments], {}).stderr
+
+    def test_a_stale_file_and_local_memory_are_noticed(self):
+        kernels = "src/common/transfer/kernels"
+        for part in ["scripts", kernels]:
+            shutil.copytree(SOURCE / part, self.folder / part)
+        source = self.folder / kernels / "copy.cu"
+        source.write_text("__global__ void store(int *to) { *to = 1; }\n")
+        self.assertIn("run scripts/update-ptx", self.update(1, "--check"))
+        self.update(0)
+        self.update(0, "--check")
+        source.write_text("__global__ void store(int *to) { volatile int on[9]; on[*to] = 1; }\n")
+        self.assertIn("local memory", self.update(1))
 
 
 class Count(InFolder):
