@@ -20,11 +20,17 @@ namespace {
 enum ExitStatus { allMet = 0, failed = 1, badUsage = 2, targetMissed = 3 };
 
 constexpr Scale fullScale{.largeCopyBytes = std::size_t{256} << 20,
+                          .largestCopyBytes = std::size_t{1} << 30,
                           .liveAllocations = 100'000,
+                          .mostBatchEntries = 1'000'000,
+                          .edgeDivisor = 1,
                           .secondsPerComparison = 0.6,
                           .fewestRounds = 48};
 constexpr Scale smokeScale{.largeCopyBytes = std::size_t{8} << 20,
+                           .largestCopyBytes = std::size_t{1} << 20,
                            .liveAllocations = 1'000,
+                           .mostBatchEntries = 10'000,
+                           .edgeDivisor = 32,
                            .secondsPerComparison = 0,
                            .fewestRounds = 1};
 
@@ -34,22 +40,39 @@ std::string help() {
     for (const Group &group : groups) {
         rows.push_back({std::string(group.name), std::string(group.summary)});
     }
-    return R"(Usage: gpuabi-bench [--smoke] [GROUP]...
+    return R"(Usage: gpuabi-bench [OPTION]... [GROUP]...
 
 Measures gpuabi against NVIDIA's driver on the first two GPUs, or on one GPU
 split in two. Times are medians of interleaved rounds. The noise is the result
-that the driver gets against itself.
+that the driver gets against itself. Copies are timed until they are complete.
 
 Groups (all, if none is named):
 )" + cli::formatTable(rows) +
            R"(
 Options:
-  --smoke     Do just enough to show that the benchmark works. Ignore its figures.
-  -h, --help  Show this help.
+  --json=FILE   Also write the rows to FILE, one JSON object to a line.
+  --verbose     Show every row of a sweep, and not only the worst.
+  --thorough    Measure for five times as long.
+  --smoke       Do just enough to show that the benchmark works. Ignore its figures.
+  --nvrtc=FILE  The NVRTC library, which compiles the kernels to compare with.
+  -h, --help    Show this help.
 
 Exit status: 0 if every measured target is met, 1 after an error, 2 for a mistake
-on the command line, 3 if a target is missed.
+on the command line, 3 if a target is missed. Aims do not count.
 )";
+}
+
+Options takeOptions(cli::Arguments &arguments) {
+    Scale scale = arguments.takeFlag("--smoke") ? smokeScale : fullScale;
+    if (arguments.takeFlag("--thorough")) {
+        scale.secondsPerComparison *= 5;
+        scale.fewestRounds *= 5;
+    }
+    const auto compiler = arguments.takeValue("--nvrtc");
+    return {.scale = scale,
+            .verbose = arguments.takeFlag("--verbose"),
+            .compilerCandidates =
+                compiler ? std::vector{*compiler} : toolkitCandidates("libnvrtc")};
 }
 
 std::vector<Group> takeGroups(cli::Arguments &arguments) {
@@ -97,12 +120,16 @@ ExitStatus run(cli::Arguments arguments) {
         cli::print(help());
         return allMet;
     }
-    const Scale scale = arguments.takeFlag("--smoke") ? smokeScale : fullScale;
+    const Options options = takeOptions(arguments);
+    const auto jsonPath = arguments.takeValue("--json");
     const std::vector<Group> chosen = takeGroups(arguments);
     arguments.refuseRest();
+    if (jsonPath) {
+        ResultTable::copyAsJsonTo(*jsonPath);
+    }
 
     ExitStatus overall = inChildProcess("needs an NVIDIA GPU", [] {
-        cli::print(describeHardware(CudaDriver()) + '\n');
+        ResultTable::printHardware(describeHardware(CudaDriver()));
         return allMet;
     });
     if (overall == failed) {
@@ -111,7 +138,10 @@ ExitStatus run(cli::Arguments arguments) {
     ResultTable::printHeading();
     for (const Group &group : chosen) {
         const ExitStatus status = inChildProcess(group.name, [&] {
-            Session session(scale, group.peerSetting);
+            if (group.view == View::wholeGpusFromOneCore) {
+                bindToOneCore();
+            }
+            Session session(options, group.peerSetting, group.view);
             group.run(session);
             return session.table.allMet() ? allMet : targetMissed;
         });

@@ -4,7 +4,6 @@
 #include "harness/measure.hpp"
 #include "units.hpp"
 
-#include <cstdlib>
 #include <optional>
 
 namespace gpuabi::bench {
@@ -45,26 +44,11 @@ Result rowFor(const char *work, const char *target) {
     return row;
 }
 
-std::vector<std::string> runtimeCandidates() {
-    std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
-    if (const char *home = std::getenv("CUDA_HOME")) {
-        folders.insert(folders.begin() + 1,
-                       {home + std::string("/lib64/"), home + std::string("/lib/")});
-    }
-    std::vector<std::string> candidates;
-    for (const std::string &folder : folders) {
-        for (const char *version : {"", ".13", ".12", ".11.0"}) {
-            candidates.push_back(folder + "libcudart.so" + version);
-        }
-    }
-    return candidates;
-}
-
 void measureGetDevice(Session &session, gpuStream_t stream) {
     const Result row = rowFor("`gpuGetDevice`", "no slower than `cudaGetDevice`");
     std::optional<VendorCall<int *>> cudaGetDevice;
     try {
-        const DynamicLibrary runtime(runtimeCandidates());
+        const DynamicLibrary runtime(toolkitCandidates("libcudart"));
         VendorCall<int>(runtime, "cudaSetDevice")(0);
         cudaGetDevice.emplace(runtime, "cudaGetDevice");
     } catch (const std::runtime_error &error) {

@@ -17,6 +17,16 @@ void measureStagingMemory(Session &session);
 void measureLaunches(Session &session);
 void measurePoolSpeed(Session &session);
 void measurePoolMemory(Session &session);
+void measurePageableCopies(Session &session);
+void measureBatches(Session &session);
+void measureBatchScaling(Session &session);
+void measureHalo(Session &session);
+void measureFace(Session &session);
+void measureShapes(Session &session);
+void measureTransposes(Session &session);
+void measureSizes(Session &session);
+void measureSizesOnOneCore(Session &session);
+void measureCopiesUnderLoad(Session &session);
 
 inline constexpr std::array groups{
     Group{"staged", "A large peer copy through the host.", "staged", measureStagedCopy},
@@ -30,6 +40,21 @@ inline constexpr std::array groups{
     Group{"launches", "The cost of queueing a kernel.", "auto", measureLaunches},
     Group{"pool", "The cost of allocating and freeing in a pool.", "auto", measurePoolSpeed},
     Group{"footprint", "The memory that a pool holds.", "auto", measurePoolMemory},
+    Group{"pageable", "Large copies of pageable memory.", "auto", measurePageableCopies,
+          View::wholeGpus},
+    Group{"batch", "A batch of small copies.", "auto", measureBatches, View::wholeGpus},
+    Group{"scaling", "Long batches, and one of mixed sizes.", "auto", measureBatchScaling,
+          View::wholeGpus},
+    Group{"halo", "A plan of 26 halo boxes.", "auto", measureHalo, View::wholeGpus},
+    Group{"face", "The x face of a field.", "auto", measureFace, View::wholeGpus},
+    Group{"shapes", "2D copies of many shapes.", "auto", measureShapes, View::wholeGpus},
+    Group{"transpose", "Transposing a matrix.", "auto", measureTransposes, View::wholeGpus},
+    Group{"sizes", "Copies of every size, in every direction.", "auto", measureSizes,
+          View::wholeGpus},
+    Group{"one-core", "The same, bound to one core.", "auto", measureSizesOnOneCore,
+          View::wholeGpusFromOneCore},
+    Group{"busy", "The face and the halo while a kernel fills the GPU.", "auto",
+          measureCopiesUnderLoad, View::wholeGpus},
 };
 
 } // namespace gpuabi::bench

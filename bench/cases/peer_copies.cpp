@@ -112,7 +112,7 @@ void measureStagedOn(Session &session, const PeerCopy &copy, const BusLimit &bus
     session.table.add({.work = work,
                        .ours = formatBandwidth(bytes, ourSeconds),
                        .driver = formatBandwidth(bytes, busSeconds),
-                       .result = cli::formatFixed(share * 100, 1) + '%',
+                       .result = formatShare(share),
                        .target = "at least 90% of the bus, both ways at once",
                        .met = share >= 0.9});
     const double call = cli::median(callSeconds);

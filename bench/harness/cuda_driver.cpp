@@ -52,4 +52,16 @@ Owned<void> CudaDriver::loadModule(const void *image) const {
     return own(module, moduleUnload);
 }
 
+Owned<void> CudaDriver::captureGraph(gpuStream_t stream, const std::function<void()> &queue) const {
+    constexpr int threadLocalMode = 1;
+    streamBeginCapture(stream, threadLocalMode);
+    queue();
+    void *captured = nullptr;
+    streamEndCapture(stream, &captured);
+    const Owned<void> graph = own(captured, graphDestroy);
+    void *executable = nullptr;
+    graphInstantiate(&executable, graph.get(), 0);
+    return own(executable, graphExecDestroy);
+}
+
 } // namespace gpuabi::bench

@@ -1,6 +1,7 @@
 // NVIDIA's driver API, as far as the benchmarks compare against it.
 #pragma once
 
+#include "cuda_copies.hpp"
 #include "dynamic_library.hpp"
 
 #include <gpuabi.h>
@@ -32,11 +33,15 @@ public:
     [[nodiscard]] Owned<void> allocateDevice(std::size_t bytes) const;
     [[nodiscard]] Owned<void> allocatePinned(std::size_t bytes) const;
     [[nodiscard]] Owned<void> loadModule(const void *image) const;
+    /// The graph of what `queue` puts in `stream`, ready to launch.
+    [[nodiscard]] Owned<void> captureGraph(gpuStream_t stream,
+                                           const std::function<void()> &queue) const;
 
     VendorCall<unsigned> init{library_, "cuInit"};
     VendorCall<int *> driverGetVersion{library_, "cuDriverGetVersion"};
     VendorCall<int *> deviceGetCount{library_, "cuDeviceGetCount"};
     VendorCall<char *, int, int> deviceGetName{library_, "cuDeviceGetName"};
+    VendorCall<int *, int, int> deviceGetAttribute{library_, "cuDeviceGetAttribute"};
 
     VendorCall<CudaContext *, unsigned, int> ctxCreate{library_, "cuCtxCreate_v2"};
     VendorCall<CudaContext> ctxDestroy{library_, "cuCtxDestroy_v2"};
@@ -59,6 +64,10 @@ public:
     Copy memcpyDtoDAsync{library_, "cuMemcpyDtoDAsync_v2"};
     VendorCall<void *, CudaContext, const void *, CudaContext, std::size_t, gpuStream_t>
         memcpyPeerAsync{library_, "cuMemcpyPeerAsync"};
+    VendorCall<const CudaCopy2D *, gpuStream_t> memcpy2DAsync{library_, "cuMemcpy2DAsync_v2"};
+    VendorCall<const CudaCopy3D *, gpuStream_t> memcpy3DAsync{library_, "cuMemcpy3DAsync_v2"};
+    VendorCall<void *, unsigned char, std::size_t, gpuStream_t> memsetD8Async{library_,
+                                                                              "cuMemsetD8Async"};
 
     VendorCall<void **, const void *> moduleLoadData{library_, "cuModuleLoadData"};
     VendorCall<void *> moduleUnload{library_, "cuModuleUnload"};
@@ -66,6 +75,16 @@ public:
     VendorCall<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                gpuStream_t, void **, void **>
         launchKernel{library_, "cuLaunchKernel"};
+    VendorCall<int *, void *, int, std::size_t> occupancyMaxActiveBlocks{
+        library_, "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
+
+    VendorCall<gpuStream_t, int> streamBeginCapture{library_, "cuStreamBeginCapture_v2"};
+    VendorCall<gpuStream_t, void **> streamEndCapture{library_, "cuStreamEndCapture"};
+    VendorCall<void *> graphDestroy{library_, "cuGraphDestroy"};
+    VendorCall<void **, void *, unsigned long long> graphInstantiate{library_,
+                                                                     "cuGraphInstantiateWithFlags"};
+    VendorCall<void *> graphExecDestroy{library_, "cuGraphExecDestroy"};
+    VendorCall<void *, gpuStream_t> graphLaunch{library_, "cuGraphLaunch"};
 
     VendorCall<gpuStream_t> streamQuery{library_, "cuStreamQuery"};
     VendorCall<gpuStream_t> streamSynchronize{library_, "cuStreamSynchronize"};

@@ -13,6 +13,7 @@ public:
     /// Opens the first of `candidates` that can be opened, or throws.
     explicit DynamicLibrary(const std::vector<std::string> &candidates);
 
+    [[nodiscard]] bool has(const char *name) const;
     /// Throws if there is no such symbol.
     [[nodiscard]] void *symbol(const char *name) const;
 
@@ -42,5 +43,8 @@ private:
     const char *name_;
     int (*function_)(Parameters...);
 };
+
+/// Where to look for a library of the CUDA toolkit, such as "libnvrtc": the newest first.
+std::vector<std::string> toolkitCandidates(const std::string &name);
 
 } // namespace gpuabi::bench

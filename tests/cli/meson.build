@@ -5,6 +5,13 @@ late_fault = shared_module(
   include_directories: [public_include, rig_control_include],
   dependencies: dl_dep,
 )
+lazy_copies = shared_module(
+  'lazy_copies',
+  'lazy_copies.c',
+  c_args: '-D_GNU_SOURCE',
+  include_directories: public_include,
+  dependencies: dl_dep,
+)
 
 cli_test_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -18,7 +25,7 @@ foreach name : ['formats', 'info', 'install', 'peers', 'scripts', 'simulated', '
     'cli-' + name,
     python,
     args: files('test_@0@.py'.format(name)),
-    depends: [gpuabi_command, gpuabi_bench, peer_copy_example, late_fault, sim_cuda],
+    depends: [gpuabi_command, gpuabi_bench, peer_copy_example, late_fault, lazy_copies, sim_cuda],
     env: cli_test_environment,
     # Two installations at once would write the same log.
     is_parallel: name != 'install',

@@ -1,23 +1,34 @@
 """The command and the benchmark on the simulated NVIDIA driver."""
 
+import json
 import os
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
 
-from harness import BUILD, NO_GPU, SIMULATED, CommandTest, main, matrix, prose, run
+from harness import BUILD, NO_GPU, SIMULATED, SOURCE, CommandTest, main, matrix, prose, run
 
 SMALL = ("peers", "--size=64k")
 BENCH = BUILD / "bench/gpuabi-bench"
+# The simulated driver could not run the kernels that the benchmark compiles.
+SMOKE = [BENCH, "--smoke", "--nvrtc=/nonexistent/libnvrtc.so"]
+DRAW_CHART = [sys.executable, SOURCE / "bench/draw_chart.py"]
+
+
+def preloading(library):
+    folders = [str(BUILD / "tests/cli"), os.environ.get("LD_LIBRARY_PATH")]
+    return {
+        # LD_PRELOAD cannot hold a path with a space in it.
+        "LD_PRELOAD": library,
+        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
 
 
 def fault_after_proof(kind):
     """The environment in which late_fault.c breaks the copies from GPU 0 to GPU 1."""
-    folders = [str(BUILD / "tests/cli"), os.environ.get("LD_LIBRARY_PATH")]
-    return {
-        # LD_PRELOAD cannot hold a path with a space in it.
-        "LD_PRELOAD": "liblate_fault.so",
-        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-        "TEST_LATE_FAULT": kind,
-    }
+    return {**preloading("liblate_fault.so"), "TEST_LATE_FAULT": kind}
 
 
 def pairs_where(report, field, value):
@@ -81,12 +92,18 @@ class Command(CommandTest):
 class Benchmark(CommandTest):
     """That it runs, with right data and no misuse of the driver. Its timings are not judged."""
 
-    def verdicts(self, settings, *groups):
-        result = run([BENCH, "--smoke", *groups], {**SIMULATED, **settings})
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.results = Path(folder.name, "results.jsonl")
+        self.chart = Path(folder.name, "chart.svg")
+
+    def verdicts(self, settings, *arguments):
+        result = run([*SMOKE, *arguments], {**SIMULATED, **settings})
         self.assertEqual(result.stderr, "")
         self.assertEqual(result.returncode, 3 if "missed" in result.stdout else 0)
         rows = [line.strip("| ").split(" | ") for line in result.stdout.splitlines() if "|" in line]
-        return {row[0]: row[-1] for row in rows[2:]}
+        return {row[0]: row[rows[0].index("Verdict")] for row in rows[2:]}
 
     def test_every_row_is_measured(self):
         for gpus in [1, 2]:
@@ -96,8 +113,43 @@ class Benchmark(CommandTest):
                 self.assertIn("not measured", verdicts.pop("`gpuGetDevice`"))
                 # Nor has it a pool to time ours against.
                 self.assertIn("not measured", verdicts.pop("Pool: allocate and free 1 MiB"))
-                self.assertEqual(len(verdicts), 32)
-                self.assertLessEqual(set(verdicts.values()), {"met", "**missed**"})
+                self.assertIn("no working NVRTC",
+                              verdicts.pop("Copies while a kernel fills the GPU"))
+                unbatched = [work for work in verdicts if "no batched copies" in verdicts[work]]
+                self.assertEqual(len(unbatched), 4)
+                self.assertEqual(len(verdicts), 74)
+                judged = [work for work in verdicts if verdicts[work] in {"met", "**missed**"}]
+                self.assertEqual(len(judged), 65)
+
+    def test_a_sweep_reports_its_worst_row(self):
+        self.verdicts({}, f"--json={self.results}", "--verbose", "one-core")
+        records = map(json.loads, self.results.read_text().splitlines())
+        *sizes, worst = [row for row in records if "pageable upload" in row.get("work", "")]
+        self.assertEqual(len(sizes), 10)
+        slowest = min(sizes, key=lambda row: row["speed_up"])
+        self.assertEqual(worst["speed_up"], slowest["speed_up"])
+        self.assertTrue(worst["work"].endswith(slowest["work"].split(",")[-1]))
+
+    def test_the_chart_is_drawn_from_the_json(self):
+        verdicts = self.verdicts({}, f"--json={self.results}", "halo")
+        version, _, *rows = map(json.loads, self.results.read_text().splitlines())
+        self.assertEqual(version, {"format_version": 1})
+        self.assertEqual([row["work"] for row in rows], list(verdicts))
+        for row in rows:
+            ours, *drivers, _ = [timing["seconds"] for timing in row["timings"]]
+            self.assertAlmostEqual(row["speed_up"] * ours / min(filter(None, drivers)), 1, places=3)
+        self.expect(0, [*DRAW_CHART, self.results, self.chart], {})
+        self.assertEqual(len(ElementTree.parse(self.chart).findall("*[@class='bar']")), 2)
+
+    def test_the_chart_refuses_another_format(self):
+        self.results.write_text('{"format_version": 2}\n')
+        self.assertIn("format", self.expect(1, [*DRAW_CHART, self.results, self.chart], {}).stderr)
+        self.assertFalse(self.chart.exists())
+
+    def test_a_copy_that_is_left_out_is_an_error(self):
+        result = self.expect(1, [*SMOKE, "transpose"], SIMULATED,
+                             environment=preloading("liblazy_copies.so"))
+        self.assertIn("gpuCopyStridedAsync left wrong data at byte 0", result.stderr)
 
     def test_staging_keeps_to_its_memory(self):
         self.assertEqual(list(self.verdicts({}, "pinned").values()), ["met", "met"])
@@ -107,7 +159,7 @@ class Benchmark(CommandTest):
         self.assertIn("not measured", verdict)
 
     def test_wrong_data_is_an_error(self):
-        result = self.expect(1, [BENCH, "--smoke", "direct"], SIMULATED,
+        result = self.expect(1, [*SMOKE, "direct"], SIMULATED,
                              environment=fault_after_proof("drops"))
         self.assertIn("wrong data", result.stderr)
 

@@ -1,0 +1,161 @@
+// Batches of contiguous copies on one device.
+#include "groups.hpp"
+#include "harness/copy_row.hpp"
+#include "harness/kernels.hpp"
+#include "units.hpp"
+
+#include <cmath>
+#include <random>
+
+namespace gpuabi::bench {
+namespace {
+
+constexpr std::size_t smallCopies = 1024;
+constexpr std::size_t smallCopyBytes = 4096;
+
+/// Shuffles the indices below any count that 37 does not divide, so that no copies can be merged.
+std::size_t scattered(std::size_t index, std::size_t count) {
+    return index * 37 % count;
+}
+
+/// A batch, with the memory that it copies.
+struct Workload {
+    [[nodiscard]] Contender ours(const Race &race) const {
+        return {"gpuCopyBatchAsync",
+                [this, stream = race.stream()] {
+                    cli::check(gpuCopyBatchAsync(batch.targets.data(), batch.sources.data(),
+                                                 batch.bytes.data(), batch.bytes.size(), stream));
+                },
+                outcome};
+    }
+
+    [[nodiscard]] Contender drivers(const Race &race) const {
+        return {"cuMemcpyBatchAsync", driversBatch(race.driver().library(), batch, race.stream()),
+                outcome, noBatchedCopies};
+    }
+
+    std::vector<Buffer> buffers;
+    Bytes expected;
+    Batch batch;
+    Outcome outcome;
+};
+
+/// Copies between two allocations. Each is followed by a gap as long as itself, on both sides.
+Workload inTwoAllocations(const Race &race, const std::vector<std::size_t> &sizes) {
+    std::vector<std::size_t> offsets{0};
+    for (const std::size_t size : sizes) {
+        offsets.push_back(offsets.back() + 2 * size);
+    }
+    const Bytes data = testData(offsets.back());
+    Workload work;
+    const Address source = work.buffers.emplace_back(Memory::device, data.size()).start();
+    const Address target = work.buffers.emplace_back(Memory::device, data.size()).start();
+    race.write(source, data);
+    work.expected.resize(data.size());
+    std::size_t to = 0;
+    for (std::size_t index = 0; index < sizes.size(); ++index) {
+        const std::size_t piece = scattered(index, sizes.size());
+        work.batch.add(target.pointer + to, source.pointer + offsets[piece], sizes[piece]);
+        std::copy_n(&data[offsets[piece]], sizes[piece], &work.expected[to]);
+        to += 2 * sizes[piece];
+    }
+    work.outcome = {{target, work.expected}};
+    return work;
+}
+
+/// Small copies, each between two allocations of its own.
+Workload inManyAllocations(const Race &race, const std::function<Buffer()> &allocate) {
+    Workload work;
+    work.expected = testData(smallCopies * smallCopyBytes);
+    std::generate_n(std::back_inserter(work.buffers), 2 * smallCopies, allocate);
+    for (std::size_t index = 0; index < smallCopies; ++index) {
+        const auto data = std::span(work.expected).subspan(index * smallCopyBytes, smallCopyBytes);
+        const Address source = work.buffers[scattered(index, smallCopies)].start();
+        const Address target = work.buffers[smallCopies + index].start();
+        race.write(source, data);
+        work.batch.add(target.pointer, source.pointer, smallCopyBytes);
+        work.outcome.push_back({target, data});
+    }
+    return work;
+}
+
+void measureEntryCounts(Session &session, const Race &race) {
+    constexpr std::size_t entryBytes = 64;
+    std::optional<double> previous;
+    for (std::size_t count = 1000; count <= session.scale.mostBatchEntries; count *= 10) {
+        const Workload work = inTwoAllocations(race, std::vector(count, entryBytes));
+        const auto [ours] = race.run(0.3, work.ours(race));
+        const double perEntry = ours.seconds / static_cast<double>(count);
+        Result row{.work =
+                       "Batch of " + std::to_string(count) + " x " + cli::formatSize(entryBytes),
+                   .ours = formatDuration(ours.seconds),
+                   .driver = "-",
+                   .result = formatDuration(perEntry) + " an entry",
+                   .target = "-",
+                   .timings = {ours}};
+        if (previous) {
+            row.target = "in step: at most 1.5x the row above";
+            row.met = perEntry <= 1.5 * *previous;
+        }
+        session.table.add(row);
+        previous = perEntry;
+    }
+}
+
+void measureMixedSizes(Session &session, const Race &race) {
+    const std::size_t largest = session.scale.largestCopyBytes / smallCopies;
+    std::mt19937 random;
+    std::uniform_real_distribution<double> exponent(0, std::log2(static_cast<double>(largest)));
+    std::vector<std::size_t> sizes(smallCopies);
+    std::size_t total = 0;
+    for (std::size_t &size : sizes) {
+        size = static_cast<std::size_t>(std::exp2(exponent(random)));
+        total += size;
+    }
+    const Workload work = inTwoAllocations(race, sizes);
+    const Bytes data = testData(total);
+    const Contender contiguous = race.driversCopy(
+        "one contiguous copy", {work.buffers.back().start(), data}, work.buffers.front().start());
+    const auto [ours, driver, limit] =
+        race.run(0.5, work.ours(race), work.drivers(race), contiguous);
+    const std::string name = "Batch of 1,024 x 1 B to " + cli::formatSize(largest) + ", unaligned";
+    CopyRow(name, ours, {driver}).addTo(session.table);
+    session.table.add({.work = name + ", against one copy of " + cli::formatSize(total),
+                       .ours = formatDuration(ours.seconds / smallCopies) + " an entry",
+                       .driver = formatDuration(limit.seconds) + " in all",
+                       .result = formatShare(limit.seconds / ours.seconds),
+                       .target = "-",
+                       .timings = {ours, limit}});
+}
+
+} // namespace
+
+void measureBatches(Session &session) {
+    const Race race(session);
+    const Kernels kernels(session, race);
+    const auto rowOf = [&](const std::string &where, const Workload &work) {
+        const auto [ours, driver, empty] =
+            race.run(1, work.ours(race), work.drivers(race), kernels.emptyLaunch());
+        return CopyRow("Batch of 1,024 x 4 KiB in " + where, ours, {driver}).aimsWithin(2, empty);
+    };
+    rowOf("2 allocations", inTwoAllocations(race, std::vector(smallCopies, smallCopyBytes)))
+        .needsSpeedUp(100)
+        .addTo(session.table);
+    rowOf("2,048 allocations",
+          inManyAllocations(race, [] { return Buffer(Memory::device, smallCopyBytes); }))
+        .needsSpeedUp(100)
+        .charted("1,024 copies of 4 KiB")
+        .addTo(session.table);
+    rowOf("2,048 of the driver's allocations",
+          inManyAllocations(race, [&] { return Buffer(session.driver, smallCopyBytes); }))
+        .needsSpeedUp(10)
+        .addTo(session.table);
+}
+
+void measureBatchScaling(Session &session) {
+    const Race race(session);
+    measureEntryCounts(session, race);
+    measureMixedSizes(session, race);
+}
+
+} // namespace gpuabi::bench

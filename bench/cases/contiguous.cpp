@@ -1,0 +1,119 @@
+// Contiguous copies of every size and direction.
+#include "groups.hpp"
+#include "harness/copy_row.hpp"
+#include "harness/race.hpp"
+#include "units.hpp"
+
+namespace gpuabi::bench {
+namespace {
+
+/// Buffers that all hold the same data before and after a race, so each can be source or target.
+class Copies {
+public:
+    Copies(const Race &race, std::size_t bytes)
+        : race_(race), data_(testData(bytes)), deviceSource_(Memory::device, bytes),
+          deviceTarget_(Memory::device, bytes), pinned_(Memory::pinned, bytes),
+          pageable_(Memory::pageable, bytes) {
+        for (const Buffer *buffer : {&deviceSource_, &pinned_, &pageable_}) {
+            race.write(buffer->start(), data_);
+        }
+    }
+
+    [[nodiscard]] Contender ours(Direction direction, std::size_t bytes) const {
+        const Region target = targetOf(direction, bytes);
+        return {"gpuMemcpyAsync",
+                [to = target.start.pointer, from = sourceOf(direction).pointer, bytes,
+                 kind = kindOf(direction.from, direction.to), stream = race_.stream()] {
+                    cli::check(gpuMemcpyAsync(to, from, bytes, kind, stream));
+                },
+                {target}};
+    }
+
+    [[nodiscard]] Contender drivers(Direction direction, std::size_t bytes,
+                                    std::string name = "the driver's copy") const {
+        return race_.driversCopy(std::move(name), targetOf(direction, bytes), sourceOf(direction));
+    }
+
+private:
+    [[nodiscard]] Address hostBuffer(Memory memory) const {
+        return (memory == Memory::pinned ? pinned_ : pageable_).start();
+    }
+
+    [[nodiscard]] Address sourceOf(Direction direction) const {
+        return direction.from == Memory::device ? deviceSource_.start()
+                                                : hostBuffer(direction.from);
+    }
+
+    [[nodiscard]] Region targetOf(Direction direction, std::size_t bytes) const {
+        return {direction.to == Memory::device ? deviceTarget_.start() : hostBuffer(direction.to),
+                std::span(data_).first(bytes)};
+    }
+
+    const Race &race_;
+    Bytes data_;
+    Buffer deviceSource_;
+    Buffer deviceTarget_;
+    Buffer pinned_;
+    Buffer pageable_;
+};
+
+void sweepSizes(Session &session, const std::string &work) {
+    const Race race(session);
+    const Copies copies(race, session.scale.largestCopyBytes);
+    for (const Direction direction : directions) {
+        Sweep sweep(session, work + ", " + direction.name);
+        for (std::size_t bytes = 4; bytes <= session.scale.largestCopyBytes; bytes *= 4) {
+            // Long copies by the CPU vary the most, and give the fewest samples in a given time.
+            const double share = direction.isPageable() && bytes >= (4 << 20) ? 0.3 : 0.05;
+            const Contender drivers = copies.drivers(direction, bytes);
+            Contender again = drivers;
+            again.outcome.clear();
+            sweep.add(cli::formatSize(bytes),
+                      race.run(share, copies.ours(direction, bytes), drivers, again));
+        }
+        sweep.finish();
+    }
+}
+
+} // namespace
+
+void measurePageableCopies(Session &session) {
+    struct Goals {
+        std::size_t bytes;
+        double uploadSpeedUp;
+        double downloadSpeedUp;
+        double shareOfPinned;
+    };
+    const std::size_t largest = session.scale.largestCopyBytes;
+    const Race race(session);
+    const Copies copies(race, largest);
+    for (const Goals goals : {Goals{largest / 64, 2, 1.5, 0.7}, Goals{largest / 4, 5, 3, 0.9},
+                              Goals{largest, 5, 3, 0.9}}) {
+        for (const bool isUpload : {true, false}) {
+            const Direction direction = isUpload ? pageableUpload : pageableDownload;
+            const auto [ours, driver, pinned] = race.run(
+                0.7, copies.ours(direction, goals.bytes), copies.drivers(direction, goals.bytes),
+                copies.drivers(isUpload ? pinnedUpload : pinnedDownload, goals.bytes,
+                               "pinned speed"));
+            const std::string work = (isUpload ? "Pageable upload, " : "Pageable download, ") +
+                                     cli::formatSize(goals.bytes);
+            CopyRow row(work, ours, {driver}, goals.bytes);
+            row.needsSpeedUp(isUpload ? goals.uploadSpeedUp : goals.downloadSpeedUp)
+                .aimsAtShare(goals.shareOfPinned, pinned);
+            if (goals.bytes == largest / 4) {
+                row.charted(work);
+            }
+            row.addTo(session.table);
+        }
+    }
+}
+
+void measureSizes(Session &session) {
+    sweepSizes(session, "Every size");
+}
+
+void measureSizesOnOneCore(Session &session) {
+    sweepSizes(session, "Every size on one core");
+}
+
+} // namespace gpuabi::bench
