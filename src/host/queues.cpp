@@ -7,6 +7,11 @@
 namespace gpuabi::host {
 namespace {
 
+backend::Box::Side packedAt(std::byte *address, const backend::Box &box) {
+    const auto [bytes, rows, layers] = box.extent;
+    return {address, bytes, bytes * rows};
+}
+
 using backend::Box;
 
 Stream::Task awaiting(const Mark &mark) {
@@ -56,7 +61,7 @@ public:
             return;
         }
         auto buffer = std::make_shared<std::vector<std::byte>>(box.volume());
-        const Box::Side packed = box.packedAt(buffer->data());
+        const Box::Side packed = packedAt(buffer->data(), box);
         backend::copyWithCpu({packed, box.source, box.extent});
         objects_.submit(
             stream, [buffer, rest = Box{box.target, packed, box.extent}] { copyWithCpu(rest); });

@@ -42,6 +42,6 @@ void gpuabiCopySpans(gpuabi::kernel::Spans given);
 void gpuabiCopyListedSpans(const gpuabi::kernel::Span *spans, gpuabi::kernel::SpanTeams teams);
 void gpuabiCopyBox(gpuabi::kernel::AnyBox box);
 void gpuabiCopyBoxes(gpuabi::kernel::Boxes given);
-void gpuabiCopyListedBoxes(const gpuabi::kernel::SmallBox *boxes, const unsigned *boxOfBlock);
+void gpuabiCopyListedBoxes(const gpuabi::kernel::AnyBox *boxes, const unsigned *boxOfBlock);
 void gpuabiCopyTiles(gpuabi::kernel::Tiles tiles);
 }
