@@ -12,3 +12,11 @@ typedef struct Expectations {
 } Expectations;
 
 extern Expectations expectations;
+
+/* How the random cases are played. */
+typedef struct Effort {
+    int seed;
+    int repeats; /* of each case's rounds; more than 1 also asks for the largest sizes */
+} Effort;
+
+extern Effort effort;

@@ -27,12 +27,6 @@ static gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream) 
     return capturedGraph(stream);
 }
 
-/* A copy that the capturing stream cannot make alone needs streams on both sides to join it. */
-static bool canCaptureCopy(int origin, int from, int to) {
-    const bool isAlone = (origin == from || origin == to) && routeOf(from, to) != gpuRouteStaged;
-    return isAlone || (canJoin(origin, from) && canJoin(origin, to));
-}
-
 /* Another device if a graph on this one can copy to it and back, or else this one. */
 static int graphPeerOf(int device) {
     const int peer = siblingOf(device);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 Expectations expectations = {NULL, AnyNumber, AnyNumber, AnyNumber};
+Effort effort = {.seed = 1, .repeats = 1};
 
 static const char usage[] =
     "Usage: contract [OPTION]... [PATTERN]\n"
@@ -18,7 +19,9 @@ static const char usage[] =
     "  --devices=LIST  expect these back ends, one for each device: cuda,cuda,host\n"
     "  --links=N       expect N ordered pairs of devices to have peer access\n"
     "  --direct=N      expect N ordered pairs of devices to copy directly\n"
-    "  --hip=N         expect version N of HIP\n";
+    "  --hip=N         expect version N of HIP\n"
+    "  --seed=N        the seed of the random shapes (1)\n"
+    "  --repeats=N     play N times as many of them, as real GPUs can (1)\n";
 
 static bool parseCount(const char *text, int *count) {
     char *end = NULL;
@@ -31,6 +34,8 @@ static bool parseOptions(int argc, char **argv) {
                                             {"links", required_argument, NULL, 'l'},
                                             {"direct", required_argument, NULL, 'r'},
                                             {"hip", required_argument, NULL, 'h'},
+                                            {"seed", required_argument, NULL, 's'},
+                                            {"repeats", required_argument, NULL, 'n'},
                                             {NULL, 0, NULL, 0}};
     for (bool understood = true; understood;) {
         switch (getopt_long(argc, argv, "", options, NULL)) {
@@ -47,6 +52,12 @@ static bool parseOptions(int argc, char **argv) {
             break;
         case 'h':
             understood = parseCount(optarg, &expectations.hipMajor);
+            break;
+        case 's':
+            understood = parseCount(optarg, &effort.seed);
+            break;
+        case 'n':
+            understood = parseCount(optarg, &effort.repeats) && effort.repeats > 0;
             break;
         default:
             understood = false;

@@ -13,6 +13,10 @@ contract = executable(
   'handles.c',
   'copies.c',
   'pitched.c',
+  'copy_shapes.c',
+  'copy_mistakes.c',
+  'copy_plans.c',
+  'copy_order.c',
   'peer_copies.c',
   'ordering.c',
   'threads.c',
@@ -26,7 +30,10 @@ contract = executable(
   'ipc.c',
   'reset.c',
   'main.c',
+  'arenas.c',
+  'dice.c',
   'partner.c',
+  'random_boxes.c',
   'stream_choice.c',
   dependencies: test_support_dep,
 )
@@ -34,6 +41,7 @@ contract = executable(
 # A developer's own settings must not change what a test means. Empty counts as unset.
 default_settings = {
   'GPUABI_BACKENDS': '',
+  'GPUABI_COPY_KERNELS': '',
   'GPUABI_CUDA_LIBRARY': '',
   'GPUABI_HIP_LIBRARY': '',
   'GPUABI_HOST_DEVICES': '',
@@ -106,6 +114,20 @@ foreach hip : hip_rigs
   contract_rigs += hip['depends']
 endforeach
 
+# The strided copies, batches and plans run again as they do where kernels cannot.
+no_copy_kernels = {'GPUABI_COPY_KERNELS': 'off'}
+copy_cases = 'copy_*'
+runs_without_kernels = ['host', 'cuda, links', 'cuda, no links']
+foreach hip : hip_rigs
+  runs_without_kernels += hip['name'] + ', links'
+endforeach
+foreach name : runs_without_kernels
+  run = contract_runs[name]
+  contract_runs += {
+    name + ', no copy kernels': [run[0], run[1] + no_copy_kernels, run[2] + copy_cases],
+  }
+endforeach
+
 foreach name, run : contract_runs
   test(
     name,
@@ -121,18 +143,23 @@ endforeach
 
 on_hardware = executable('on-hardware', 'on_hardware.c', dependencies: test_support_dep)
 
-# name: [environment, options]
+# name: [environment, arguments]
 hardware_runs = {
-  'GPUs': [{}, []],
-  'GPUs, staged': [{'GPUABI_PEER': 'staged'}, []],
-  'GPUs and host': [{}, ['--with-host']],
+  'GPUs': [{}, [contract]],
+  'GPUs, staged': [{'GPUABI_PEER': 'staged'}, [contract]],
+  'GPUs and host': [{}, ['--with-host', contract]],
+  'GPUs, no copy kernels': [no_copy_kernels, [contract, copy_cases]],
+  'GPUs, staged, no copy kernels': [
+    no_copy_kernels + {'GPUABI_PEER': 'staged'},
+    [contract, copy_cases],
+  ],
 }
 foreach name, run : hardware_runs
   test(
     name,
     on_hardware,
-    args: [run[1], contract],
-    env: roomy_hip + {'GPUABI_PEER': 'auto'} + run[0],
+    args: run[1],
+    env: roomy_hip + {'GPUABI_COPY_KERNELS': '', 'GPUABI_PEER': 'auto'} + run[0],
     is_parallel: false,
     protocol: 'tap',
     suite: 'hardware',

@@ -25,9 +25,11 @@ static void addBackend(char *backends, char *devices, const char *name, int devi
 }
 
 int main(int argc, char **argv) {
-    const bool withHost = argc == 3 && strcmp(argv[1], "--with-host") == 0;
-    if (argc != 2 && !withHost) {
-        fputs("Usage: on-hardware [--with-host] PATH-OF-CONTRACT\n", stderr);
+    const bool withHost = argc > 1 && strcmp(argv[1], "--with-host") == 0;
+    char **operands = argv + (withHost ? 2 : 1);
+    const ptrdiff_t operandCount = argv + argc - operands;
+    if (operandCount != 1 && operandCount != 2) {
+        fputs("Usage: on-hardware [--with-host] PATH-OF-CONTRACT [PATTERN]\n", stderr);
         return 2;
     }
     unsetenv("GPUABI_BACKENDS");
@@ -58,8 +60,8 @@ int main(int argc, char **argv) {
     setenv("GPUABI_BACKENDS", backends, true);
     setenv("GPUABI_SPLIT", split == 2 ? "2" : "off", true);
 
-    const char *contract = argv[argc - 1];
-    execl(contract, contract, devices, NULL);
+    const char *contract = operands[0];
+    execl(contract, contract, devices, "--repeats=20", operands[1], NULL);
     perror(contract);
     return EXIT_FAILURE;
 }

@@ -13,7 +13,7 @@ typedef struct Attempt {
 
 static _Thread_local Attempt *innermost;
 static _Thread_local char subject[128];
-static _Thread_local char step[256];
+static _Thread_local char step[768];
 
 bool attempt(void (*body)(void *), void *argument, Failure *failure) {
     Attempt *const outer = innermost;

@@ -35,6 +35,11 @@ bool canJoin(int origin, int side) {
     return backendOf(origin) != gpuBackendHip || nativeOrdinal(origin) == nativeOrdinal(side);
 }
 
+bool canCaptureCopy(int origin, int from, int to) {
+    const bool isAlone = (origin == from || origin == to) && routeOf(from, to) != gpuRouteStaged;
+    return isAlone || (canJoin(origin, from) && canJoin(origin, to));
+}
+
 void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event) {
     OK(gpuEventRecord(event, awaited));
     OK(gpuStreamWaitEvent(waiter, event, 0));

@@ -11,6 +11,9 @@ gpuStreamCaptureStatus captureStatusOf(gpuStream_t stream);
 /* Whether a stream of the second device can join a capture on the first. */
 bool canJoin(int origin, int side);
 
+/* A copy that the capturing stream cannot make alone needs streams on both sides to join it. */
+bool canCaptureCopy(int origin, int from, int to);
+
 /* Through the event. This is how a stream joins a capture, and is joined again. */
 void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event);
 

@@ -3,6 +3,7 @@ test_support_args = ['-D_GNU_SOURCE']
 
 test_support = static_library(
   'test_support',
+  'box.c',
   'buffer.c',
   'cases.c',
   'check.c',

@@ -1,6 +1,7 @@
 /* Everything that a file of tests needs. */
 #pragma once
 
+#include "box.h"
 #include "buffer.h"
 #include "cases.h"
 #include "check.h"

@@ -1,0 +1,239 @@
+/* Strided copies, batches and plans in the order of a stream, and in graphs. */
+#include "stream_choice.h"
+#include "support.h"
+
+enum { Bytes = 8192, Rows = 20 };
+
+static const gpuError_t unsupported = gpuErrorStreamCaptureUnsupported;
+
+/* Takes pinned memory through both devices and back, behind a gate. */
+static void checkChainIsOrdered(Way way, int from, int to, gpuStream_t stream) {
+    const Buffer input = newBuffer(PinnedMemory, from, KiB);
+    const Buffer first = newBuffer(DeviceMemory, from, KiB);
+    const Buffer second = newBuffer(DeviceMemory, from, KiB);
+    const Buffer third = newBuffer(DeviceMemory, to, KiB);
+    const Buffer fourth = newBuffer(PinnedMemory, to, KiB);
+    const Buffer output = newBuffer(PinnedMemory, to, KiB);
+    const Box chain[] = {
+        rowsOf(first, 16, input, -24, 8, Rows),  rowsOf(second, -32, first, 16, 8, Rows),
+        rowsOf(third, 40, second, 32, 8, Rows),  rowsOf(fourth, 9, third, -40, 8, Rows),
+        rowsOf(output, -11, fourth, 9, 8, Rows),
+    };
+    Gate *gate = holdStream(stream);
+    FOR_EACH (box, chain) {
+        OK(submitBox(way, box, stream));
+    }
+    letStrayWorkRun();
+    CHECK_BUFFER(fourth);
+    CHECK_BUFFER(output);
+    scribble(input); /* nothing may have read it yet */
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    FOR_EACH (box, chain) {
+        modelBox(box);
+    }
+    CHECK_BUFFER(output);
+}
+
+PAIR_TEST(every_way_is_ordered_in_any_stream_and_does_not_wait_for_it) {
+    for (Way way = 0; way < WayCount; ++way) {
+        const StreamChoice choice = (from + 2 * to + (int)way) % StreamChoiceCount;
+        noteStep("%s, stream choice %d", callOf(way), choice);
+        checkChainIsOrdered(way, from, to, chooseStream(choice, from, to));
+    }
+}
+
+/* Each needs a table of its own until it has run. */
+BACKEND_TEST(many_large_batches_queue_behind_a_gate) {
+    /* Without kernels each entry is an operation, and a vendor's queue holds about 1,000. */
+    const size_t batches = copyKernelsAreOn() ? 40 : 2;
+    const size_t entries = 300;
+    const Buffer source = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer target = newBuffer(DeviceMemory, device, batches * entries * 8);
+    gpuStream_t stream = newStream(device);
+    Gate *gate = holdStream(stream);
+    for (size_t i = 0; i < batches; ++i) {
+        Box box = rowsOf(target, 8, source, -16, 1 + i % 7, entries);
+        box.target.offset += i * entries * 8;
+        box.source.offset += i;
+        OK(submitBox(BatchWay, &box, stream));
+        modelBox(&box);
+    }
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(target);
+}
+
+BACKEND_TEST(pageable_memory_is_done_with_on_return) {
+    const Buffer memory = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer source = newBuffer(PageableMemory, device, Bytes);
+    const Buffer target = newBuffer(PageableMemory, device, Bytes);
+    const Box upload = rowsOf(memory, 32, source, -24, 8, Rows);
+    const Box download = rowsOf(target, 16, memory, -32, 8, Rows);
+    gpuStream_t streams[] = {newStream(device), newStream(nextDevice(device))};
+    for (Way way = 0; way < WayCount; ++way) {
+        FOR_EACH (stream, streams) {
+            noteStep("%s in stream %td", callOf(way), stream - streams);
+            delayStream(*stream);
+            OK(submitBox(way, &upload, *stream));
+            modelBox(&upload);
+            scribble(source);
+            delayStream(*stream);
+            OK(submitBox(way, &download, *stream));
+            modelBox(&download);
+            CHECK_BUFFER(target);
+        }
+    }
+}
+
+static void checkFreeWaits(Way way, Buffer source, Buffer target, gpuStream_t stream) {
+    noteStep("%s from %s memory", callOf(way), kindName(source.kind));
+    const Box box = rowsOf(target, 32, source, -24, 8, Rows);
+    Gate *gate = delayStream(stream);
+    OK(submitBox(way, &box, stream));
+    modelBox(&box);
+    disown(source.at);
+    OK(source.kind == PinnedMemory ? gpuFreeHost(source.at) : gpuFree(source.at));
+    CHECK(hasPassed(gate));
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(target);
+}
+
+DEVICE_TEST(frees_wait_for_every_way_on_another_devices_stream) {
+    const Buffer target = newBuffer(DeviceMemory, nextDevice(device), Bytes);
+    gpuStream_t stream = newStream(target.device);
+    for (Way way = 0; way < WayCount; ++way) {
+        checkFreeWaits(way, newBuffer(DeviceMemory, device, Bytes), target, stream);
+        checkFreeWaits(way, newBuffer(PinnedMemory, device, Bytes), target, stream);
+    }
+}
+
+static void checkReplays(gpuGraphExec_t instance, const Box *boxes, size_t count,
+                         gpuStream_t stream) {
+    const Buffer target = boxes[count - 1].target.buffer;
+    OK(gpuStreamSynchronize(stream));
+    CHECK_BUFFER(target);
+    for (int launch = 0; launch < 2; ++launch) {
+        scribble(boxes->source.buffer);
+        runGraph(instance, stream);
+        for (size_t i = 0; i < count; ++i) {
+            modelBox(&boxes[i]);
+        }
+        CHECK_BUFFER(target);
+    }
+}
+
+BACKEND_TEST(every_way_is_captured_and_replayed) {
+    const Buffer input = newBuffer(PinnedMemory, device, Bytes);
+    const Buffer first = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer second = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer output = newBuffer(PinnedMemory, device, Bytes);
+    const Box chain[] = {rowsOf(first, 16, input, -24, 8, Rows),
+                         rowsOf(second, -32, first, 16, 8, Rows),
+                         rowsOf(output, 9, second, 32, 8, Rows)};
+    gpuStream_t stream = newStream(device);
+    for (Way way = 0; way < WayCount; ++way) {
+        noteStep("%s", callOf(way));
+        startCapture(stream);
+        FOR_EACH (box, chain) {
+            OK(submitBox(way, box, stream));
+        }
+        checkReplays(finishCapture(stream), chain, COUNT_OF(chain), stream);
+    }
+}
+
+PAIR_TEST(a_box_between_devices_is_captured_wherever_the_streams_that_it_needs_can_join) {
+    const Buffer target = newBuffer(DeviceMemory, to, Bytes);
+    const Box box = rowsOf(target, 32, newBuffer(DeviceMemory, from, Bytes), -24, 8, Rows);
+    for (Way way = 0; way < WayCount; ++way) {
+        const StreamChoice choice = (from + to + (int)way) % SourcesNullStream;
+        noteStep("%s, stream choice %d", callOf(way), choice);
+        gpuStream_t stream = chooseStream(choice, from, to);
+        const bool isPossible = canCaptureCopy(currentDevice(), from, to);
+        startCapture(stream);
+        if (isPossible) {
+            OK(submitBox(way, &box, stream));
+            checkReplays(finishCapture(stream), &box, 1, stream);
+        } else {
+            BOX_FAILS(unsupported, way, &box, stream);
+            runGraph(finishCapture(stream), stream);
+            CHECK_BUFFER(target);
+        }
+    }
+}
+
+BACKEND_TEST(a_graph_keeps_its_tables_while_later_copies_come_and_go) {
+    enum { BoxCount = 40, Entries = 300 };
+    const Buffer source = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer target = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer other = newBuffer(DeviceMemory, device, Bytes);
+    Box *boxes = scopedAlloc((BoxCount + 1) * sizeof *boxes);
+    Box *decoys = scopedAlloc(BoxCount * sizeof *decoys);
+    for (size_t i = 0; i < BoxCount; ++i) {
+        boxes[i] = rowsOf(target, 10, source, -20, 7, 5);
+        boxes[i].target.offset += 4 * KiB + 50 * i;
+        boxes[i].source.offset += 101 * i;
+        decoys[i] = boxes[i];
+        decoys[i].target.buffer = other;
+    }
+    boxes[BoxCount] = rowsOf(target, 12, source, -20, 9, Entries);
+    const Box decoy = rowsOf(other, 12, source, 20, 5, Entries);
+    gpuStream_t stream = newStream(device);
+
+    gpuCopyPlan_t plan = planOf(boxes, BoxCount);
+    startCapture(stream);
+    OK(gpuCopyPlanLaunch(plan, stream));
+    OK(submitBox(BatchWay, &boxes[BoxCount], stream));
+    gpuGraphExec_t instance = finishCapture(stream);
+    OK(gpuCopyPlanAdd(plan, BOX_ARGUMENTS(&decoy)));
+    destroyPlanNow(plan);
+    for (int round = 0; round < 4; ++round) {
+        OK(submitBox(BatchWay, &decoy, stream));
+        OK(gpuCopyPlanLaunch(planOf(decoys, BoxCount), stream));
+        OK(gpuStreamSynchronize(stream));
+    }
+    scribble(other);
+    checkReplays(instance, boxes, BoxCount + 1, stream);
+    CHECK_BUFFER(other);
+}
+
+static void checkNoneIsCaptured(Box possible, Box impossible, gpuStream_t stream) {
+    const Box boxes[] = {possible, impossible};
+    gpuCopyPlan_t plan = planOf(boxes, COUNT_OF(boxes));
+    Batch *batch = newBatch(Rows + 1);
+    for (size_t i = 0; i < Rows; ++i) {
+        addEntry(batch, possible.target.buffer, 16 * i, possible.source.buffer, 24 * i, 8);
+    }
+    addEntry(batch, impossible.target.buffer, 0, impossible.source.buffer, 0, 8);
+    FAILS(unsupported, gpuCopyStridedAsync(BOX_ARGUMENTS(&impossible), stream));
+    FAILS(unsupported, gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), stream));
+    FAILS(unsupported, gpuCopyPlanLaunch(plan, stream));
+    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
+}
+
+BACKEND_TEST(what_cannot_be_captured_keeps_its_whole_batch_out_and_the_capture_goes_on) {
+    const Buffer source = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer spared = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer other = newBuffer(DeviceMemory, device, Bytes);
+    const Buffer pageable = newBuffer(PageableMemory, device, Bytes);
+    const Buffer pinned = newBuffer(PinnedMemory, device, Bytes);
+    const Buffer remote = newBuffer(DeviceMemory, nextDevice(device), Bytes);
+    const bool reachesRemote = canCaptureCopy(device, device, remote.device);
+    const Box possible = rowsOf(spared, 16, source, -24, 8, Rows);
+    const Box captured = rowsOf(newBuffer(DeviceMemory, device, Bytes), 16, source, -24, 8, Rows);
+    gpuStream_t stream = newStream(device);
+
+    startCapture(stream);
+    checkNoneIsCaptured(possible, rowsOf(pageable, 16, source, -24, 8, Rows), stream);
+    checkNoneIsCaptured(possible, rowsOf(other, 16, pageable, -24, 8, Rows), stream);
+    checkNoneIsCaptured(possible, rowsOf(pinned, 16, pageable, -24, 8, Rows), stream);
+    if (!reachesRemote) {
+        checkNoneIsCaptured(possible, rowsOf(remote, 16, source, -24, 8, Rows), stream);
+    }
+    OK(submitBox(StridedWay, &captured, stream));
+    checkReplays(finishCapture(stream), &captured, 1, stream);
+    const Buffer untouched[] = {spared, other, pageable, pinned, remote};
+    FOR_EACH (buffer, untouched) {
+        CHECK_BUFFER(*buffer);
+    }
+}

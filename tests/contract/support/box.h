@@ -1,0 +1,84 @@
+/* Strided copies, batches and plans between buffers, and the plain loops that model them. */
+#pragma once
+
+#include "buffer.h"
+
+typedef struct BoxSide {
+    Buffer buffer;
+    size_t offset; /* of the element whose indices are all 0 */
+    ptrdiff_t strides[GPU_COPY_MAX_RANK];
+} BoxSide;
+
+typedef struct Box {
+    BoxSide target;
+    BoxSide source;
+    size_t extents[GPU_COPY_MAX_RANK];
+    int rank;
+    size_t elementBytes;
+} Box;
+
+/* What gpuCopyStridedAsync and gpuCopyPlanAdd take. */
+#define BOX_ARGUMENTS(box)                                                                         \
+    (box)->target.buffer.at + (box)->target.offset, (box)->target.strides,                         \
+        (box)->source.buffer.at + (box)->source.offset, (box)->source.strides, (box)->extents,     \
+        (box)->rank, (box)->elementBytes
+
+/* Rows from the start of each buffer. A side with a negative pitch has its last row there. */
+Box rowsOf(Buffer target, ptrdiff_t targetPitch, Buffer source, ptrdiff_t sourcePitch, size_t width,
+           size_t rows);
+
+/* Makes a side run the other way over the same bytes. */
+void reverse(const Box *box, BoxSide *side, int dimension);
+
+size_t elementCount(const Box *box);
+void modelBox(const Box *box);
+
+/* The box in words, for a failure's report. */
+const char *boxText(const Box *box);
+
+/* The faces, edges and corners of a cube of doubles, packed one after the other. */
+enum { HaloBoxCount = 26 };
+const Box *haloBoxes(Buffer packed, Buffer cube, size_t edge);
+
+/* Its arrays last until the scope ends. */
+typedef struct Batch {
+    void **targets;
+    const void **sources;
+    size_t *bytes;
+    size_t count;
+    size_t capacity;
+    void **targetModels;
+    const void **sourceModels;
+} Batch;
+
+#define BATCH_ARGUMENTS(batch) (batch)->targets, (batch)->sources, (batch)->bytes, (batch)->count
+
+Batch *newBatch(size_t capacity);
+void addEntry(Batch *batch, Buffer target, size_t targetOffset, Buffer source, size_t sourceOffset,
+              size_t bytes);
+
+/* With an entry for each element. */
+Batch *batchOf(const Box *box);
+void modelBatch(const Batch *batch);
+
+/* Destroyed when the scope ends, unless destroyPlanNow() has it first. */
+gpuCopyPlan_t newPlan(void);
+gpuCopyPlan_t planOf(const Box *boxes, size_t count);
+void destroyPlanNow(gpuCopyPlan_t plan);
+
+/* The calls that can copy a box. */
+typedef enum Way { StridedWay, BatchWay, PlanWay, WayCount } Way;
+const char *callOf(Way way);
+
+/* Queues the box. The call's arrays are then overwritten and its plan is destroyed, as a caller may
+ * do at once. The model is left alone. */
+gpuError_t submitBox(Way way, const Box *box, gpuStream_t stream);
+
+/* Queues the box, waits, and compares the target. */
+void checkBoxArrives(Way way, const Box *box, gpuStream_t stream);
+
+#define BOX_FAILS(code, way, box, stream)                                                          \
+    (displaceLastMessage(), checkFailure(HERE, callOf(way), submitBox(way, box, stream), code))
+
+/* False if the environment has turned them off. */
+bool copyKernelsAreOn(void);
