@@ -29,9 +29,7 @@ static void checkChainIsOrdered(Way way, int from, int to, gpuStream_t stream) {
     scribble(input); /* nothing may have read it yet */
     openGate(gate);
     OK(gpuStreamSynchronize(stream));
-    FOR_EACH (box, chain) {
-        modelBox(box);
-    }
+    modelBoxes(chain, COUNT_OF(chain));
     CHECK_BUFFER(output);
 }
 
@@ -116,9 +114,7 @@ static void checkReplays(gpuGraphExec_t instance, const Box *boxes, size_t count
     for (int launch = 0; launch < 2; ++launch) {
         scribble(boxes->source.buffer);
         runGraph(instance, stream);
-        for (size_t i = 0; i < count; ++i) {
-            modelBox(&boxes[i]);
-        }
+        modelBoxes(boxes, count);
         CHECK_BUFFER(target);
     }
 }

@@ -19,20 +19,6 @@ static const Box *columnsOf(Buffer target, Buffer source) {
     return boxes;
 }
 
-static void modelBoxes(const Box *boxes, size_t count) {
-    for (size_t i = 0; i < count; ++i) {
-        modelBox(&boxes[i]);
-    }
-}
-
-static void checkLaunch(gpuCopyPlan_t plan, const Box *boxes, size_t count, gpuStream_t stream) {
-    scribble(boxes->source.buffer);
-    OK(gpuCopyPlanLaunch(plan, stream));
-    OK(gpuStreamSynchronize(stream));
-    modelBoxes(boxes, count);
-    CHECK_BUFFER(boxes->target.buffer);
-}
-
 DEVICE_TEST(an_empty_plan_does_nothing) {
     gpuCopyPlan_t plan = newPlan();
     OK(gpuCopyPlanLaunch(plan, NULL));

@@ -301,9 +301,7 @@ static void launchInRandomStream(Trial *trial, gpuCopyPlan_t plan, const Box *bo
     gpuStream_t stream = randomStreamOf(trial, randomDevice(trial));
     OK(gpuCopyPlanLaunch(plan, stream));
     OK(gpuStreamSynchronize(stream));
-    for (size_t i = 0; i < count; ++i) {
-        modelBox(&boxes[i]);
-    }
+    modelBoxes(boxes, count);
 }
 
 /* Up to 29 boxes travel in a kernel's arguments. The last is added after two launches. */

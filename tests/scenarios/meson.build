@@ -15,9 +15,20 @@ scenario_dep = declare_dependency(
   dependencies: [test_support_dep, dl_dep],
 )
 
+hip_forwarder = shared_module(
+  'hip_forwarder',
+  'support/hip_forwarder.cpp',
+  include_directories: [public_include, internal_include, rig_control_include],
+  gnu_symbol_visibility: 'hidden',
+  link_with: rig_common,
+  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL'],
+  dependencies: [threads_dep, dl_dep],
+)
+
 scenarios = executable(
   'scenarios',
   'adoption.c',
+  'copy_routes.c',
   'cuda_loader.c',
   'faults.c',
   'hip7.c',
@@ -64,6 +75,7 @@ reopen = executable(
 )
 
 scenario_env = default_settings + {
+  'HIP_FORWARDER': hip_forwarder.full_path(),
   'LIBGPUABI': gpuabi_lib.full_path(),
   'REOPEN': reopen.full_path(),
   'SIM_CUDA': sim_cuda.full_path(),
@@ -74,6 +86,7 @@ scenario_env = default_settings + {
 scenario_depends = [
   contract_rigs,
   hip7_stand_in,
+  hip_forwarder,
   reopen,
   sim_cuda_incomplete,
   sim_cuda_old,
@@ -82,7 +95,14 @@ scenario_depends = [
 
 # A topic is a source file, and each machine names the topics that it can run.
 topics_anywhere = ['large', 'lifetime', 'sync', 'waits']
-topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'scarcity', 'shared_peers']
+topics_on_rigs = topics_anywhere + [
+  'adoption',
+  'copy_routes',
+  'kernels',
+  'links',
+  'scarcity',
+  'shared_peers',
+]
 neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [

@@ -1,15 +1,5 @@
 # Failure sweeps: each call that the library depends on fails in turn.
 
-hip_forwarder = shared_module(
-  'hip_forwarder',
-  'hip_forwarder.cpp',
-  include_directories: [public_include, internal_include, rig_control_include],
-  gnu_symbol_visibility: 'hidden',
-  link_with: rig_common,
-  link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL'],
-  dependencies: [threads_dep, dl_dep],
-)
-
 # fault: why this build cannot tell the library's calls from others
 sweep_obstacles = {}
 sweep_args = []
@@ -24,11 +14,13 @@ endif
 
 sweeps = executable(
   'sweeps',
+  'batches.c',
   'contexts.c',
   'copies.c',
   'graphs.c',
   'ipc.c',
   'memory.c',
+  'native.c',
   'peers.c',
   'pools.c',
   'start_up.c',

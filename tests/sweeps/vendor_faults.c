@@ -64,17 +64,8 @@ static const VendorCalls *calls;
 static long long failedBalance[COUNT_OF(calls->accounts)];
 
 void openVendorRig(void) {
-    if (firstBackendIs(gpuBackendHip)) {
-        vendor(); /* The test's own calls go straight to HIP. */
-        set("GPUABI_RIG_REAL_HIP", given("GPUABI_HIP_LIBRARY"));
-        set("GPUABI_HIP_LIBRARY", given("HIP_FORWARDER"));
-        rig = rigControlOf(dlopen(given("HIP_FORWARDER"), RTLD_NOW));
-        calls = &hipCalls;
-    } else {
-        rig = rigControlOf(dlopen(given("GPUABI_CUDA_LIBRARY"), RTLD_NOW));
-        calls = &cudaCalls;
-    }
-    CHECK(rig != NULL);
+    rig = openVendorCalls();
+    calls = firstBackendIs(gpuBackendHip) ? &hipCalls : &cudaCalls;
 }
 
 static void spareAll(const char *const *names) {

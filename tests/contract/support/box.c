@@ -49,6 +49,12 @@ void modelBox(const Box *box) {
     }
 }
 
+void modelBoxes(const Box *boxes, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+        modelBox(&boxes[i]);
+    }
+}
+
 const char *boxText(const Box *box) {
     const char *text = scopedText("elements of %zu bytes from offset %zu to offset %zu",
                                   box->elementBytes, box->source.offset, box->target.offset);
@@ -145,6 +151,14 @@ gpuCopyPlan_t planOf(const Box *boxes, size_t count) {
 void destroyPlanNow(gpuCopyPlan_t plan) {
     disown(plan);
     destroyPlan(plan);
+}
+
+void checkLaunch(gpuCopyPlan_t plan, const Box *boxes, size_t count, gpuStream_t stream) {
+    scribble(boxes->source.buffer);
+    OK(gpuCopyPlanLaunch(plan, stream));
+    OK(gpuStreamSynchronize(stream));
+    modelBoxes(boxes, count);
+    CHECK_BUFFER(boxes->target.buffer);
 }
 
 const char *callOf(Way way) {

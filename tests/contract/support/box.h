@@ -32,6 +32,7 @@ void reverse(const Box *box, BoxSide *side, int dimension);
 
 size_t elementCount(const Box *box);
 void modelBox(const Box *box);
+void modelBoxes(const Box *boxes, size_t count);
 
 /* The box in words, for a failure's report. */
 const char *boxText(const Box *box);
@@ -65,6 +66,10 @@ void modelBatch(const Batch *batch);
 gpuCopyPlan_t newPlan(void);
 gpuCopyPlan_t planOf(const Box *boxes, size_t count);
 void destroyPlanNow(gpuCopyPlan_t plan);
+
+/* Gives the first box's source new noise, launches the plan, waits, and compares that box's target.
+ */
+void checkLaunch(gpuCopyPlan_t plan, const Box *boxes, size_t count, gpuStream_t stream);
 
 /* The calls that can copy a box. */
 typedef enum Way { StridedWay, BatchWay, PlanWay, WayCount } Way;

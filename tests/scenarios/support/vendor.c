@@ -93,3 +93,16 @@ int vendorDisablePeer(int ordinal) {
     const cuCtxDisablePeerAccessType disable = lookUp("cuCtxDisablePeerAccess");
     return disable(cudaPrimaryContext(ordinal));
 }
+
+const RigControl *openVendorCalls(void) {
+    const bool forwards = firstBackendIs(gpuBackendHip);
+    if (forwards) {
+        vendor(); /* The test's own calls go straight to HIP. */
+        set("GPUABI_RIG_REAL_HIP", given("GPUABI_HIP_LIBRARY"));
+        set("GPUABI_HIP_LIBRARY", given("HIP_FORWARDER"));
+    }
+    const RigControl *controls =
+        rigControlOf(dlopen(given(forwards ? "HIP_FORWARDER" : "GPUABI_CUDA_LIBRARY"), RTLD_NOW));
+    CHECK(controls != NULL);
+    return controls;
+}

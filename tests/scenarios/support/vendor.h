@@ -38,6 +38,10 @@ typedef struct Vendor {
 const Vendor *vendor(void);
 void *vendorSymbol(const char *name);
 
+/* Call this before the library starts. It gives the controls that count and fail the library's
+ * calls of the vendor: those of the simulated CUDA driver, or of a forwarder in front of HIP. */
+const RigControl *openVendorCalls(void);
+
 /* The vendor's call succeeds. */
 #define VENDOR(call) CHECK_EQ(vendor()->call, 0)
 

@@ -85,6 +85,7 @@ constexpr RigControl controls() {
         devicesLeft.clear();
         calls().failNth(pattern, nth, code);
     };
+    table.failEveryCall = [](const char *pattern, int code) { calls().failEvery(pattern, code); };
     table.spareCalls = [](const char *pattern) { calls().spare(pattern); };
     table.stopFailing = [] { return calls().stopFailing(); };
     return table;

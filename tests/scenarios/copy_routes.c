@@ -1,0 +1,277 @@
+/* How strided copies, batches and plans reach the vendor, by its calls. For either rig. */
+#include "vendor.h"
+
+typedef struct Calls {
+    uint64_t launches;
+    uint64_t copies;
+    uint64_t loads;
+} Calls;
+
+static const RigControl *counter;
+
+static void startCounting(const char *links) {
+    startRig(2, links);
+    counter = openVendorCalls();
+}
+
+static const char *loadCall(void) {
+    return firstBackendIs(gpuBackendHip) ? "hipModuleLoadData" : "cuModuleLoadDataEx";
+}
+
+/* Those since the last time. */
+static Calls newCalls(void) {
+    static Calls seen;
+    const bool isHip = firstBackendIs(gpuBackendHip);
+    const Calls before = seen;
+    seen = (Calls){counter->callCount(isHip ? "hipModuleLaunchKernel" : "cuLaunchKernel"),
+                   counter->callCount(isHip ? "hipMemcpy*" : "cuMemcpy*"),
+                   counter->callCount(loadCall())};
+    return (Calls){seen.launches - before.launches, seen.copies - before.copies,
+                   seen.loads - before.loads};
+}
+
+/* Gives the calls of the copy alone, without those that compare its target. */
+static Calls callsOf(Way way, const Box *box, gpuStream_t stream) {
+    scribble(box->source.buffer);
+    newCalls();
+    OK(submitBox(way, box, stream));
+    const Calls calls = newCalls();
+    OK(gpuStreamSynchronize(stream));
+    modelBox(box);
+    CHECK_BUFFER(box->target.buffer);
+    return calls;
+}
+
+static Box reversalBetween(int from, int to, size_t rows) {
+    return rowsOf(newBuffer(DeviceMemory, to, 32 * rows), 32,
+                  newBuffer(DeviceMemory, from, 24 * rows), -24, 16, rows);
+}
+
+TEST(a_batch_of_1024_is_one_launch_whatever_its_allocations) {
+    enum { Entries = 1024, Allocations = 64, Bytes = 100 };
+    startCounting("all");
+    const Box box = reversalBetween(0, 0, Entries);
+    gpuStream_t stream = newStream(0);
+    Calls calls = callsOf(BatchWay, &box, stream);
+    CHECK_EQ(calls.launches, 1);
+    CHECK_EQ(calls.copies, 0);
+
+    Buffer targets[Allocations];
+    Batch *batch = newBatch(Entries);
+    for (size_t i = 0; i < Entries; ++i) {
+        if (i < Allocations) {
+            targets[i] =
+                i % 2 == 0 ? newBuffer(DeviceMemory, 0, 2 * KiB) : newPoolBuffer(0, 2 * KiB);
+        }
+        addEntry(batch, targets[i % Allocations], i / Allocations * 128, box.source.buffer, i,
+                 Bytes);
+    }
+    newCalls();
+    OK(gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), stream));
+    calls = newCalls();
+    CHECK_EQ(calls.launches, 1);
+    CHECK_EQ(calls.copies, 0);
+    OK(gpuStreamSynchronize(stream));
+    modelBatch(batch);
+    FOR_EACH (target, targets) {
+        CHECK_BUFFER(*target);
+    }
+}
+
+TEST(a_plan_of_26_halo_boxes_is_one_launch) {
+    enum { Edge = 16 };
+    startCounting("all");
+    const Buffer cube = newBuffer(DeviceMemory, 0, sizeof(double) * Edge * Edge * Edge);
+    const Buffer targets[] = {newBuffer(DeviceMemory, 0, 12 * KiB),
+                              newBuffer(PinnedMemory, 0, 12 * KiB),
+                              newBuffer(DeviceMemory, 1, 12 * KiB)};
+    gpuStream_t stream = newStream(0);
+    CHECK_EQ(routeOf(0, 1), gpuRouteDirect); /* The link's proof makes copies of its own. */
+    FOR_EACH (target, targets) {
+        noteStep("%s memory of device %d", kindName(target->kind), target->device);
+        const Box *boxes = haloBoxes(*target, cube, Edge);
+        gpuCopyPlan_t plan = planOf(boxes, HaloBoxCount);
+        for (int launch = 0; launch < 2; ++launch) {
+            scribble(cube);
+            newCalls();
+            OK(gpuCopyPlanLaunch(plan, stream));
+            const Calls calls = newCalls();
+            CHECK_EQ(calls.launches, 1);
+            CHECK_EQ(calls.copies, 0);
+            OK(gpuStreamSynchronize(stream));
+            modelBoxes(boxes, HaloBoxCount);
+            CHECK_BUFFER(*target);
+        }
+    }
+}
+
+enum { ShortRows = 4096, ShortRowBytes = 160 * 1024, MostCalls = ShortRows / 32 };
+
+/* Gives how many launches there were. */
+static uint64_t checkShortRowsShareCalls(Buffer target, Buffer source, gpuStream_t stream) {
+    const Box boxes[] = {
+        rowsOf(target, 8, source, -8, 8, ShortRows),
+        rowsOf(target, -24, source, 16, 8, ShortRows),
+        rowsOf(target, 16, source, 0, 8, ShortRows),
+        /* A face is packed, then unpacked. */
+        {{target, 0, {8, 512}}, {source, 8, {32, 2112}}, {64, 64}, 2, 8},
+        {{target, 8, {32, 2112}}, {source, 0, {8, 512}}, {64, 64}, 2, 8},
+        /* A transpose, and more dimensions than a vendor's copy has. */
+        {{target, 0, {8, 512}}, {source, 0, {512, 8}}, {64, 64}, 2, 8},
+        {{target, 0, {16, 72, 300, 1300, 5500, 23000}},
+         {source, 0, {12, 56, 240, 1000, 4100, 17000}},
+         {4, 4, 4, 4, 4, 4},
+         6,
+         8},
+    };
+    uint64_t launches = 0;
+    FOR_EACH (box, boxes) {
+        noteStep("%s memory of device %d to %s memory of device %d: %s", kindName(source.kind),
+                 source.device, kindName(target.kind), target.device, boxText(box));
+        const Calls calls = callsOf(StridedWay, box, stream);
+        CHECK_AT_MOST(calls.launches + calls.copies, MostCalls);
+        launches += calls.launches;
+    }
+    return launches;
+}
+
+typedef struct Setup {
+    const char *label;
+    const char *links;
+    const char *kernels;
+    bool loadsFail;
+} Setup;
+
+static const Setup setups[] = {
+    {"links", "all", "on", false},
+    {"no links", "none", "on", false},
+    {"links, no kernels", "all", "off", false},
+    {"no links, no kernels", "none", "off", false},
+    {"a module that cannot be loaded", "all", "on", true},
+};
+
+static void start(const Setup *setup) {
+    set("GPUABI_COPY_KERNELS", setup->kernels);
+    addHostDevices();
+    startCounting(setup->links);
+    if (setup->loadsFail) {
+        counter->failEveryCall(loadCall(), gpuErrorNoKernelImageForDevice);
+    }
+}
+
+static void checkKernelsRanOnlyIfTheyCan(const Setup *setup, uint64_t launches) {
+    noteStep("the end");
+    CHECK_EQ(launches > 0, copyKernelsAreOn() && !setup->loadsFail);
+    CHECK_EQ(counter->callCount(loadCall()) > 0, copyKernelsAreOn());
+    OK(gpuGetLastError());
+}
+
+TABLE_TEST(no_route_makes_a_call_for_each_short_row, setups) {
+    start(row);
+    const Buffer home = newBuffer(DeviceMemory, 0, ShortRowBytes);
+    const Buffer others[] = {
+        newBuffer(DeviceMemory, 0, ShortRowBytes), newBuffer(DeviceMemory, 1, ShortRowBytes),
+        newBuffer(DeviceMemory, deviceCount() - 1, ShortRowBytes),
+        newBuffer(PinnedMemory, 0, ShortRowBytes), newBuffer(PageableMemory, 0, ShortRowBytes)};
+    gpuStream_t stream = newStream(0);
+    uint64_t launches = 0;
+    FOR_EACH (other, others) {
+        launches += checkShortRowsShareCalls(*other, home, stream);
+        if (other != others) {
+            launches += checkShortRowsShareCalls(home, *other, stream);
+        }
+    }
+    checkKernelsRanOnlyIfTheyCan(row, launches);
+}
+
+TABLE_TEST(batches_and_plans_give_the_same_bytes, setups) {
+    start(row);
+    gpuStream_t stream = newStream(0);
+    uint64_t launches = 0;
+    for (int to = 0; to < 2; ++to) {
+        const Box box = reversalBetween(0, to, 300);
+        launches += callsOf(BatchWay, &box, stream).launches;
+        launches += callsOf(PlanWay, &box, stream).launches;
+    }
+    checkKernelsRanOnlyIfTheyCan(row, launches);
+}
+
+TEST(a_load_that_failed_is_not_tried_again_by_each_copy) {
+    startCounting("all");
+    counter->failEveryCall(loadCall(), gpuErrorNoKernelImageForDevice);
+    const Box box = reversalBetween(0, 0, 100);
+    checkBoxArrives(StridedWay, &box, NULL);
+    CHECK(newCalls().loads > 0);
+    CHECK_EQ(callsOf(StridedWay, &box, NULL).loads, 0);
+}
+
+/* A load waits for running kernels. None can run in a context that we have just opened. */
+TEST(the_module_is_loaded_with_each_context_that_we_open) {
+    startCounting("all");
+    CHECK_EQ(deviceCount(), 2);
+    CHECK_EQ(newCalls().loads, 0);
+    for (int device = 0; device < 2; ++device) {
+        OK(gpuSetDevice(device));
+        CHECK_EQ(newCalls().loads, 1);
+        const Box box = reversalBetween(device, device, 100);
+        CHECK_EQ(newCalls().loads, 0);
+        const Calls calls = callsOf(StridedWay, &box, NULL);
+        CHECK_EQ(calls.loads, 0);
+        CHECK_EQ(calls.launches, 1);
+    }
+    OK(gpuDeviceReset());
+    OK(gpuSetDevice(1));
+    CHECK_EQ(newCalls().loads, 1);
+}
+
+static Box workBesideNeighbour(void) {
+    startCounting("all");
+    vendorSetDevice(1);
+    const Box box = reversalBetween(CurrentContext, CurrentContext, 100);
+    queueCopy(box.target.buffer, box.source.buffer, NULL);
+    CHECK_BUFFER(box.target.buffer);
+    CHECK_EQ(newCalls().loads, 0);
+    return box;
+}
+
+TEST(in_a_neighbours_context_the_module_is_loaded_at_first_need) {
+    const Box box = workBesideNeighbour();
+    for (int copy = 0; copy < 2; ++copy) {
+        const Calls calls = callsOf(StridedWay, &box, NULL);
+        CHECK_EQ(calls.loads, copy == 0);
+        CHECK_EQ(calls.launches, 1);
+    }
+}
+
+TEST(in_a_neighbours_context_the_module_is_loaded_by_gpuInit) {
+    const Box box = workBesideNeighbour();
+    OK(gpuInit(0));
+    CHECK_EQ(newCalls().loads, 1);
+    const Calls calls = callsOf(StridedWay, &box, NULL);
+    CHECK_EQ(calls.loads, 0);
+    CHECK_EQ(calls.launches, 1);
+}
+
+/* The vendor's copy would go through the host by itself, but a kernel would fault. */
+TEST(kernels_between_peers_stay_right_when_a_neighbour_disables_the_link) {
+    startCounting("all");
+    const Box boxes[] = {reversalBetween(0, 1, 100), reversalBetween(1, 0, 100)};
+    gpuStream_t stream = newStream(0);
+    FOR_EACH (box, boxes) {
+        gpuCopyPlan_t plan = planOf(box, 1);
+        for (int way = 0; way <= WayCount; ++way) {
+            noteStep("from device %d, way %d", box->source.buffer.device, way);
+            OK(gpuCopyPlanLaunch(plan, stream));
+            OK(gpuStreamSynchronize(stream));
+            CHECK(callsOf(StridedWay, box, stream).launches > 0);
+            vendorSetDevice(0);
+            CHECK_EQ(vendorDisablePeer(1), 0);
+            if (way < WayCount) {
+                callsOf((Way)way, box, stream);
+            } else {
+                checkLaunch(plan, box, 1, stream);
+            }
+            (void)vendorEnablePeer(1); /* The library may have done so already. */
+        }
+    }
+}
