@@ -104,7 +104,7 @@ static void chooseExtents(Dice *dice, Box *box, size_t elements) {
 }
 
 static int randomRank(Dice *dice) {
-    return (int)between(dice, 0, oneIn(dice, 3) ? GPU_COPY_MAX_RANK : 4);
+    return (int)(oneIn(dice, 3) ? between(dice, 0, GPU_COPY_MAX_RANK) : between(dice, 1, 4));
 }
 
 Box randomBox(Dice *dice, Buffer target, Buffer source, size_t volume) {
