@@ -92,32 +92,41 @@ void finish(const Runtime &runtime, const Queue &queue, Order order) {
     }
 }
 
-void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
-    checkKind(kind);
-    const Queue queue(runtime.streams.resolve(order.stream));
-    if (box.isEmpty()) {
-        return;
-    }
+// The box is not empty.
+[[gnu::noinline]] void plan(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Queue queue,
+                            Order order) {
     Located located = runtime.planner.ranges().locate(stridedOf(box), &queue.context());
     checkDirection(located, kind);
+    // The null stream does not run beside the program's kernels, as a rule.
+    located.crossesBesideKernels = queue.stream().native != nullptr;
     const auto &[target, source] = located.at;
     if (order.blocks && target.isOnDevice() && source.isOnDevice()) {
         // As in CUDA, it follows the earlier work of both devices, whichever is current.
         awaitOtherNullStreams(queue, {target.context, source.context});
     }
     runtime.planner.copy(located, queue);
+}
+
+void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
+    checkKind(kind);
+    const Queue queue(runtime.streams.resolve(order.stream));
+    if (box.isEmpty()) {
+        return;
+    }
+    if (!runtime.shortWay.copy(box, queue)) {
+        plan(runtime, box, kind, queue, order);
+    }
     finish(runtime, queue, order);
 }
 
-[[gnu::noinline]] void planLine(Runtime &runtime, void *dst, const void *src, size_t bytes,
-                                gpuMemcpyKind kind, Order order) {
-    copy(runtime, {sideAt(dst), sideAt(src), {bytes, 1, 1}}, kind, order);
+Box rowOf(const void *dst, const void *src, size_t bytes) {
+    return {sideAt(dst), sideAt(src), {bytes, 1, 1}};
 }
 
 gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t bytes,
                        gpuMemcpyKind kind) {
     return call(name,
-                [&](Runtime &runtime) { planLine(runtime, dst, src, bytes, kind, blocking); });
+                [&](Runtime &runtime) { copy(runtime, rowOf(dst, src, bytes), kind, blocking); });
 }
 
 // Flattened, so that the short way is one run of code.
@@ -127,11 +136,13 @@ gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t byte
     return call(name, [&](Runtime &runtime) {
         checkKind(kind);
         const Queue queue(runtime.streams.resolve(stream));
-        if (bytes > 0 && runtime.shortWay.copy(dst, src, bytes, queue)) [[likely]] {
-            runtime.observers.noteQueued(queue);
-        } else {
-            planLine(runtime, dst, src, bytes, kind, {stream});
+        if (bytes == 0) [[unlikely]] {
+            return;
         }
+        if (!runtime.shortWay.copy(dst, src, bytes, queue)) [[unlikely]] {
+            plan(runtime, rowOf(dst, src, bytes), kind, queue, {stream});
+        }
+        runtime.observers.noteQueued(queue);
     });
 }
 

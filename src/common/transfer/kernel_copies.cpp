@@ -1,5 +1,7 @@
 #include "transfer/kernel_copies.hpp"
 
+#include <climits>
+
 namespace gpuabi {
 namespace {
 
@@ -81,9 +83,12 @@ bool KernelCopies::copyAsArguments(Cargo cargo, const Order &order) const {
     }
     kernel::Boxes given{};
     std::size_t blocks = 0;
+    std::size_t index = 0;
     bool fits = true;
+    std::ranges::fill(given.firstBlocks, UINT_MAX);
     cargo.forEach([&](const Strided &copy) {
-        fits = fits && describe(given.boxes[given.count++], copy, order.offsets, blocks);
+        given.firstBlocks[index] = blocks;
+        fits = fits && describe(given.boxes[index++], copy, order.offsets, blocks);
     });
     if (fits) {
         code_.launch(order.queue, KernelCode::boxes, blocks, order.urgent, given);

@@ -10,15 +10,14 @@ std::size_t bulkBytes(const Ends &ends) {
     return ends.areApart() ? mebibyte : 16 * mebibyte;
 }
 
-// An engine takes over a nanosecond for a row, however short. But over the bus it needs no room on
-// the GPU, so it keeps all that it does about as fast as a kernel would.
+// An engine takes a nanosecond for a row, however short, and does not mind odd alignment. A kernel
+// takes its time by the access, and writes over the bus slowly unless the bytes have no gaps.
 bool suitsEngine(const Strided &box, const Ends &ends) {
-    constexpr std::size_t wideRow = 128;
-    constexpr std::size_t fewRows = 2048;
-    constexpr std::size_t fewBytes = std::size_t{64} << 10;
-    const bool isQuick = ends.areApart() ? box.width >= wideRow || box.rows() <= fewRows
-                                         : box.rows() <= fewRows && box.volume() <= fewBytes;
-    return isQuick && asVendorBox(box);
+    const std::size_t unit = unitOf(box, {});
+    const bool scatters = ends.host == targetSide && box.dimension[0].step(targetSide) != box.width;
+    const bool isQuick = ends.areApart() ? box.width >= 64 || box.width / unit > 16 || scatters
+                                         : box.width >= 256 && unit <= 2;
+    return (isQuick || Mover::isSlight(box.width, box.rows())) && asVendorBox(box);
 }
 
 bool isBulk(const Line &line, const Ends &ends) {
@@ -26,7 +25,8 @@ bool isBulk(const Line &line, const Ends &ends) {
 }
 
 bool isBulk(const Strided &box, const Ends &ends) {
-    return box.volume() >= bulkBytes(ends) && suitsEngine(box, ends);
+    constexpr std::size_t manyRows = 8192;
+    return (box.volume() >= bulkBytes(ends) || box.rows() >= manyRows) && suitsEngine(box, ends);
 }
 
 bool hasBulk(Cargo cargo, const Ends &ends) {

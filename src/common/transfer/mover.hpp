@@ -19,6 +19,11 @@ public:
     // No side is pageable, and at most one is on the host.
     void move(Cargo cargo, const Ends &ends, const Queue &queue);
 
+    // Whether the vendor's one call for so many rows is as quick as any launch.
+    static bool isSlight(std::size_t width, std::size_t rows) {
+        return rows <= 2048 && width <= (std::size_t{256} << 10) / rows;
+    }
+
     // Whether any of it would go by kernel, given some.
     static bool wantsKernels(Cargo cargo, const Ends &ends);
 

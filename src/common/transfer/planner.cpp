@@ -31,7 +31,7 @@ Way wayOverBus(const Located &part, Side hostSide) {
     const bool isForbidden = hostSide == targetSide && host.allocation != nullptr &&
                              (host.allocation->shape.pinFlags & gpuHostRegisterReadOnly) != 0;
     return {pinned ? Kind::direct : Kind::pageable, &device, nullptr,
-            Ends{.host = hostSide, .allowsKernels = !isForbidden}};
+            Ends{.host = hostSide, .allowsKernels = !isForbidden && !part.crossesBesideKernels}};
 }
 
 } // namespace

@@ -8,10 +8,6 @@ namespace {
 constexpr gpuMemAccessFlags reading = gpuMemAccessFlagsProtRead;
 constexpr gpuMemAccessFlags writing = gpuMemAccessFlagsProtReadWrite;
 
-bool holds(const Location &location, const Strided::Hull &hull) {
-    return contains({location.base, location.size}, hull.low, hull.bytes);
-}
-
 [[noreturn]] void failOverrun(const Location &location, const Strided::Hull &hull, Side side) {
     fail(gpuErrorInvalidValue, "the ", nameOf(side), "'s ", hull.bytes, " bytes at ",
          static_cast<void *>(hull.low), " leave the allocation of ", location.size, " bytes at ",
@@ -32,10 +28,6 @@ void checkLooseRange(const Location &location, const Strided::Hull &hull, Side s
 
 } // namespace
 
-bool Located::fits(Side side) const {
-    return at[side].isPageable() || holds(at[side], copy.hull(side));
-}
-
 Location Ranges::locate(const void *address, Side side, Context *near) const {
     if (address == nullptr) {
         fail(gpuErrorInvalidValue, "the ", nameOf(side), " is NULL. Pass a valid address.");
@@ -48,7 +40,7 @@ void Ranges::checkSide(const Located &located, Side side, gpuMemAccessFlags acce
     const Strided::Hull hull = located.copy.hull(side);
     if (location.isMapped()) [[unlikely]] {
         locator_.checkMapped(hull.low, hull.bytes, access, nameOf(side));
-    } else if (!holds(location, hull)) {
+    } else if (!located.isWithinAllocation(side)) {
         checkLooseRange(location, hull, side);
     }
 }

@@ -9,10 +9,17 @@ namespace gpuabi {
 struct Located {
     Strided copy;
     std::array<Location, 2> at;
+    // The vendor's twin of the call would cross the bus while kernels fill the GPU, so this must.
+    bool crossesBesideKernels = false;
 
     // Whether one vendor call or kernel can run over the whole side.
-    bool fits(Side side) const;
+    bool fits(Side side) const { return at[side].isPageable() || isWithinAllocation(side); }
     bool fits() const { return fits(targetSide) && fits(sourceSide); }
+
+    bool isWithinAllocation(Side side) const {
+        const Strided::Hull hull = copy.hull(side);
+        return contains({at[side].base, at[side].size}, hull.low, hull.bytes);
+    }
 };
 
 // Holds copies to their allocations.

@@ -2,11 +2,13 @@
 
 #include "core/locator.hpp"
 #include "order/queue.hpp"
+#include "transfer/mover.hpp"
 
 namespace gpuabi {
 
-// Most copies need no plan: bytes in a row, within memory that the stream's own context reaches.
-// A vendor queues one in about 1,200 ns, so each hundred instructions here cost 1.5%.
+// Most copies need no plan: bytes in a row, or a few rows, within memory that the stream's own
+// context reaches. A vendor queues one in about 1,200 ns, so each hundred instructions here
+// cost 1.5%.
 class ShortWay {
 public:
     ShortWay(ContextTable &contexts, const Allocations &allocations)
@@ -14,20 +16,49 @@ public:
 
     // False, with nothing queued, for every other copy and every wrong one.
     bool copy(void *target, const void *source, std::size_t bytes, const Queue &user) const {
-        const Place to = placeOf(target, bytes, user);
-        if (to == Place::elsewhere) [[unlikely]] {
-            return false;
+        return withKind({target, bytes}, {source, bytes}, user,
+                        [&](gpuMemcpyKind kind) { user.copyBytes(target, source, bytes, kind); });
+    }
+
+    // The box is not empty.
+    bool copy(const backend::Box &box, const Queue &user) const {
+        using backend::Box;
+        const auto [width, rows, layers] = box.extent;
+        if (box.isLinear()) {
+            return copy(box.target.address, box.source.address, width, user);
         }
-        const Place from = placeOf(source, bytes, user);
-        if (from == Place::elsewhere || (to == Place::host && from == Place::host)) [[unlikely]] {
-            return false;
-        }
-        user.copyBytes(target, source, bytes, kindOf(to, from));
-        return true;
+        const auto rangeOf = [&box](const Box::Side &side) {
+            return Range{side.address,
+                         (box.extent[Box::rows] - 1) * side.rowPitch + box.extent[Box::bytes]};
+        };
+        // The bound on pitches rules out an overflow.
+        return layers == 1 && Mover::isSlight(width, rows) &&
+               std::max(box.target.rowPitch, box.source.rowPitch) <= UINT32_MAX &&
+               withKind(rangeOf(box.target), rangeOf(box.source), user,
+                        [&](gpuMemcpyKind) { user.copy(box); });
     }
 
 private:
     enum class Place { host, device, managed, elsewhere };
+
+    struct Range {
+        const void *address;
+        std::size_t bytes;
+    };
+
+    template <class Submit>
+    bool withKind(Range target, Range source, const Queue &user, const Submit &submit) const {
+        const Place to = placeOf(target.address, target.bytes, user);
+        if (to == Place::elsewhere) [[unlikely]] {
+            return false;
+        }
+        const Place from = placeOf(source.address, source.bytes, user);
+        if (from == Place::elsewhere || (to == Place::host && from == Place::host)) [[unlikely]] {
+            return false;
+        }
+        submit(kindOf(to, from));
+        return true;
+    }
 
     static Place placeOf(gpuMemoryType type) {
         static_assert(gpuMemoryTypeHost == 1 && gpuMemoryTypeDevice == 2 &&

@@ -27,23 +27,6 @@ bool continues(const Dimension &inner, const Dimension &outer) {
 
 } // namespace
 
-std::size_t Strided::rows() const {
-    std::size_t count = 1;
-    for (const Dimension &each : dimensions()) {
-        count *= each.extent;
-    }
-    return count;
-}
-
-Strided::Hull Strided::hull(Side side) const {
-    Hull hull{address[side], width};
-    for (const Dimension &each : dimensions()) {
-        hull.low += std::min<std::ptrdiff_t>(reachOf(each, side), 0);
-        hull.bytes += (each.extent - 1) * each.step(side);
-    }
-    return hull;
-}
-
 Strided Strided::slice(std::size_t index, std::size_t first, std::size_t count) const {
     Strided part = *this;
     for (const Side side : bothSides) {

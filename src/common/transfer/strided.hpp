@@ -55,6 +55,18 @@ struct Strided {
 
     explicit Strided(const Line &row) : address(row.address), width(row.bytes) {}
 
+    // Most copies use few of the dimensions, and the others are not worth copying.
+    Strided(const Strided &other) { *this = other; }
+    Strided &operator=(const Strided &other) { // NOLINT(bugprone-unhandled-self-assignment)
+        address = other.address;
+        width = other.width;
+        rank = other.rank;
+        for (std::size_t index = 0; index < rank; ++index) {
+            dimension[index] = other.dimension[index];
+        }
+        return *this;
+    }
+
     std::array<std::byte *, 2> address; // Of the row whose indices are all 0.
     std::size_t width;
     std::size_t rank = 0;
@@ -71,9 +83,25 @@ struct Strided {
     }
 
     Line firstRow() const { return {address, width}; }
-    std::size_t rows() const;
     std::size_t volume() const { return rows() * width; }
-    Hull hull(Side side) const;
+
+    std::size_t rows() const {
+        std::size_t count = 1;
+        for (const Dimension &each : dimensions()) {
+            count *= each.extent;
+        }
+        return count;
+    }
+
+    Hull hull(Side side) const {
+        Hull hull{address[side], width};
+        for (const Dimension &each : dimensions()) {
+            const std::size_t reach = (each.extent - 1) * each.step(side);
+            hull.low -= each.stride[side] < 0 ? reach : 0;
+            hull.bytes += reach;
+        }
+        return hull;
+    }
 
     // For these, the index `rank` stands for the bytes of a row.
     std::size_t extentOf(std::size_t index) const {

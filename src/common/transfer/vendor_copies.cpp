@@ -91,6 +91,14 @@ struct Detour {
     std::optional<Calls> upload;
 };
 
+bool isWorthDetour(const Strided &copy, const Calls &direct, const Ends &ends) {
+    // A call takes about as long as the CPU does for this much.
+    constexpr std::size_t bytesWorthACall = std::size_t{16} << 10;
+    std::byte *const anywhere = copy.address[targetSide]; // The detour is only counted.
+    return direct.count() > 1 && direct.box.volume() < bytesWorthACall &&
+           direct.count() > Detour(copy, ends, anywhere, anywhere).calls();
+}
+
 } // namespace
 
 std::optional<Box> asVendorBox(const Strided &copy) {
@@ -103,22 +111,17 @@ VendorCopies::VendorCopies(const DeviceList &devices, ContextTable &contexts,
     : captures_(captures), lanes_(devices, contexts, captures, lanesPerDevice) {}
 
 bool VendorCopies::needsReordering(const Strided &copy, const Ends &ends) {
-    // A call takes about as long as the CPU does for this much.
-    constexpr std::size_t bytesWorthACall = std::size_t{16} << 10;
-    const Calls direct(copy);
-    std::byte *const anywhere = copy.address[targetSide]; // The detour is only counted.
-    return direct.count() > 1 && direct.box.volume() < bytesWorthACall &&
-           direct.count() > Detour(copy, ends, anywhere, anywhere).calls();
+    return isWorthDetour(copy, Calls(copy), ends);
 }
 
 void VendorCopies::copy(const Strided &copy, const Ends &ends, const Queue &queue) {
     if (copy.rank == 0) [[likely]] {
         queue.copyBytes(copy.address[targetSide], copy.address[sourceSide], copy.width,
                         gpuMemcpyDefault);
-    } else if (needsReordering(copy, ends)) {
+    } else if (Calls direct(copy); isWorthDetour(copy, direct, ends)) {
         reorder(copy, ends, queue);
     } else {
-        Calls(copy).submit(queue);
+        direct.submit(queue);
     }
 }
 

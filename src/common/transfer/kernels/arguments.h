@@ -69,7 +69,8 @@ using AnyBox = Box<16>;
 struct Boxes {
     static constexpr unsigned capacity = mostArgumentBytes / sizeof(SmallBox) - 1;
 
-    unsigned count;
+    // Side by side, so that a search reads one cache line. Those of unused boxes are past the grid.
+    unsigned firstBlocks[capacity];
     SmallBox boxes[capacity];
 };
 

@@ -211,7 +211,7 @@ KERNEL gpuabiCopyBoxes(const Boxes given) {
     unsigned mine = 0;
 #pragma unroll
     for (unsigned other = 1; other < Boxes::capacity; ++other) {
-        mine += other < given.count && given.boxes[other].firstBlock <= blockIdx.x ? 1 : 0;
+        mine += given.firstBlocks[other] <= blockIdx.x ? 1 : 0;
     }
     copyBlockOf(given.boxes[mine]);
 }
