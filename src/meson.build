@@ -116,6 +116,7 @@ sources = files(
   'hip/devices.cpp',
   'hip/graph_nodes.cpp',
   'hip/graphs.cpp',
+  'hip/made_streams.cpp',
   'hip/memory.cpp',
   'hip/message_pack.cpp',
   'hip/modules.cpp',

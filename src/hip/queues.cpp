@@ -1,6 +1,7 @@
 #include "backend/callback.hpp"
 #include "base/error.hpp"
 #include "hip/beacons.hpp"
+#include "hip/made_streams.hpp"
 
 namespace gpuabi::hip {
 namespace {
@@ -16,8 +17,8 @@ gpuPitchedPtr pitchedOf(const Box &box, const Box::Side &side) {
 
 class Queues final : public backend::Queues {
 public:
-    Queues(const Api &api, std::shared_ptr<const Beacons> beacons)
-        : api_(api), beacons_(std::move(beacons)) {}
+    Queues(const Api &api, std::shared_ptr<Beacons> beacons)
+        : api_(api), beacons_(std::move(beacons)), made_(api, *beacons_) {}
 
     backend::PriorityRange priorityRange() const override {
         backend::PriorityRange range{};
@@ -26,12 +27,10 @@ public:
     }
 
     Stream createStream(unsigned flags, int priority) override {
-        Stream stream = nullptr;
-        api_.hipStreamCreateWithPriority(&stream, flags, priority);
-        return stream;
+        return made_.create(flags, priority);
     }
 
-    void destroyStream(Stream stream) override { api_.hipStreamDestroy(stream); }
+    void destroyStream(Stream stream) override { made_.destroy(stream); }
 
     backend::StreamFacts identify(Stream stream) const override {
         return {api_.hipGetStreamDeviceId.raw(stream), nullptr};
@@ -44,6 +43,13 @@ public:
     bool isCapturing(Stream stream) const override { return api_.isCapturing(stream); }
 
     void synchronize(Stream stream) override { api_.hipStreamSynchronize(stream); }
+
+    // In version 6 the close itself waits for that.
+    void retireFinishedWork() override {
+        if (api_.major() == 5) {
+            made_.retireFinishedWork();
+        }
+    }
 
     void copyBytes(Stream stream, void *target, const void *source, std::size_t bytes,
                    gpuMemcpyKind) override {
@@ -147,7 +153,8 @@ private:
     }
 
     const Api &api_;
-    std::shared_ptr<const Beacons> beacons_;
+    std::shared_ptr<Beacons> beacons_;
+    MadeStreams made_;
 };
 
 class Flags final : public backend::Flags {
@@ -170,8 +177,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Queues> makeQueues(const Api &api,
-                                            std::shared_ptr<const Beacons> beacons) {
+std::unique_ptr<backend::Queues> makeQueues(const Api &api, std::shared_ptr<Beacons> beacons) {
     return std::make_unique<Queues>(api, std::move(beacons));
 }
 

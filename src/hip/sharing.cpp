@@ -1,8 +1,5 @@
 #include "hip/api.hpp"
 
-#include <chrono>
-#include <thread>
-
 namespace gpuabi::hip {
 namespace {
 
@@ -28,12 +25,7 @@ public:
         return base;
     }
 
-    // HIP keeps a dangling record of memory that a finished command still holds. Its own thread
-    // lets go of that a little after a wait has returned, and no call shows when.
-    void close(void *base) override {
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        api_.hipIpcCloseMemHandle(base);
-    }
+    void close(void *base) override { api_.hipIpcCloseMemHandle(base); }
 
 private:
     const Api &api_;

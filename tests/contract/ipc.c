@@ -2,7 +2,10 @@
 #include "partner.h"
 #include "support.h"
 
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SharedBytes = 1024 };
 
@@ -57,12 +60,15 @@ static Buffer openedBuffer(Share *share) {
 
 /* Steps for the partner */
 
-static void openAndCompare(void *data) {
-    Share *share = data;
+static void openMemory(Share *share) {
     OK(gpuSetDevice(share->opener));
     OK(gpuIpcOpenMemHandle(&share->opened, share->memory, gpuIpcMemLazyEnablePeerAccess));
     defer(closeMemory, share->opened);
     CHECK_EQ(currentDevice(), share->opener);
+}
+
+static void openAndCompare(void *share) {
+    openMemory(share);
     CHECK_BUFFER(openedBuffer(share));
 }
 
@@ -155,6 +161,50 @@ static void checkIsClosed(void *data) {
     const Share *share = data;
     FAILS(gpuErrorInvalidValue, gpuIpcCloseMemHandle(share->opened));
     FAILS(gpuErrorInvalidValue, gpuMemset(share->opened, 0, SharedBytes));
+}
+
+static void linger(void *started) {
+    *(atomic_bool *)started = true;
+    usleep(50000);
+}
+
+/* A vendor's thread for host functions may also be the one that retires finished work. */
+static void occupyVendorsThread(gpuStream_t stream) {
+    atomic_bool *started = scopedAlloc(sizeof *started);
+    OK(gpuLaunchHostFunc(stream, linger, started));
+    while (!*started) {
+        sched_yield();
+    }
+}
+
+static void closeRightAfterUse(void *data) {
+    Share *share = data;
+    const int users[] = {share->opener, nextDevice(share->opener)};
+    gpuStream_t bystander = newStream(siblingOf(siblingOf(share->opener)));
+    FOR_EACH (user, users) {
+        const Buffer seen = newBuffer(DeviceMemory, *user, SharedBytes);
+        gpuStream_t streams[] = {newStream(*user), newBlockingStream(*user), NULL,
+                                 gpuStreamPerThread};
+        FOR_EACH (stream, streams) {
+            noteStep("device %d, stream %td", *user, stream - streams);
+            openMemory(share);
+            OK(gpuSetDevice(*user));
+            occupyVendorsThread(bystander);
+            queueCopy(seen, openedBuffer(share), *stream);
+            while (gpuStreamQuery(*stream) == gpuErrorNotReady) {
+                sched_yield();
+            }
+            closeOnce(share);
+            checkIsClosed(share);
+            CHECK_BUFFER(seen);
+        }
+    }
+}
+
+BACKEND_TEST(finished_work_does_not_keep_closed_memory_open) {
+    meetPartner();
+    Share share = shareOf(newBuffer(DeviceMemory, device, SharedBytes), 0);
+    IN_PARTNER(closeRightAfterUse, &share);
 }
 
 BACKEND_TEST(opens_are_counted_and_a_closed_handle_opens_again) {

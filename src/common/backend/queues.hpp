@@ -39,6 +39,9 @@ public:
     virtual bool isCapturing(gpuStream_t stream) const = 0;
     // Blocks.
     virtual void synchronize(gpuStream_t stream) = 0;
+    // Before memory of another process is closed, for a vendor whose finished work can still refer
+    // to it. Then it waits for the context's streams, except those that are capturing.
+    virtual void retireFinishedWork() {}
 
     // Neither side is pageable. The kind is true or gpuMemcpyDefault, and may save a look-up.
     virtual void copyBytes(gpuStream_t stream, void *target, const void *source, std::size_t bytes,

@@ -29,6 +29,12 @@ gpuError_t codeOf(Call call) {
     return call == Call::unregister ? gpuErrorHostMemoryNotRegistered : gpuErrorInvalidValue;
 }
 
+void retireFinishedWork(const Context &context) {
+    const auto entered = context.enter();
+    const auto spared = context.spareCaptures();
+    context.driver->queues->retireFinishedWork();
+}
+
 } // namespace
 
 Disposal::Disposal(ContextTable &contexts, Streams &streams, Allocations &allocations,
@@ -114,9 +120,18 @@ void Disposal::awaitUsers(const Allocation &allocation) {
                 awaitAllStreams(streams_, other);
             } else if (mayUse(other) || standIns.contains(*other.device)) {
                 awaitKnownStreams(streams_, other);
+            } else {
+                return;
+            }
+            if (allocation.shape.imported && &other != &owner) {
+                retireFinishedWork(other);
             }
         });
     });
+    // A context that is being torn down is no longer among the open ones.
+    if (allocation.shape.imported) {
+        unlessFatal([&] { retireFinishedWork(owner); });
+    }
 }
 
 void Disposal::awaitEveryUser(const Allocation &allocation) {

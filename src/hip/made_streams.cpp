@@ -1,0 +1,79 @@
+#include "hip/made_streams.hpp"
+
+#include "backend/callback.hpp"
+#include "base/polling.hpp"
+#include "base/scope_exit.hpp"
+
+namespace gpuabi::hip {
+
+Stream MadeStreams::create(unsigned flags, int priority) {
+    auto record = std::make_shared<Record>();
+    record->ordinal = api_.currentOrdinal();
+    record->life = beacons_.lifeOf(record->ordinal);
+    Stream stream = nullptr;
+    api_.hipStreamCreateWithPriority(&stream, flags, priority);
+    ScopeExit undo([&] { api_.hipStreamDestroy.attempt(stream); });
+    const std::lock_guard lock(mutex_);
+    records_.insert_or_assign(stream, std::move(record));
+    undo.dismiss();
+    return stream;
+}
+
+void MadeStreams::destroy(Stream stream) {
+    std::unique_lock lock(mutex_);
+    const auto entry = records_.extract(stream);
+    lock.unlock();
+    if (entry) {
+        const std::lock_guard unused(entry.mapped()->inUse);
+        entry.mapped()->destroyed = true;
+    }
+    api_.hipStreamDestroy(stream);
+}
+
+MadeStreams::Records MadeStreams::onCurrentDevice() {
+    const int ordinal = api_.currentOrdinal();
+    const backend::Life life = beacons_.lifeOf(ordinal);
+    Records found{{nullptr, std::make_shared<Record>()},
+                  {gpuStreamPerThread, std::make_shared<Record>()}};
+    const std::lock_guard lock(mutex_);
+    // A neighbour's reset has destroyed those of an earlier life.
+    std::erase_if(records_, [&](const auto &entry) {
+        return entry.second->ordinal == ordinal && entry.second->life != life;
+    });
+    std::ranges::copy_if(records_, std::inserter(found, found.end()),
+                         [&](const auto &entry) { return entry.second->ordinal == ordinal; });
+    return found;
+}
+
+template <class Visit>
+void MadeStreams::forEachUsable(const Records &records, Visit visit) const {
+    for (const auto &[stream, record] : records) {
+        const std::lock_guard lock(record->inUse);
+        if (!record->destroyed && !api_.isCapturing(stream)) {
+            visit(stream);
+        }
+    }
+}
+
+void MadeStreams::awaitCallbacks(const Records &records) const {
+    const auto called = std::make_shared<std::atomic<std::size_t>>(0);
+    std::size_t queued = 0;
+    forEachUsable(records, [&](Stream stream) {
+        backend::addCallback(api_.hipStreamAddCallback, api_, stream,
+                             [called](gpuError_t) { ++*called; });
+        ++queued;
+    });
+    pollUntil([&] { return *called == queued; });
+}
+
+void MadeStreams::retireFinishedWork() {
+    const Records records = onCurrentDevice();
+    // A wait drops the stream's last command, which a callback would otherwise take over.
+    forEachUsable(records, [&](Stream stream) { api_.hipStreamSynchronize(stream); });
+    // A callback runs after the commands that are retired with it.
+    awaitCallbacks(records);
+    // HIP's thread does what is due in passes, in any order. These are left for the next pass.
+    awaitCallbacks(records);
+}
+
+} // namespace gpuabi::hip
