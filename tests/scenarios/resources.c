@@ -146,3 +146,24 @@ TABLE_TEST(short_rows_take_no_driver_call_each_on_their_way_to, narrowTargets) {
     }
     CHECK_BUFFER(target);
 }
+
+TEST(busy_streams_that_are_destroyed_cost_a_few_queries_each_and_do_not_pile_up) {
+    enum { StreamCount = 64 };
+    const RigControl *rig = startRig(2, "all");
+    gpuStream_t held = newStream(0);
+    gpuEvent_t released = newUntimedEvent(0);
+    const size_t streamsBefore = rig->liveCount(rigStreams);
+    Gate *gate = holdStream(held);
+    OK(gpuEventRecord(released, held));
+    for (int made = 0; made < StreamCount; ++made) {
+        gpuStream_t stream = NULL;
+        OK(gpuStreamCreateWithFlags(&stream, gpuStreamNonBlocking));
+        OK(gpuStreamWaitEvent(stream, released, 0));
+        OK(gpuStreamDestroy(stream));
+    }
+    CHECK_EQ(rig->liveCount(rigStreams), streamsBefore + StreamCount);
+    CHECK_AT_MOST(rig->callCount("cuStreamQuery"), 10 * StreamCount);
+    openGate(gate);
+    OK(gpuDeviceSynchronize());
+    CHECK_EQ(rig->liveCount(rigStreams), streamsBefore);
+}

@@ -10,6 +10,10 @@ namespace {
          " is not a live stream. Another library's stream needs gpuStreamFromNative first.");
 }
 
+// For each stream that is made or destroyed. Asking all would take quadratic time, and with more
+// than one the drained ones cannot pile up.
+constexpr std::size_t busyStreamsToAsk = 4;
+
 enum class Activity { idle, busy, capturing, unknown };
 
 // A capturing stream is not asked, since that would ruin the capture.
@@ -57,7 +61,7 @@ StreamRef Streams::resolveImplicit(gpuStream_t stream) const {
 }
 
 gpuStream_t Streams::create(Context &context, unsigned flags, int priority) {
-    destroyDrained();
+    destroyDrained(busyStreamsToAsk);
     priority = offeredPriority(context, priority);
     if (gpuStream_t spare = reuse(context, flags, priority)) {
         return spare;
@@ -115,7 +119,7 @@ void Streams::destroy(gpuStream_t stream, bool isBranch) {
     if (!entry) {
         failUnknown(stream);
     }
-    destroyDrained();
+    destroyDrained(busyStreamsToAsk);
     const Activity activity = entry->owner ? activityOf(entry->ref) : Activity::unknown;
     if (activity == Activity::unknown || (activity == Activity::capturing && !isBranch) ||
         (activity == Activity::idle && !keepsSpares(*entry->ref.context))) {
@@ -127,21 +131,24 @@ void Streams::destroy(gpuStream_t stream, bool isBranch) {
     draining_.splice(draining_.end(), removed);
 }
 
-void Streams::destroyDrained() {
-    for (;;) {
+void Streams::destroyDrained(std::size_t mostBusy) {
+    for (std::size_t busy = 0;;) {
         Holds::Hold hold;
         std::list<Entry> drained; // Destroyed after the lock is dropped.
         const std::lock_guard lock(retiredMutex_);
-        const auto entry = std::ranges::find_if(draining_, [](const Entry &candidate) {
-            const Activity activity = activityOf(candidate.ref);
-            return activity == Activity::idle || activity == Activity::unknown;
-        });
-        if (entry == draining_.end()) {
+        if (busy >= std::min(mostBusy, draining_.size())) {
             return;
         }
-        hold = entry->ref.context->holds.take();
-        std::list<Entry> &fate = keepsSpares(*entry->ref.context) ? spares_ : drained;
-        fate.splice(fate.end(), draining_, entry);
+        const StreamRef &stream = draining_.front().ref;
+        std::list<Entry> *fate = &draining_;
+        if (const Activity activity = activityOf(stream);
+            activity == Activity::idle || activity == Activity::unknown) {
+            hold = stream.context->holds.take();
+            fate = keepsSpares(*stream.context) ? &spares_ : &drained;
+        } else {
+            ++busy;
+        }
+        fate->splice(fate->end(), draining_, draining_.begin());
     }
 }
 

@@ -40,7 +40,8 @@ public:
     // Returns at once. A busy stream is kept until its work ends, so that frees can wait for it.
     // So is a branch of a capture that will end later.
     void destroy(gpuStream_t stream, bool isBranch);
-    void destroyDrained();
+    // Stops when it has met this many busy ones. The next call goes on from there.
+    void destroyDrained(std::size_t mostBusy = SIZE_MAX);
 
     // The streams that we made in the context and that may have work.
     std::vector<Entry> ownedIn(const Context &context) const;
