@@ -62,6 +62,7 @@ neighbours = executable(
   'neighbours/cuda_contexts.c',
   'neighbours/cuda_mappings.c',
   'neighbours/foreign.c',
+  'neighbours/foreign_copies.c',
   'neighbours/guest.c',
   'neighbours/recovery.c',
   dependencies: scenario_dep,

@@ -1,4 +1,5 @@
 /* Virtual memory that a neighbour has mapped through NVIDIA's driver, as PyTorch does. */
+#include "foreign_copies.h"
 #include "vendor.h"
 
 enum { PieceCount = 2 };
@@ -33,17 +34,7 @@ static Buffer foreignPieces(void) {
 TEST(we_copy_between_every_device_and_a_neighbours_pieces) {
     const Buffer foreign = foreignPieces();
     enablePeer(1, 0); /* The driver does not apply it to such memory. */
-    const int devices[] = {0, 1, deviceCount() - 1};
-    FOR_EACH (device, devices) {
-        const Buffer ours = newBuffer(DeviceMemory, *device, foreign.bytes);
-        gpuStream_t stream = newStream(*device);
-        noteStep("device %d", *device);
-        checkPeerCopy(ours, foreign);
-        scribble(ours);
-        queueCopy(foreign, ours, stream);
-        OK(gpuStreamSynchronize(stream));
-        CHECK_BUFFER(foreign);
-    }
+    checkCopiesWithEveryDevice(foreign);
 }
 
 TEST(a_neighbours_pieces_are_not_overrun_unmapped_or_shared) {

@@ -1,4 +1,5 @@
 /* Memory, streams and events that a neighbour made, and ours in a neighbour's hands. */
+#include "foreign_copies.h"
 #include "vendor.h"
 
 #include <stdlib.h>
@@ -53,17 +54,7 @@ TABLE_TEST(we_describe_check_and_never_free_a_neighbours, kinds) {
 
 TABLE_TEST(we_copy_between_every_device_and_a_neighbours, kinds) {
     const Buffer foreign = foreignBuffer(row->kind, 5 * MiB);
-    const int devices[] = {0, 1, deviceCount() - 1};
-    FOR_EACH (device, devices) {
-        const Buffer ours = newBuffer(DeviceMemory, *device, foreign.bytes);
-        gpuStream_t stream = newStream(*device);
-        noteStep("device %d", *device);
-        checkPeerCopy(ours, foreign);
-        scribble(ours);
-        queueCopy(foreign, ours, stream);
-        OK(gpuStreamSynchronize(stream));
-        CHECK_BUFFER(foreign);
-    }
+    checkCopiesWithEveryDevice(foreign);
 }
 
 TEST(a_copy_cannot_run_from_a_neighbours_pinned_allocation_into_the_next) {

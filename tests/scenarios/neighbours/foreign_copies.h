@@ -1,0 +1,6 @@
+#pragma once
+
+#include "buffer.h"
+
+/* Copies a neighbour's memory to both of the vendor's devices and to a host device, and back. */
+void checkCopiesWithEveryDevice(Buffer foreign);
