@@ -42,14 +42,32 @@ void fill(LiveBlocks<Pool> &live, std::size_t count) {
     }
 }
 
-/// Returns our time.
-double compareWithDriver(Session &session, const std::string &work, const Side &ourSide,
-                         const Side &driversSide) {
+void compareWithDriver(Session &session, const std::string &work, const Side &ourSide,
+                       const Side &driversSide) {
     const auto [ours, theirs, repeat] = session.compare(ourSide, driversSide, driversSide);
     session.table.add({work, formatDuration(ours), formatDuration(theirs),
                        formatRatio(theirs / ours), formatRatio(theirs / repeat),
                        "at least 5x as fast as the driver's pool", theirs >= 5 * ours});
-    return ours;
+}
+
+Side onDevice(int device, Side side) {
+    return [device, side = std::move(side)] {
+        cli::check(gpuSetDevice(device));
+        return side();
+    };
+}
+
+/// The pool with no live blocks is the second device's, so that the two can take turns.
+void compareWithEmptyPool(Session &session, const OurPool &crowded) {
+    const cli::Stream stream = cli::createStreamOn(1);
+    const OurPool empty{stream.get()};
+    const Side emptySide = onDevice(1, temporaries(empty, empty.stream));
+    const auto [among, alone, repeat] =
+        session.compare(onDevice(0, temporaries(crowded, crowded.stream)), emptySide, emptySide);
+    session.table.add({"Pool: the same against no live blocks", formatDuration(among),
+                       formatDuration(alone), formatRatio(among / alone),
+                       formatRatio(repeat / alone), "flat: at most 1.2x", among <= 1.2 * alone});
+    cli::check(gpuSetDevice(0));
 }
 
 } // namespace
@@ -64,8 +82,7 @@ void measurePoolSpeed(Session &session) {
         ResultTable::addUnmeasured(pair, "the driver has no pool to compare with");
         return;
     }
-    const double alone =
-        compareWithDriver(session, pair, temporaries(ours, stream), temporaries(*theirs, stream));
+    compareWithDriver(session, pair, temporaries(ours, stream), temporaries(*theirs, stream));
 
     LiveBlocks ourBlocks(ours);
     LiveBlocks theirBlocks(*theirs);
@@ -74,11 +91,9 @@ void measurePoolSpeed(Session &session) {
     const std::string among = ", among " + std::to_string(ourBlocks.count()) + " live blocks";
     compareWithDriver(session, "Pool: replace a random block" + among,
                       replacements(ourBlocks, stream), replacements(theirBlocks, stream));
-    const double crowded = compareWithDriver(session, pair + among, temporaries(ours, stream),
-                                             temporaries(*theirs, stream));
-    session.table.add({"Pool: the same against no live blocks", formatDuration(crowded), "-",
-                       formatRatio(crowded / alone), "-", "flat: at most 1.2x",
-                       crowded <= 1.2 * alone});
+    compareWithDriver(session, pair + among, temporaries(ours, stream),
+                      temporaries(*theirs, stream));
+    compareWithEmptyPool(session, ours);
     ourBlocks.clear();
     theirBlocks.clear();
 }
