@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/allocations.hpp"
-#include "pool/free_list.hpp"
+#include "pool/stash.hpp"
 
 #include <deque>
 #include <list>
@@ -39,26 +39,35 @@ public:
         return (bytes + Parts::granule - 1) & ~(Parts::granule - 1);
     }
 
-    // Puts the start of a free block to use.
+    // Puts the start of a free block to use, or all of one that was taken from a stash.
     Block &carve(Block &block, std::size_t bytes) {
         const std::size_t span = spanFor(bytes);
-        if (block.span == span) {
-            block.list->remove(block);
-        } else {
+        if (block.span != span) {
             split(block, span);
+        } else if (block.list != nullptr) {
+            block.list->remove(block);
         }
         block.size = bytes;
         block.serial = ++lastSerial_;
         used_ += span;
+        ++liveBlocks_;
         peak_ = std::max(peak_, used_);
         return block;
     }
 
-    void release(Block &block, FreeList &list, std::uint64_t epoch) {
+    // In a crowded arena the block goes to the stash, if there is one and it has room.
+    void release(Block &block, FreeList &list, std::uint64_t epoch, Stash *stash = nullptr) {
         block.size = 0;
         block.epoch = epoch;
         used_ -= block.span;
-        place(block, list);
+        --liveBlocks_;
+        if (liveBlocks_ < crowd || stash == nullptr || !stash->put(block)) {
+            place(block, list);
+        }
+    }
+
+    void spill(Stash &stash, FreeList &list) {
+        stash.drain([&](Block &block) { place(block, list); });
     }
 
     // Moves the blocks that were freed up to this epoch.
@@ -69,6 +78,10 @@ public:
     Block *joinAcross(FreeList &own, FreeList &other, std::size_t span);
 
 private:
+    // The records of fewer blocks stay in the cache, and there a stash would only keep large gaps
+    // from being joined.
+    static constexpr std::size_t crowd = 8192;
+
     Block &newBlock();
     void retire(Block &block);
     void split(Block &block, std::size_t span);
@@ -82,6 +95,7 @@ private:
     std::size_t used_ = 0;
     std::size_t peak_ = 0;
     std::uint64_t lastSerial_ = 0;
+    std::size_t liveBlocks_ = 0;
 };
 
 } // namespace gpuabi

@@ -33,8 +33,11 @@ Shelf *Pool::shelfToDrawFrom(const User &user) {
         user.capture->noteMemory();
     }
     Lock lock(mutex_);
-    const Shelf *shelf = shelfToDrawFrom(user);
-    Block *room = shelf ? shelf->blocks.quickFit(span) : nullptr;
+    Block *room = nullptr;
+    if (Shelf *shelf = shelfToDrawFrom(user)) {
+        room = shelf->stash.take(span);
+        room = room ? room : shelf->blocks.quickFit(span);
+    }
     room = room ? room : clean_.quickFit(span);
     Block &block = arena_.carve(room ? *room : findRoom(lock, span, user), bytes);
     block.origin = std::move(origin);
@@ -67,7 +70,7 @@ void Pool::checkLive(Chunk &chunk, void *address) {
         Shelf *shelf = findShelf(key);
         if (shelf != nullptr && shelf->hasLiveStream() && !shelf->wanted && !block.ticket &&
             !block.origin) [[likely]] {
-            arena_.release(block, shelf->blocks, shelf->newest = epoch_);
+            arena_.release(block, shelf->blocks, shelf->newest = epoch_, &shelf->stash);
             return;
         }
     }

@@ -35,6 +35,9 @@ Block &Pool::findRoom(Lock &lock, std::size_t span, const User &user) {
 
 Block *Pool::search(std::size_t span, const User &user) {
     Shelf *own = shelfToDrawFrom(user);
+    if (own != nullptr) {
+        arena_.spill(own->stash, own->blocks);
+    }
     Block *room = own ? own->blocks.anyFit(span) : nullptr;
     room = room ? room : clean_.anyFit(span);
     return room || !own ? room : arena_.joinAcross(own->blocks, clean_, span);
@@ -51,7 +54,7 @@ void Pool::lookAtStreams(Lock &lock, Look look, const Shelf *except) {
         return look >= (key.stream == 0 ? Look::markEvery : Look::mark);
     };
     for (auto &[key, shelf] : shelves_) {
-        if (&shelf != except && !shelf.blocks.isEmpty() && shelf.hasUnmarkedFrees()) {
+        if (&shelf != except && !shelf.isEmpty() && shelf.hasUnmarkedFrees()) {
             shelf.wanted = !mayMark(key);
             if (key.stream != 0 || mayMark(key) || !context_.driver->traits.nullQueryIsWork) {
                 visits.push_back({key, shelf.stream.lock(), {}});
@@ -91,11 +94,12 @@ void Pool::sweep() {
     recent_ = nullptr;
     for (auto next = shelves_.begin(); next != shelves_.end();) {
         Shelf &shelf = next->second;
+        arena_.spill(shelf.stash, shelf.blocks);
         if (const std::uint64_t safe = shelf.poll(); safe > shelf.swept) {
             arena_.moveUpTo(safe, shelf.blocks, clean_, 0);
             shelf.swept = safe == Shelf::everyEpoch ? 0 : safe;
         }
-        next = shelf.blocks.isEmpty() ? shelves_.erase(next) : std::next(next);
+        next = shelf.isEmpty() ? shelves_.erase(next) : std::next(next);
     }
     shelvesToSweepAt_ = 2 * (shelves_.size() + deferred_.size()) + 16;
 }

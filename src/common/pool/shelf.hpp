@@ -2,7 +2,7 @@
 
 #include "order/capture.hpp"
 #include "order/milestone.hpp"
-#include "pool/free_list.hpp"
+#include "pool/stash.hpp"
 
 namespace gpuabi {
 
@@ -29,6 +29,8 @@ struct Shelf {
     };
 
     explicit Shelf(const Key &key) : key(key) {}
+
+    bool isEmpty() const { return blocks.isEmpty() && stash.isEmpty(); }
 
     // A stream that we made lives until its work has ended.
     bool hasLiveStream() const { return key.watched && (key.stream == 0 || !stream.expired()); }
@@ -58,6 +60,7 @@ struct Shelf {
     std::uint64_t swept = 0; // No block of this epoch or an earlier one is left.
     bool wanted = false;     // Someone who could not mark the stream asks its next free to.
     std::list<Mark> marks;
+    Stash stash; // Spilt into the blocks before any search but the quickest.
     FreeList blocks;
 };
 
