@@ -1,30 +1,12 @@
-/* Capturing work, and replaying it. */
+/* The order of a graph's launches, and what a graph outlasts or ends with. */
+#include "captured_copies.h"
 #include "stream_choice.h"
 #include "support.h"
 
 #include <stdatomic.h>
 
-static const gpuError_t unsupported = gpuErrorStreamCaptureUnsupported;
-
 static void count(void *calls) {
     ++*(atomic_int *)calls;
-}
-
-static void ignoreCallback(gpuStream_t stream, gpuError_t status, void *unused) {
-    (void)stream;
-    (void)status;
-    (void)unused;
-}
-
-/* Unlike queueCopy(), this leaves the model alone, since nothing runs yet. */
-static void captureCopy(Buffer target, Buffer source, gpuStream_t stream) {
-    OK(gpuMemcpyAsync(target.at, source.at, source.bytes, gpuMemcpyDefault, stream));
-}
-
-static gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream) {
-    startCapture(stream);
-    captureCopy(target, source, stream);
-    return capturedGraph(stream);
 }
 
 /* Another device if a graph on this one can copy to it and back, or else this one. */
@@ -32,211 +14,6 @@ static int graphPeerOf(int device) {
     const int peer = siblingOf(device);
     return canCaptureCopy(device, device, peer) && canCaptureCopy(device, peer, device) ? peer
                                                                                         : device;
-}
-
-BACKEND_TEST(nothing_runs_in_a_capture_and_each_launch_runs_it_all) {
-    const Buffer input = newBuffer(PinnedMemory, device, 4 * KiB);
-    const Buffer first = newBuffer(DeviceMemory, device, input.bytes);
-    const Buffer second = newBuffer(DeviceMemory, device, input.bytes);
-    const Buffer output = newBuffer(RegisteredMemory, device, input.bytes);
-    gpuStream_t streams[] = {newStream(device), newBlockingStream(device), gpuStreamPerThread};
-    FOR_EACH (stream, streams) {
-        noteStep("stream %p", (void *)*stream);
-        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
-        startCapture(*stream);
-        captureCopy(first, input, *stream);
-        OK(gpuMemsetAsync(first.at + 101, 1, 3, *stream));
-        const bool fillsRows = !runsOnHip(device, 5);
-        CHECK_EQ(gpuMemset2DAsync(first.at + 1000, 100, 2, 10, 2, *stream),
-                 fillsRows ? gpuSuccess : unsupported);
-        captureCopy(second, first, *stream);
-        OK(gpuMemcpy2DAsync(second.at + 2000, 100, first.at + 3000, 200, 50, 2, gpuMemcpyDefault,
-                            *stream));
-        captureCopy(output, second, *stream);
-        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusActive);
-        gpuGraphExec_t instance = finishCapture(*stream);
-        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
-        OK(gpuDeviceSynchronize());
-        CHECK_BUFFER(first);
-        CHECK_BUFFER(output);
-
-        for (int launch = 0; launch < 2; ++launch) {
-            scribble(input);
-            runGraph(instance, *stream);
-            modelCopyAll(output, input);
-            modelFill(output, 101, 1, 3);
-            for (size_t row = 0; row < 2; ++row) {
-                modelFill(output, 1000 + 100 * row, 2, fillsRows ? 10 : 0);
-                modelCopy(output, 2000 + 100 * row, input, 3000 + 200 * row, 50);
-            }
-            CHECK_BUFFER(output);
-        }
-        scribble(first);
-    }
-}
-
-BACKEND_TEST(copies_and_fills_of_pinned_memory_alone_are_captured_except_on_hip_5) {
-    const Buffer source = newBuffer(PinnedMemory, device, KiB);
-    const Buffer target = newBuffer(PinnedMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    startCapture(stream);
-    if (runsOnHip(device, 5)) {
-        FAILS(unsupported, gpuMemcpyAsync(target.at, source.at, KiB, gpuMemcpyDefault, stream));
-        FAILS(unsupported, gpuMemsetAsync(target.at, 1, KiB, stream));
-        capturedGraph(stream);
-        CHECK_BUFFER(target);
-        return;
-    }
-    captureCopy(target, source, stream);
-    OK(gpuMemsetAsync(target.at + 100, 1, 100, stream));
-    gpuGraphExec_t instance = finishCapture(stream);
-    CHECK_BUFFER(target);
-    for (int launch = 0; launch < 2; ++launch) {
-        scribble(source);
-        runGraph(instance, stream);
-        modelCopyAll(target, source);
-        modelFill(target, 100, 1, 100);
-        CHECK_BUFFER(target);
-    }
-}
-
-typedef struct Witness {
-    const unsigned char *byte;
-    atomic_int sum;
-} Witness;
-
-static void addByte(void *argument) {
-    Witness *witness = argument;
-    witness->sum += *witness->byte;
-}
-
-BACKEND_TEST(a_host_function_runs_in_its_place_at_each_launch_except_on_hip_5) {
-    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
-    const Buffer seen = newBuffer(PinnedMemory, device, KiB);
-    Witness *witness = scopedAlloc(sizeof *witness);
-    witness->byte = seen.at;
-    gpuStream_t stream = newStream(device);
-    startCapture(stream);
-    if (runsOnHip(device, 5)) {
-        FAILS(unsupported, gpuLaunchHostFunc(stream, addByte, witness));
-        capturedGraph(stream);
-        return;
-    }
-    for (int value = 1; value <= 10; value *= 10) {
-        OK(gpuMemsetAsync(memory.at, value, KiB, stream));
-        captureCopy(seen, memory, stream);
-        OK(gpuLaunchHostFunc(stream, addByte, witness));
-    }
-    gpuGraphExec_t instance = finishCapture(stream);
-    for (int launches = 0; launches < 20; ++launches) {
-        CHECK_EQ(witness->sum, 11 * launches);
-        runGraph(instance, stream);
-    }
-}
-
-KERNEL_TEST(a_kernel_is_captured_with_its_arguments_even_at_its_first_use) {
-    gpuFunction_t increment = newIncrement(device);
-    const Buffer words = newBuffer(DeviceMemory, siblingOf(device), KiB);
-    const Buffer fewer = newBuffer(DeviceMemory, words.device, 100);
-    gpuStream_t stream = newStream(words.device);
-    startCapture(stream);
-    OK(launchIncrement(increment, words, stream));
-    OK(launchIncrement(increment, fewer, stream));
-    gpuGraphExec_t instance = finishCapture(stream);
-    for (int launch = 0; launch < 3; ++launch) {
-        OK(gpuGraphLaunch(instance, stream));
-        modelIncrement(words);
-        modelIncrement(fewer);
-    }
-    OK(gpuStreamSynchronize(stream));
-    CHECK_BUFFER(words);
-    CHECK_BUFFER(fewer);
-}
-
-KERNEL_TEST(packed_arguments_are_captured_except_on_hip_5) {
-    gpuFunction_t increment = newIncrement(device);
-    const Buffer words = newBuffer(DeviceMemory, device, boundedThreads * sizeof(unsigned));
-    struct {
-        void *words;
-        unsigned count;
-    } packed = {words.at, boundedThreads};
-    size_t bytes = sizeof packed.words + sizeof packed.count;
-    void *extra[] = {GPU_LAUNCH_PARAM_BUFFER_POINTER, &packed, GPU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
-                     GPU_LAUNCH_PARAM_END};
-    gpuStream_t stream = newStream(device);
-    startCapture(stream);
-    if (runsOnHip(device, 5)) {
-        FAILS(unsupported, gpuModuleLaunchKernel(increment, 1, 1, 1, boundedThreads, 1, 1, 0,
-                                                 stream, NULL, extra));
-    } else {
-        OK(gpuModuleLaunchKernel(increment, 1, 1, 1, boundedThreads, 1, 1, 0, stream, NULL, extra));
-        modelIncrement(words);
-    }
-    packed.count = 0;
-    runGraph(finishCapture(stream), stream);
-    CHECK_BUFFER(words);
-}
-
-KERNEL_TEST(a_graph_outlasts_the_unloading_of_its_module) {
-    const Buffer words = newBuffer(DeviceMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    gpuModule_t module = newModule(device);
-    startCapture(stream);
-    OK(launchIncrement(functionOf(module, "boundedIncrement"), words, stream));
-    gpuGraph_t graph = capturedGraph(stream);
-    disown(module);
-    OK(gpuModuleUnload(module));
-    gpuGraphExec_t instance = newInstance(graph);
-    destroyGraphNow(graph);
-    runGraph(instance, stream);
-    modelIncrement(words);
-    CHECK_BUFFER(words);
-}
-
-BACKEND_TEST(streams_fork_and_join_on_one_device_or_two) {
-    const int sideDevices[] = {device, siblingOf(device)};
-    FOR_EACH (sideDevice, sideDevices) {
-        noteStep("a side stream of device %d", *sideDevice);
-        const Buffer input = newBuffer(PinnedMemory, device, 64 * KiB);
-        const Buffer here = newBuffer(DeviceMemory, device, input.bytes);
-        const Buffer there = newBuffer(DeviceMemory, *sideDevice, input.bytes);
-        const Buffer output = newBuffer(PinnedMemory, device, input.bytes);
-        gpuStream_t origin = newStream(device);
-        gpuStream_t side = newStream(*sideDevice);
-        gpuEvent_t forked = newUntimedEvent(device);
-        gpuEvent_t joined = newUntimedEvent(*sideDevice);
-
-        startCapture(origin);
-        captureCopy(here, input, origin);
-        if (!canJoin(device, *sideDevice)) {
-            OK(gpuEventRecord(forked, origin));
-            FAILS(unsupported, gpuStreamWaitEvent(side, forked, 0));
-            CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusNone);
-            runGraph(finishCapture(origin), origin);
-            CHECK_ARRIVAL(here, input);
-            continue;
-        }
-        waitFor(side, origin, forked);
-        CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusActive);
-        captureCopy(there, here, side);
-        waitFor(origin, side, joined);
-        captureCopy(output, there, origin);
-        gpuGraph_t unmatched = NULL;
-        FAILS(gpuErrorStreamCaptureUnmatched, gpuStreamEndCapture(side, &unmatched));
-        gpuGraphExec_t instance = finishCapture(origin);
-        CHECK_EQ(captureStatusOf(side), gpuStreamCaptureStatusNone);
-        CHECK_BUFFER(there);
-
-        for (int launch = 0; launch < 2; ++launch) {
-            runGraph(instance, origin);
-            CHECK_ARRIVAL(output, input);
-        }
-        /* Both the stream and the event are ordinary again. */
-        queueCopy(there, input, side);
-        OK(gpuEventRecord(joined, side));
-        OK(gpuEventSynchronize(joined));
-        CHECK_BUFFER(there);
-    }
 }
 
 BACKEND_TEST(a_launch_is_ordered_in_a_stream_of_any_device_and_does_not_wait) {
@@ -275,36 +52,6 @@ BACKEND_TEST(launches_of_one_instance_follow_one_another) {
     CHECK_ARRIVAL(target, source);
 }
 
-PAIR_TEST(a_peer_copy_is_captured_wherever_the_streams_that_it_needs_can_join) {
-    const Buffer source = newBuffer(DeviceMemory, from, 10 * KiB + 1);
-    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
-    const StreamChoice choices[] = {SourcesStream, TargetsStream, ThirdDevicesPerThreadStream};
-    FOR_EACH (choice, choices) {
-        noteStep("stream choice %d", *choice);
-        gpuStream_t stream = chooseStream(*choice, from, to);
-        const bool isPossible = canCaptureCopy(currentDevice(), from, to);
-        startCapture(stream);
-        if (!isPossible) {
-            FAILS(unsupported, gpuMemcpyPeerAsync(target.at, to, source.at, from, KiB, stream));
-            capturedGraph(stream);
-            continue;
-        }
-        OK(gpuMemcpyPeerAsync(target.at, to, source.at, from, source.bytes, stream));
-        OK(gpuMemcpy2DAsync(target.at, 100, source.at + KiB, 200, 50, 2, gpuMemcpyDefault, stream));
-        gpuGraphExec_t instance = finishCapture(stream);
-        CHECK_BUFFER(target);
-        for (int launch = 0; launch < 2; ++launch) {
-            scribble(source);
-            runGraph(instance, stream);
-            modelCopyAll(target, source);
-            modelCopy(target, 0, source, KiB, 50);
-            modelCopy(target, 100, source, KiB + 200, 50);
-            CHECK_BUFFER(target);
-        }
-    }
-    CHECK_BUFFER(target);
-}
-
 BACKEND_TEST(two_graphs_and_a_stream_copy_between_peers_at_once) {
     enum { Lanes = 3 };
     const int peer = graphPeerOf(device);
@@ -335,194 +82,20 @@ BACKEND_TEST(two_graphs_and_a_stream_copy_between_peers_at_once) {
     CHECK_BUFFER(target);
 }
 
-BACKEND_TEST(what_cannot_be_captured_is_refused_and_the_capture_goes_on) {
-    const Buffer source = newBuffer(DeviceMemory, device, KiB);
-    const Buffer target = newBuffer(DeviceMemory, device, KiB);
-    const Buffer pageable = newBuffer(PageableMemory, device, KiB);
-    const Buffer pooled = newPoolBuffer(device, KiB);
+KERNEL_TEST(a_graph_outlasts_the_unloading_of_its_module) {
+    const Buffer words = newBuffer(DeviceMemory, device, KiB);
     gpuStream_t stream = newStream(device);
-    gpuGraphExec_t earlier = newInstance(graphOfCopy(source, target, stream));
-    const int other = nextDevice(device);
-    const Buffer remote = newBuffer(DeviceMemory, other, KiB);
-    gpuStream_t remoteStream = newStream(other);
-    gpuEvent_t remoteEvent = newUntimedEvent(other);
-    gpuEvent_t captured = newUntimedEvent(device);
-    OK(gpuEventRecord(remoteEvent, remoteStream));
-    gpuEvent_t shared = newInterprocessEvent(device);
-
+    gpuModule_t module = newModule(device);
     startCapture(stream);
-    FAILS(gpuErrorIllegalState, gpuStreamBeginCapture(stream, gpuStreamCaptureModeRelaxed));
-    FAILS(unsupported, gpuMemcpyHtoDAsync(source.at, pageable.at, KiB, stream));
-    FAILS(unsupported, gpuMemcpyDtoHAsync(pageable.at, source.at, KiB, stream));
-    FAILS(unsupported, gpuStreamAddCallback(stream, ignoreCallback, NULL, 0));
-    FAILS(unsupported, gpuFreeAsync(pooled.at, stream));
-    FAILS(unsupported, gpuFreeAsync(source.at, stream));
-    FAILS(unsupported, gpuGraphLaunch(earlier, stream));
-    FAILS(gpuErrorInvalidValue, gpuMemsetAsync(source.at + 1, 0, KiB, stream));
-    FAILS(gpuErrorInvalidValue, gpuStreamEndCapture(stream, NULL));
-    if (backendOf(device) != gpuBackendCuda) {
-        FAILS(unsupported, gpuEventRecord(shared, stream));
-    }
-    if (backendOf(other) != backendOf(device)) {
-        FAILS(unsupported, gpuMemsetAsync(remote.at, 0, KiB, stream));
-        FAILS(unsupported, gpuStreamWaitEvent(stream, remoteEvent, 0));
-        OK(gpuEventRecord(captured, stream));
-        FAILS(unsupported, gpuStreamWaitEvent(remoteStream, captured, 0));
-    }
-    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
-    captureCopy(target, source, stream);
-    runGraph(finishCapture(stream), stream);
-    CHECK_ARRIVAL(target, source);
-    CHECK_BUFFER(pageable);
-    CHECK_BUFFER(pooled);
-    CHECK_BUFFER(remote);
-}
-
-BACKEND_TEST(a_capture_needs_a_created_stream_and_a_known_mode) {
-    gpuStream_t blocking = newBlockingStream(device);
-    gpuStream_t nonBlocking = newStream(device);
-    gpuGraph_t graph = NULL;
-    gpuStreamCaptureStatus status;
-    FAILS(unsupported, gpuStreamBeginCapture(NULL, gpuStreamCaptureModeGlobal));
-    FAILS(unsupported, gpuStreamBeginCapture(gpuStreamLegacy, gpuStreamCaptureModeGlobal));
-    FAILS(gpuErrorInvalidValue, gpuStreamBeginCapture(blocking, (gpuStreamCaptureMode)3));
-    FAILS(gpuErrorInvalidValue, gpuStreamIsCapturing(blocking, NULL));
-    FAILS(gpuErrorIllegalState, gpuStreamEndCapture(blocking, &graph));
-    FAILS(gpuErrorIllegalState, gpuStreamEndCapture(NULL, &graph));
-
-    startCapture(nonBlocking);
-    CHECK_EQ(captureStatusOf(NULL), gpuStreamCaptureStatusNone);
-    startCapture(blocking);
-    if (runsOnHip(device, 5)) {
-        CHECK_EQ(captureStatusOf(NULL), gpuStreamCaptureStatusNone);
-    } else {
-        FAILS(gpuErrorStreamCaptureImplicit, gpuStreamIsCapturing(NULL, &status));
-    }
-    capturedGraph(nonBlocking);
-    runGraph(finishCapture(blocking), NULL);
-}
-
-static void failToEndCapture(void *stream) {
-    gpuGraph_t graph = NULL;
-    FAILS(gpuErrorStreamCaptureWrongThread, gpuStreamEndCapture(stream, &graph));
-}
-
-static void endCapture(void *stream) {
-    capturedGraph(stream);
-}
-
-BACKEND_TEST(only_a_relaxed_capture_may_end_on_another_thread) {
-    const gpuStreamCaptureMode strict[] = {gpuStreamCaptureModeGlobal,
-                                           gpuStreamCaptureModeThreadLocal};
-    gpuStream_t stream = newStream(device);
-    FOR_EACH (mode, strict) {
-        startCaptureInMode(stream, *mode);
-        onFreshThread(failToEndCapture, stream);
-        capturedGraph(stream);
-    }
-    startCaptureInMode(stream, gpuStreamCaptureModeRelaxed);
-    onFreshThread(endCapture, stream);
-    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusNone);
-}
-
-/* The capture ends with this error, gives its pool memory back, and leaves the streams usable. */
-static void checkCaptureIsLost(gpuError_t code, gpuStream_t origin, gpuStream_t side,
-                               Buffer memory) {
-    gpuGraph_t graph = (gpuGraph_t)&graph;
-    FAILS(code, gpuStreamEndCapture(origin, &graph));
-    CHECK(graph == NULL);
-    gpuStream_t streams[] = {origin, side};
-    FOR_EACH (stream, streams) {
-        CHECK_EQ(captureStatusOf(*stream), gpuStreamCaptureStatusNone);
-        OK(gpuStreamSynchronize(*stream));
-    }
-    CHECK_BUFFER(memory);
-    OK(gpuPoolTrim(memory.device, 0));
-    CHECK_EQ(poolHeld(memory.device), 0);
-    const Buffer source = newBuffer(DeviceMemory, memory.device, memory.bytes);
-    runGraph(newInstance(graphOfCopy(memory, source, side)), origin);
-    CHECK_ARRIVAL(memory, source);
-}
-
-BACKEND_TEST(a_capture_that_is_not_joined_is_lost) {
-    if (!canJoin(device, device)) {
-        return;
-    }
-    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
-    gpuStream_t origin = newStream(device);
-    gpuStream_t side = newStream(device);
-    gpuEvent_t forked = newUntimedEvent(device);
-    startCapture(origin);
-    freeInStream(newBlock(KiB, origin), origin);
-    waitFor(side, origin, forked);
-    OK(gpuMemsetAsync(memory.at, 0, KiB, side));
-    checkCaptureIsLost(gpuErrorStreamCaptureUnjoined, origin, side, memory);
-}
-
-BACKEND_TEST(a_wait_or_a_query_spoils_a_capture_except_on_hip_5) {
-    gpuError_t (*const spoilers[])(gpuStream_t) = {gpuStreamSynchronize, gpuStreamQuery};
-    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    FOR_EACH (spoil, spoilers) {
-        noteStep("spoiler %td", spoil - spoilers);
-        startCapture(stream);
-        freeInStream(newBlock(KiB, stream), stream);
-        OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
-        if (runsOnHip(device, 5)) {
-            OK((*spoil)(stream));
-            capturedGraph(stream);
-            continue;
-        }
-        CHECK_EQ((*spoil)(stream), unsupported);
-        CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusInvalidated);
-        FAILS(gpuErrorStreamCaptureInvalidated, gpuMemsetAsync(memory.at, 0, KiB, stream));
-        checkCaptureIsLost(gpuErrorStreamCaptureInvalidated, stream, stream, memory);
-    }
-}
-
-BACKEND_TEST(a_wait_for_the_device_spoils_a_capture_except_on_hip) {
-    if (backendOf(device) == gpuBackendHip) {
-        return;
-    }
-    const Buffer memory = newBuffer(DeviceMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    startCapture(stream);
-    OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
-    FAILS(unsupported, gpuDeviceSynchronize());
-    checkCaptureIsLost(gpuErrorStreamCaptureInvalidated, stream, stream, memory);
-}
-
-BACKEND_TEST(an_external_wait_is_for_the_record_before_each_launch_except_on_older_hip) {
-    if (backendOf(device) == gpuBackendCuda) {
-        return; /* The simulated driver has no such wait. */
-    }
-    const Buffer source = newBuffer(DeviceMemory, device, KiB);
-    const Buffer target = newBuffer(PinnedMemory, device, KiB);
-    gpuStream_t stream = newStream(device);
-    gpuStream_t outside = newStream(device);
-    gpuEvent_t event = newUntimedEvent(device);
-    OK(gpuEventRecord(event, outside));
-    startCapture(stream);
-    const int hipRelease = infoOf(gpuBackendHip).version / 100000;
-    if (backendOf(device) == gpuBackendHip && hipRelease <= 604) {
-        if (hipRelease < 604) { /* The number does not tell 6.4.2 from the rest of 6.4. */
-            FAILS(gpuErrorNotSupported, gpuStreamWaitEvent(stream, event, gpuEventWaitExternal));
-        }
-        capturedGraph(stream);
-        return;
-    }
-    OK(gpuStreamWaitEvent(stream, event, gpuEventWaitExternal));
-    captureCopy(target, source, stream);
-    gpuGraphExec_t instance = finishCapture(stream);
-
-    Gate *gate = holdStream(outside);
-    OK(gpuEventRecord(event, outside));
-    OK(gpuGraphLaunch(instance, stream));
-    letStrayWorkRun();
-    CHECK_BUFFER(target);
-    openGate(gate);
-    OK(gpuStreamSynchronize(stream));
-    CHECK_ARRIVAL(target, source);
+    OK(launchIncrement(functionOf(module, "boundedIncrement"), words, stream));
+    gpuGraph_t graph = capturedGraph(stream);
+    disown(module);
+    OK(gpuModuleUnload(module));
+    gpuGraphExec_t instance = newInstance(graph);
+    destroyGraphNow(graph);
+    runGraph(instance, stream);
+    modelIncrement(words);
+    CHECK_BUFFER(words);
 }
 
 BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
@@ -533,7 +106,8 @@ BACKEND_TEST(launches_that_are_queued_outlast_their_instance) {
     startCapture(stream);
     captureCopy(target, source, stream);
     const bool counts = !runsOnHip(device, 5);
-    CHECK_EQ(gpuLaunchHostFunc(stream, count, calls), counts ? gpuSuccess : unsupported);
+    CHECK_EQ(gpuLaunchHostFunc(stream, count, calls),
+             counts ? gpuSuccess : gpuErrorStreamCaptureUnsupported);
     gpuGraphExec_t instance = finishCapture(stream);
     delayStream(stream);
     OK(gpuGraphLaunch(instance, stream));

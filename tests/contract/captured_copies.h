@@ -1,0 +1,8 @@
+/* Copies in captures. */
+#pragma once
+
+#include "buffer.h"
+
+/* Unlike queueCopy(), this leaves the model alone, since nothing runs yet. */
+void captureCopy(Buffer target, Buffer source, gpuStream_t stream);
+gpuGraph_t graphOfCopy(Buffer target, Buffer source, gpuStream_t stream);
