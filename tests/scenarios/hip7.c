@@ -78,3 +78,23 @@ TEST(the_programs_last_error_outlasts_our_work) {
     OK(gpuStreamSynchronize(stream));
     CHECK_EQ(takeLastError(hip), HipErrorInvalidDevice);
 }
+
+/* No libhiprtc lies beside the stand-in. */
+static const struct {
+    const char *label;
+    const char *version;
+    const char *reason;
+} unusableCompilers[] = {
+    {"is absent", "70000000", "libhiprtc.so.7"},
+    {"is that of 6.0", "60032831", "6.0 and 6.1"},
+    {"is that of 6.1", "60140093", "6.0 and 6.1"},
+    {"may not know the processor", "50120531", "\"gfx90a\""},
+};
+
+TABLE_TEST(copies_do_without_kernels_if_hiprtc, unusableCompilers) {
+    set("GPUABI_RIG_HIP_VERSION", row->version);
+    useStandIn();
+    const char *lines = loadLogOfATransposition();
+    CHECK_CONTAINS(lines, "copies without kernels");
+    CHECK_CONTAINS(lines, row->reason);
+}

@@ -1,4 +1,5 @@
 /* What a peer list means for kernels, which the vendor's API launches. For either rig. */
+#include "libraries.h"
 #include "vendor.h"
 
 #include <fcntl.h>
@@ -178,4 +179,8 @@ TEST(an_enable_that_fails_its_proof_leaves_the_memory_closed) {
     rig->setLinkFault(0, 1, rigLinkDrops);
     FAILS(gpuErrorPeerAccessUnsupported, gpuDeviceEnablePeerAccess(1, 0));
     checkKernelsAreShutOut(guest, bufferOf(owner));
+}
+
+TEST(the_librarys_own_kernels_load_and_run) {
+    CHECK_CONTAINS(loadLogOfATransposition(), "device 0 has the copy kernels");
 }

@@ -66,3 +66,23 @@ const char *refusalOf(const char *path) {
 bool isMapped(const char *text) {
     return strstr(readText("/proc/self/maps"), text) != NULL;
 }
+
+static void checkTransposition(void) {
+    enum { edge = 100, unit = 8, row = edge * unit, bytes = edge * row };
+    const Buffer source = newBuffer(DeviceMemory, 0, bytes);
+    const Buffer target = newBuffer(DeviceMemory, 0, bytes);
+    OK(gpuCopyStridedAsync(target.at, (ptrdiff_t[]){row, unit}, source.at, (ptrdiff_t[]){unit, row},
+                           (size_t[]){edge, edge}, 2, unit, NULL));
+    OK(gpuStreamSynchronize(NULL));
+    for (size_t y = 0; y < edge; ++y) {
+        for (size_t x = 0; x < edge; ++x) {
+            modelCopy(target, y * row + x * unit, source, x * row + y * unit, unit);
+        }
+    }
+    CHECK_BUFFER(target);
+}
+
+const char *loadLogOfATransposition(void) {
+    set("GPUABI_LOG", "load");
+    return stderrOf(checkTransposition);
+}

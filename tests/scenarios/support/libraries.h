@@ -20,3 +20,6 @@ const char *refusalOf(const char *path);
 
 /* Whether a file whose path holds this text is mapped into the process. */
 bool isMapped(const char *text);
+
+/* Starts the library and checks a copy that wants a kernel. Gives the log of what was loaded. */
+const char *loadLogOfATransposition(void);
