@@ -83,16 +83,18 @@ TEST(the_programs_last_error_outlasts_our_work) {
 static const struct {
     const char *label;
     const char *version;
+    const char *processor;
     const char *reason;
 } unusableCompilers[] = {
-    {"is absent", "70000000", "libhiprtc.so.7"},
-    {"is that of 6.0", "60032831", "6.0 and 6.1"},
-    {"is that of 6.1", "60140093", "6.0 and 6.1"},
-    {"may not know the processor", "50120531", "\"gfx90a\""},
+    {"is absent", "70000000", "gfx90a", "libhiprtc.so.7"},
+    {"is that of 6.0", "60032831", "gfx90a", "6.0 and 6.1"},
+    {"is that of 6.1", "60140093", "gfx90a", "6.0 and 6.1"},
+    {"may not know the processor", "60342134", "gfx940", "\"gfx940\""},
 };
 
 TABLE_TEST(copies_do_without_kernels_if_hiprtc, unusableCompilers) {
     set("GPUABI_RIG_HIP_VERSION", row->version);
+    set("GPUABI_RIG_PROCESSOR", row->processor);
     useStandIn();
     const char *lines = loadLogOfATransposition();
     CHECK_CONTAINS(lines, "copies without kernels");

@@ -125,6 +125,9 @@ Config Config::fromEnvironment() {
     config.delaySeed = Variable("GPUABI_RIG_DELAY_SEED", "a whole number")
                            .numberOr<std::uint64_t>(config.delaySeed, 0,
                                                     std::numeric_limits<std::uint64_t>::max());
+    if (const Variable processor("GPUABI_RIG_PROCESSOR", "any name"); !processor.text().empty()) {
+        config.amdProcessor = processor.text();
+    }
     config.links = readLinks(config.gpuCount);
     config.linkFaults = readLinkFaults(config.gpuCount);
     return config;

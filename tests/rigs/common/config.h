@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Config {
     int gpuCount = 2;
     int peerLimit = 8;
     std::uint64_t delaySeed = 0;
+    std::string amdProcessor = "gfx90a"; // Both HIP 5.2 and 6.3 can compile for this one.
     std::vector<Link> links;
     std::vector<std::pair<Link, RigLinkFault>> linkFaults;
 

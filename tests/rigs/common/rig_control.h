@@ -25,6 +25,7 @@
  *     GPUABI_RIG_LINKS        "all" (the default), "none", or a list such as "0>1,1>2"
  *     GPUABI_RIG_LINK_FAULTS  faults from the start, such as "0>1:drops,1>0:zeroes,1>2:corrupts"
  *     GPUABI_RIG_PEER_LIMIT   how many GPUs one GPU may enable access to (8); CUDA only
+ *     GPUABI_RIG_PROCESSOR    one with the features sramecc and xnack (gfx90a); HSA only
  *     GPUABI_RIG_DELAY_SEED   if not 0, the seed of random pauses before each piece of work
  */
 #ifndef GPUABI_RIG_CONTROL_H

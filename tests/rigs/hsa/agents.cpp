@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <ranges>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,10 +22,11 @@ enum NewerAttribute : unsigned {
     memoryProperties = 0xA114,
 };
 
-// Both HIP 5.2 and 6.3 can compile their blit kernels for this target.
-constexpr std::string_view processor = "gfx90a";
-constexpr std::string_view isaName = "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-";
 constexpr hsa_isa_t onlyIsa{1};
+
+std::string isaName() {
+    return "amdgcn-amd-amdhsa--" + machine().config.amdProcessor + ":sramecc+:xnack-";
+}
 
 hsa_status_t answerText(void *out, std::string_view text) {
     *std::ranges::copy(text, static_cast<char *>(out)).out = '\0';
@@ -49,7 +51,7 @@ hsa_status_t describeModel(unsigned attribute, void *out) {
     case HSA_AGENT_INFO_DEVICE:
         return answer<hsa_device_type_t>(out, HSA_DEVICE_TYPE_GPU);
     case HSA_AGENT_INFO_NAME:
-        return answerText(out, processor);
+        return answerText(out, machine().config.amdProcessor);
     case HSA_AMD_AGENT_INFO_PRODUCT_NAME:
         return answerText(out, "Emulated AMD GPU");
     case HSA_AMD_AGENT_INFO_CHIP_ID:
@@ -143,7 +145,8 @@ bool runsCodeFor(std::string_view target) {
         }
         return parts;
     };
-    const std::vector<std::string_view> offered = partsOf(isaName);
+    const std::string isa = isaName();
+    const std::vector<std::string_view> offered = partsOf(isa);
     return std::ranges::all_of(partsOf(target), [&](std::string_view part) {
         return std::ranges::count(offered, part) != 0;
     });
@@ -177,9 +180,9 @@ hsa_status_t hsa_isa_get_info_alt(hsa_isa_t, hsa_isa_info_t attribute, void *out
     return serve(__func__, [&] {
         switch (attribute) {
         case HSA_ISA_INFO_NAME_LENGTH:
-            return answer<std::uint32_t>(out, isaName.size() + 1);
+            return answer<std::uint32_t>(out, isaName().size() + 1);
         case HSA_ISA_INFO_NAME:
-            return answerText(out, isaName);
+            return answerText(out, isaName());
         default:
             return unknownAttribute("an instruction set", attribute);
         }
