@@ -19,13 +19,16 @@ static Buffer newPartlyRegistered(int device, size_t bytes) {
     return buffer;
 }
 
-/* On every other device, the second mapping has another owner. */
+/* On every other device, the upper half has another owner. */
 static Buffer newAcrossMappings(int device, size_t bytes) {
-    unsigned char *range = newRange(device, 2);
-    unsigned char *seam = range + pieceBytes(device);
-    CHECK(bytes / 2 <= pieceBytes(device));
-    mapUsablePiece(range, device);
-    mapUsablePiece(seam, device % 2 == 0 ? device : siblingOf(device));
+    const size_t unit = pieceBytes(device);
+    const size_t piecesPerHalf = (bytes / 2 + unit - 1) / unit;
+    unsigned char *range = newRange(device, 2 * piecesPerHalf);
+    unsigned char *seam = range + piecesPerHalf * unit;
+    for (size_t i = 0; i < piecesPerHalf; ++i) {
+        mapUsablePiece(range + i * unit, device);
+        mapUsablePiece(seam + i * unit, device % 2 == 0 ? device : siblingOf(device));
+    }
     return bufferOver(seam - bytes / 2, DeviceMemory, device, bytes);
 }
 

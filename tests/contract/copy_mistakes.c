@@ -197,7 +197,8 @@ BACKEND_TEST(a_bad_last_entry_leaves_the_whole_batch_unwritten_and_is_named) {
         {"a size that wraps", targets[0].at + 8000, source.at + 8000, SIZE_MAX - 100},
         {"a freed block", freed.at, source.at, 8},
     };
-    const size_t counts[] = {13, 700};
+    /* The entry before the last is like most of the mistakes, which invites a short cut. */
+    const size_t counts[] = {14, 702};
     FOR_EACH (count, counts) {
         Batch *batch = newBatch(*count);
         for (size_t i = 0; i < *count; ++i) {

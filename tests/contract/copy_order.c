@@ -106,6 +106,11 @@ DEVICE_TEST(frees_wait_for_every_way_on_another_devices_stream) {
     }
 }
 
+/* Without kernels the CPU turns rows around, and HIP cannot always capture that. */
+static ptrdiff_t downward(ptrdiff_t pitch) {
+    return copyKernelsAreOn() || backendOf(currentDevice()) != gpuBackendHip ? -pitch : pitch;
+}
+
 static void checkReplays(gpuGraphExec_t instance, const Box *boxes, size_t count,
                          gpuStream_t stream) {
     const Buffer target = boxes[count - 1].target.buffer;
@@ -124,8 +129,8 @@ BACKEND_TEST(every_way_is_captured_and_replayed) {
     const Buffer first = newBuffer(DeviceMemory, device, Bytes);
     const Buffer second = newBuffer(DeviceMemory, device, Bytes);
     const Buffer output = newBuffer(PinnedMemory, device, Bytes);
-    const Box chain[] = {rowsOf(first, 16, input, -24, 8, Rows),
-                         rowsOf(second, -32, first, 16, 8, Rows),
+    const Box chain[] = {rowsOf(first, 16, input, downward(24), 8, Rows),
+                         rowsOf(second, downward(32), first, 16, 8, Rows),
                          rowsOf(output, 9, second, 32, 8, Rows)};
     gpuStream_t stream = newStream(device);
     for (Way way = 0; way < WayCount; ++way) {
@@ -140,7 +145,7 @@ BACKEND_TEST(every_way_is_captured_and_replayed) {
 
 PAIR_TEST(a_box_between_devices_is_captured_wherever_the_streams_that_it_needs_can_join) {
     const Buffer target = newBuffer(DeviceMemory, to, Bytes);
-    const Box box = rowsOf(target, 32, newBuffer(DeviceMemory, from, Bytes), -24, 8, Rows);
+    const Box box = rowsOf(target, 32, newBuffer(DeviceMemory, from, Bytes), downward(24), 8, Rows);
     for (Way way = 0; way < WayCount; ++way) {
         const StreamChoice choice = (from + to + (int)way) % SourcesNullStream;
         noteStep("%s, stream choice %d", callOf(way), choice);
@@ -166,13 +171,13 @@ BACKEND_TEST(a_graph_keeps_its_tables_while_later_copies_come_and_go) {
     Box *boxes = scopedAlloc((BoxCount + 1) * sizeof *boxes);
     Box *decoys = scopedAlloc(BoxCount * sizeof *decoys);
     for (size_t i = 0; i < BoxCount; ++i) {
-        boxes[i] = rowsOf(target, 10, source, -20, 7, 5);
+        boxes[i] = rowsOf(target, 10, source, downward(20), 7, 5);
         boxes[i].target.offset += 4 * KiB + 50 * i;
         boxes[i].source.offset += 101 * i;
         decoys[i] = boxes[i];
         decoys[i].target.buffer = other;
     }
-    boxes[BoxCount] = rowsOf(target, 12, source, -20, 9, Entries);
+    boxes[BoxCount] = rowsOf(target, 12, source, downward(20), 9, Entries);
     const Box decoy = rowsOf(other, 12, source, 20, 5, Entries);
     gpuStream_t stream = newStream(device);
 
@@ -195,15 +200,21 @@ BACKEND_TEST(a_graph_keeps_its_tables_while_later_copies_come_and_go) {
 
 static void checkNoneIsCaptured(Box possible, Box impossible, gpuStream_t stream) {
     const Box boxes[] = {possible, impossible};
-    gpuCopyPlan_t plan = planOf(boxes, COUNT_OF(boxes));
+    noteStep("%s to %s memory", kindName(impossible.source.buffer.kind),
+             kindName(impossible.target.buffer.kind));
+    FAILS(unsupported, gpuCopyStridedAsync(BOX_ARGUMENTS(&impossible), stream));
+    FAILS(unsupported, gpuCopyPlanLaunch(planOf(boxes, COUNT_OF(boxes)), stream));
+    CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
+}
+
+static void checkMemoryKeepsAllOut(Box possible, Buffer target, Buffer source, gpuStream_t stream) {
+    checkNoneIsCaptured(possible, rowsOf(target, 16, source, -24, 8, Rows), stream);
     Batch *batch = newBatch(Rows + 1);
     for (size_t i = 0; i < Rows; ++i) {
         addEntry(batch, possible.target.buffer, 16 * i, possible.source.buffer, 24 * i, 8);
     }
-    addEntry(batch, impossible.target.buffer, 0, impossible.source.buffer, 0, 8);
-    FAILS(unsupported, gpuCopyStridedAsync(BOX_ARGUMENTS(&impossible), stream));
+    addEntry(batch, target, 0, source, 0, 8);
     FAILS(unsupported, gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), stream));
-    FAILS(unsupported, gpuCopyPlanLaunch(plan, stream));
     CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusActive);
 }
 
@@ -213,18 +224,26 @@ BACKEND_TEST(what_cannot_be_captured_keeps_its_whole_batch_out_and_the_capture_g
     const Buffer other = newBuffer(DeviceMemory, device, Bytes);
     const Buffer pageable = newBuffer(PageableMemory, device, Bytes);
     const Buffer pinned = newBuffer(PinnedMemory, device, Bytes);
+    const Buffer morePinned = newBuffer(PinnedMemory, device, Bytes);
     const Buffer remote = newBuffer(DeviceMemory, nextDevice(device), Bytes);
     const bool reachesRemote = canCaptureCopy(device, device, remote.device);
-    const Box possible = rowsOf(spared, 16, source, -24, 8, Rows);
-    const Box captured = rowsOf(newBuffer(DeviceMemory, device, Bytes), 16, source, -24, 8, Rows);
+    const Box possible = rowsOf(spared, 16, source, downward(24), 8, Rows);
+    const Box captured =
+        rowsOf(newBuffer(DeviceMemory, device, Bytes), 16, source, downward(24), 8, Rows);
     gpuStream_t stream = newStream(device);
 
     startCapture(stream);
-    checkNoneIsCaptured(possible, rowsOf(pageable, 16, source, -24, 8, Rows), stream);
-    checkNoneIsCaptured(possible, rowsOf(other, 16, pageable, -24, 8, Rows), stream);
-    checkNoneIsCaptured(possible, rowsOf(pinned, 16, pageable, -24, 8, Rows), stream);
+    checkMemoryKeepsAllOut(possible, pageable, source, stream);
+    checkMemoryKeepsAllOut(possible, other, pageable, stream);
+    checkMemoryKeepsAllOut(possible, pinned, pageable, stream);
     if (!reachesRemote) {
-        checkNoneIsCaptured(possible, rowsOf(remote, 16, source, -24, 8, Rows), stream);
+        checkMemoryKeepsAllOut(possible, remote, source, stream);
+    }
+    if (runsOnHip(device, 5)) {
+        checkMemoryKeepsAllOut(possible, pinned, morePinned, stream);
+    }
+    if (runsOnHip(device, 5) && !copyKernelsAreOn()) {
+        checkNoneIsCaptured(possible, rowsOf(other, 16, source, -24, 8, Rows), stream);
     }
     OK(submitBox(StridedWay, &captured, stream));
     checkReplays(finishCapture(stream), &captured, 1, stream);

@@ -62,8 +62,17 @@ TEST(every_call_refuses_a_bad_plan) {
     checkLaunch(successor, &box, 1, stream);
 }
 
-static Buffer newOfKind(MemoryKind kind, bool pooled, int device) {
-    return pooled ? newPoolBuffer(device, Bytes) : newBuffer(kind, device, Bytes);
+/* From a pool if there is a stream. */
+static Buffer newOfKind(MemoryKind kind, gpuStream_t pooling) {
+    if (pooling == NULL) {
+        return newBuffer(kind, currentDevice(), Bytes);
+    }
+    void *block = NULL;
+    OK(kind == PinnedMemory ? gpuMallocHostAsync(&block, Bytes, pooling)
+                            : gpuMallocAsync(&block, Bytes, pooling));
+    ownBlock(block);
+    OK(gpuStreamSynchronize(pooling));
+    return bufferOver(block, kind, currentDevice(), Bytes);
 }
 
 static void checkFreeIsNoticed(MemoryKind kind, bool pooled, bool asTarget, bool launchedBefore) {
@@ -73,7 +82,8 @@ static void checkFreeIsNoticed(MemoryKind kind, bool pooled, bool asTarget, bool
     const Buffer source = newBuffer(DeviceMemory, device, Bytes);
     const Buffer target = newBuffer(DeviceMemory, device, Bytes);
     const Buffer other = newBuffer(DeviceMemory, device, Bytes);
-    const Buffer doomed = newOfKind(kind, pooled, device);
+    gpuStream_t pooling = pooled ? newStream(device) : NULL;
+    const Buffer doomed = newOfKind(kind, pooling);
     const Box boxes[] = {reversalOf(target, source),
                          asTarget ? reversalOf(doomed, source) : reversalOf(other, doomed)};
     gpuCopyPlan_t plan = planOf(boxes, COUNT_OF(boxes));
@@ -82,16 +92,16 @@ static void checkFreeIsNoticed(MemoryKind kind, bool pooled, bool asTarget, bool
         scribble(source);
     }
     if (pooled) {
-        freeInStream(doomed.at, NULL);
+        freeInStream(doomed.at, pooling);
     } else {
         disown(doomed.at);
         OK(kind == PinnedMemory ? gpuFreeHost(doomed.at) : gpuFree(doomed.at));
     }
     FAILS_SAYING(gpuErrorInvalidValue, "freed", gpuCopyPlanLaunch(plan, NULL));
 
-    /* A pool gives the same address again, and the vendors mostly do. */
-    const Buffer successor = newOfKind(kind, pooled, device);
-    CHECK(!pooled || successor.at == doomed.at);
+    /* A stream gets its only freed device block again. Other addresses mostly return too. */
+    const Buffer successor = newOfKind(kind, pooling);
+    CHECK(!pooled || kind == PinnedMemory || successor.at == doomed.at);
     FAILS_SAYING(gpuErrorInvalidValue, "freed", gpuCopyPlanLaunch(plan, NULL));
     OK(gpuStreamSynchronize(NULL));
     CHECK_BUFFER(target);
@@ -107,6 +117,7 @@ BACKEND_TEST(a_plan_whose_memory_was_freed_writes_nothing_though_the_address_is_
             checkFreeIsNoticed(kind, false, asTarget, launchedBefore);
         }
         checkFreeIsNoticed(DeviceMemory, true, asTarget, launchedBefore);
+        checkFreeIsNoticed(PinnedMemory, true, asTarget, launchedBefore);
     }
 }
 
@@ -136,6 +147,25 @@ BACKEND_TEST(a_plan_follows_host_memory_that_is_unregistered_and_registered_agai
         OK(gpuHostRegister(host.at, host.bytes, gpuHostRegisterDefault));
         checkLaunch(plan, box, 1, stream);
     }
+}
+
+BACKEND_TEST(a_plan_is_refused_while_its_virtual_memory_is_unmapped) {
+    if (!hasVirtualMemory(device)) {
+        return;
+    }
+    unsigned char *range = newRange(device, 1);
+    gpuMemGenericAllocationHandle_t piece = newPiece(device);
+    OK(gpuMemMap(range, pieceBytes(device), 0, piece, 0));
+    setAccess(range, pieceBytes(device), device, gpuMemAccessFlagsProtReadWrite);
+    const Buffer target = newBuffer(DeviceMemory, device, Bytes);
+    const Box box = reversalOf(target, bufferOver(range, DeviceMemory, device, Bytes));
+    gpuCopyPlan_t plan = planOf(&box, 1);
+    checkLaunch(plan, &box, 1, NULL);
+    scribble(target);
+    OK(gpuMemUnmap(range, pieceBytes(device)));
+    FAILS(gpuErrorInvalidValue, gpuCopyPlanLaunch(plan, NULL));
+    OK(gpuStreamSynchronize(NULL));
+    CHECK_BUFFER(target);
 }
 
 BACKEND_TEST(a_reset_ends_only_the_plans_with_memory_on_that_device) {
@@ -188,7 +218,8 @@ BACKEND_TEST(each_of_many_queued_launches_has_the_boxes_that_the_plan_had_then) 
     const Buffer source = newBuffer(DeviceMemory, device, Bytes);
     const Buffer target = newBuffer(DeviceMemory, device, Bytes);
     const size_t firstCount = 27;
-    const size_t launches = 5;
+    /* Without kernels each box is several operations, and a vendor's queue holds about 1,000. */
+    const size_t launches = copyKernelsAreOn() ? 5 : 2;
     const Buffer seen = newBuffer(PinnedMemory, device, launches * Bytes);
     const Box *boxes = columnsOf(target, source);
     gpuCopyPlan_t plan = planOf(boxes, firstCount);

@@ -205,23 +205,35 @@ TEST(a_load_that_failed_is_not_tried_again_by_each_copy) {
     CHECK_EQ(callsOf(StridedWay, &box, NULL).loads, 0);
 }
 
-/* A load waits for running kernels. None can run in a context that we have just opened. */
-TEST(the_module_is_loaded_with_each_context_that_we_open) {
+/* CUDA's load waits for running kernels. None can run in a context that we have just opened. */
+TEST(the_module_is_loaded_with_each_context_that_we_open_on_cuda_and_at_need_on_hip) {
     startCounting("all");
+    const bool isEarly = firstBackendIs(gpuBackendCuda);
     CHECK_EQ(deviceCount(), 2);
     CHECK_EQ(newCalls().loads, 0);
     for (int device = 0; device < 2; ++device) {
         OK(gpuSetDevice(device));
-        CHECK_EQ(newCalls().loads, 1);
+        CHECK_EQ(newCalls().loads, isEarly);
         const Box box = reversalBetween(device, device, 100);
         CHECK_EQ(newCalls().loads, 0);
         const Calls calls = callsOf(StridedWay, &box, NULL);
-        CHECK_EQ(calls.loads, 0);
+        CHECK_EQ(calls.loads, !isEarly);
         CHECK_EQ(calls.launches, 1);
     }
+}
+
+static void copyByKernel(void *unused) {
+    (void)unused;
+    const Box box = reversalBetween(0, 0, 100);
+    CHECK_EQ(callsOf(StridedWay, &box, NULL).launches, 1);
+}
+
+TEST(the_module_is_loaded_again_after_a_reset) {
+    startCounting("all");
+    inScope(copyByKernel, NULL);
     OK(gpuDeviceReset());
-    OK(gpuSetDevice(1));
-    CHECK_EQ(newCalls().loads, 1);
+    inScope(copyByKernel, NULL);
+    CHECK_EQ(counter->callCount(loadCall()), 2);
 }
 
 static Box workBesideNeighbour(void) {
