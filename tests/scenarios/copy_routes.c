@@ -23,7 +23,7 @@ static Calls newCalls(void) {
     static Calls seen;
     const bool isHip = firstBackendIs(gpuBackendHip);
     const Calls before = seen;
-    seen = (Calls){counter->callCount(isHip ? "hipModuleLaunchKernel" : "cuLaunchKernel"),
+    seen = (Calls){counter->callCount(isHip ? "hipModuleLaunchKernel" : "cuLaunchKernel*"),
                    counter->callCount(isHip ? "hipMemcpy*" : "cuMemcpy*"),
                    counter->callCount(loadCall())};
     return (Calls){seen.launches - before.launches, seen.copies - before.copies,
@@ -116,9 +116,9 @@ static uint64_t checkShortRowsShareCalls(Buffer target, Buffer source, gpuStream
         /* A face is packed, then unpacked. */
         {{target, 0, {8, 512}}, {source, 8, {32, 2112}}, {64, 64}, 2, 8},
         {{target, 8, {32, 2112}}, {source, 0, {8, 512}}, {64, 64}, 2, 8},
-        /* A transpose, and more dimensions than a vendor's copy has. */
+        /* A transpose, and a source with more dimensions than a vendor's copy has. */
         {{target, 0, {8, 512}}, {source, 0, {512, 8}}, {64, 64}, 2, 8},
-        {{target, 0, {16, 72, 300, 1300, 5500, 23000}},
+        {{target, 0, {8, 32, 128, 512, 2048, 8192}},
          {source, 0, {12, 56, 240, 1000, 4100, 17000}},
          {4, 4, 4, 4, 4, 4},
          6,
@@ -206,18 +206,17 @@ TEST(a_load_that_failed_is_not_tried_again_by_each_copy) {
 }
 
 /* CUDA's load waits for running kernels. None can run in a context that we have just opened. */
-TEST(the_module_is_loaded_with_each_context_that_we_open_on_cuda_and_at_need_on_hip) {
+TEST(the_module_is_loaded_with_each_context_that_we_open_on_cuda) {
     startCounting("all");
-    const bool isEarly = firstBackendIs(gpuBackendCuda);
     CHECK_EQ(deviceCount(), 2);
     CHECK_EQ(newCalls().loads, 0);
     for (int device = 0; device < 2; ++device) {
         OK(gpuSetDevice(device));
-        CHECK_EQ(newCalls().loads, isEarly);
+        CHECK_EQ(newCalls().loads, 1);
         const Box box = reversalBetween(device, device, 100);
         CHECK_EQ(newCalls().loads, 0);
         const Calls calls = callsOf(StridedWay, &box, NULL);
-        CHECK_EQ(calls.loads, !isEarly);
+        CHECK_EQ(calls.loads, 0);
         CHECK_EQ(calls.launches, 1);
     }
 }

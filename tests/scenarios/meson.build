@@ -96,14 +96,7 @@ scenario_depends = [
 
 # A topic is a source file, and each machine names the topics that it can run.
 topics_anywhere = ['large', 'lifetime', 'sync', 'waits']
-topics_on_rigs = topics_anywhere + [
-  'adoption',
-  'copy_routes',
-  'kernels',
-  'links',
-  'scarcity',
-  'shared_peers',
-]
+topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'scarcity', 'shared_peers']
 neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [
@@ -119,6 +112,7 @@ scenario_machines = [
     'backend': 'cuda',
     'env': {'GPUABI_CUDA_LIBRARY': sim_cuda.full_path()},
     'topics': topics_on_rigs + [
+      'copy_routes',
       'cuda_loader',
       'faults',
       'lazy_loading',
@@ -164,6 +158,28 @@ foreach machine : scenario_machines
       is_parallel: topic != 'large',
       protocol: 'tap',
       suite: [topic == 'large' ? 'large' : 'scenarios', machine['backend']],
+      timeout: 600,
+    )
+  endforeach
+endforeach
+
+# Each process on HIP compiles the copy kernels, so only a few of these cases run there. HIP 6 would
+# look for its compiler beside the forwarder that counts the calls.
+copy_routes_on_hip = {
+  'a halo plan': 'a_plan_of_26_*',
+  'short rows without kernels': 'no_route_*: links, no kernels',
+  'a disabled link': 'kernels_between_peers_*',
+}
+foreach hip : hip_rigs
+  foreach name, pattern : hip['major'] == 5 ? copy_routes_on_hip : {}
+    test(
+      'copy_routes, @0@, on @1@'.format(name, hip['name']),
+      scenarios,
+      args: 'copy_routes/' + pattern,
+      env: scenario_env + hip['env'] + {'GPUABI_BACKENDS': 'hip'},
+      depends: scenario_depends,
+      protocol: 'tap',
+      suite: ['scenarios', 'hip'],
       timeout: 600,
     )
   endforeach

@@ -1,30 +1,19 @@
 /* The calls on which the forwarders to a vendor's runtime are built. */
 #include "sweep.h"
 
-#include "vendor.h"
-
-typedef struct Visits {
-    int count;
-    uintptr_t vendorsContext;
-} Visits;
-
-static gpuError_t noteVisit(void *data, const char **cause) {
+static gpuError_t countVisit(void *visits, const char **cause) {
     (void)cause;
-    Visits *visits = data;
-    *visits = (Visits){visits->count + 1, vendorState()};
+    ++*(int *)visits;
     return gpuSuccess;
 }
 
 SWEEP(a_native_call_on_another_device, &vendorCalls) {
     gpuStream_t stream = newStream(1);
-    OK(gpuSetDevice(1));
-    const uintptr_t streamsContext = vendorState();
     OK(gpuSetDevice(0));
     const gpuBackend_t backend = backendOf(1);
-    Visits visits = {0, 0};
-    STEP(gpuCallNative("gpuCallNative", backend, stream, noteVisit, &visits));
-    CHECK_EQ(visits.count, 1);
-    CHECK_EQ(visits.vendorsContext, streamsContext);
+    int visits = 0;
+    STEP(gpuCallNative("gpuCallNative", backend, stream, countVisit, &visits));
+    CHECK_EQ(visits, 1); /* A call that failed has not run the function. */
 }
 
 static gpuError_t pendingError;

@@ -116,4 +116,15 @@ EXPORTED const char *hipGetErrorName(Result result) {
 #define OPTIONAL REQUIRED
 #include "hip/entry_points.inc"
 
+// HIP 5 has hiprtc in the same file. These are passed on as they are, since their results differ.
+#define PASSED_ON(name)                                                                            \
+    void (*name##Resolver())() {                                                                   \
+        return reinterpret_cast<void (*)()>(dlsym(realHip, #name));                                \
+    }                                                                                              \
+    EXPORTED [[gnu::ifunc(#name "Resolver")]] void name();
+#undef REQUIRED
+#define REQUIRED(name, parameters) PASSED_ON(name)
+#include "hip/compiler_entry_points.inc"
+PASSED_ON(hiprtcGetErrorString)
+
 } // extern "C"
