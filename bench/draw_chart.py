@@ -115,7 +115,7 @@ def draw(gpu: str, bars: list[Bar]) -> str:
     axis = Axis(min(0, math.floor(min(powers))), max(1, math.ceil(max(powers))))
     bottom = BARS_TOP + ROW_HEIGHT * len(bars)
     height = bottom + 16 + MARGIN
-    title = "gpuabi's speed-up over the CUDA driver's fastest way"
+    title = "gpuabi's speed-up over the CUDA driver"
     summary = "; ".join(f"{bar.label}: {brief(bar.speed_up)} times" for bar in bars)
     shapes = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '

@@ -175,10 +175,12 @@ void measureHaloToPinned(Session &session, const Race &race, const Field &field)
     const Region target = halo.outcome().front();
     const Buffer packed(Memory::device, target.expected.size());
     race.write(packed.start(), target.expected);
-    const std::string work = haloWork(field, Memory::pinned);
-    auto [row, bus] =
-        raceHalo(race, halo, work, race.driversCopy("the bus", target, packed.start()));
-    row.needsSpeedUp(2.5).aimsAtShare(0.8, bus).charted(work).addTo(session.table);
+    auto [row, bus] = raceHalo(race, halo, haloWork(field, Memory::pinned),
+                               race.driversCopy("the bus", target, packed.start()));
+    row.needsSpeedUp(2.5)
+        .aimsAtShare(0.8, bus)
+        .charted("26 halo boxes into pinned memory")
+        .addTo(session.table);
 }
 
 void measureBareFace(Session &session, const Race &race, const Field &field, Memory memory) {

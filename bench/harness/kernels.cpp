@@ -42,8 +42,12 @@ extern "C" __global__ void occupy(volatile unsigned *isFull, unsigned blocksInWa
         *isFull = 1;
         __threadfence_system();
     }
-    for (const unsigned long long start = now(); now() - start < nanoseconds;) {
+    // If all threads spun, those of a new block would start late and the load would last longer.
+    if (threadIdx.x == 0) {
+        for (const unsigned long long start = now(); now() - start < nanoseconds;) {
+        }
     }
+    __syncthreads();
 }
 )";
 
