@@ -1,6 +1,7 @@
 #include "arguments.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 namespace gpuabi::cli {
 namespace {
@@ -39,6 +40,19 @@ std::optional<std::string> Arguments::takeValue(std::string_view name) {
         }
     }
     return value;
+}
+
+std::optional<std::vector<std::string>> Arguments::takeList(std::string_view name) {
+    const auto value = takeValue(name);
+    if (!value) {
+        return std::nullopt;
+    }
+    std::vector<std::string> items;
+    std::istringstream text(*value + ',');
+    for (std::string item; std::getline(text, item, ',');) {
+        items.push_back(item);
+    }
+    return items;
 }
 
 std::optional<std::string> Arguments::takeOperand() {

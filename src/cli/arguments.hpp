@@ -23,6 +23,8 @@ public:
     bool takeHelpFlag();
     /// Understands "--name value" and "--name=value". The last of several wins.
     std::optional<std::string> takeValue(std::string_view name);
+    /// As takeValue, split at each comma. An item may be empty.
+    std::optional<std::vector<std::string>> takeList(std::string_view name);
     /// The first word that is no option.
     std::optional<std::string> takeOperand();
     void refuseRest() const;

@@ -17,5 +17,6 @@ struct Command {
 
 extern const Command infoCommand;
 extern const Command peersCommand;
+extern const Command benchCommand;
 
 } // namespace gpuabi::cli

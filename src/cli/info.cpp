@@ -24,37 +24,6 @@ Exit status: 0 if all is well; 1 if there is no device, a back end is broken or
 a setting is not understood; 2 for a mistake on the command line.
 )";
 
-/// The library gives an absent string as null or as empty, depending on the field.
-std::optional<std::string> present(const char *text) {
-    return text == nullptr || *text == '\0' ? std::nullopt : std::optional<std::string>(text);
-}
-
-const char *nameOf(gpuBackendState_t state) {
-    switch (state) {
-    case gpuBackendStateLoaded:
-        return "loaded";
-    case gpuBackendStateNotSelected:
-        return "unselected";
-    case gpuBackendStateAbsent:
-        return "absent";
-    case gpuBackendStateFailed:
-        return "failed";
-    }
-    return "unknown";
-}
-
-std::optional<std::string> vendorVersion(const gpuBackendInfo &backend) {
-    if (backend.version == 0) {
-        return std::nullopt;
-    }
-    if (backend.backend == gpuBackendHip) {
-        return std::to_string(backend.version / 10'000'000) + '.' +
-               std::to_string(backend.version / 100'000 % 100) + '.' +
-               std::to_string(backend.version % 100'000);
-    }
-    return formatVersion(backend.version);
-}
-
 std::string backendsSection(const Survey &survey) {
     std::string text = "Back ends\n";
     for (const gpuBackendInfo &backend : survey.backends) {
@@ -104,28 +73,6 @@ std::string asText(const Survey &survey) {
            devicesSection(survey) + '\n' + verdictSection(survey);
 }
 
-Json backendAsJson(const gpuBackendInfo &backend) {
-    return Json::object({
-        {"name", backend.name},
-        {"state", nameOf(backend.state)},
-        {"reason", present(backend.reason)},
-        {"library", present(backend.library)},
-        {"version", vendorVersion(backend)},
-        {"device_count", backend.deviceCount},
-    });
-}
-
-Json settingAsJson(const gpuSettingInfo &setting) {
-    return Json::object({
-        {"name", setting.name},
-        {"value", setting.value == nullptr ? Json() : Json(setting.value)},
-        {"default", present(setting.defaultValue)},
-        {"accepts", setting.accepts},
-        {"help", setting.help},
-        {"problem", present(setting.problem)},
-    });
-}
-
 std::string asJson(const Survey &survey) {
     const auto libraryAsJson = [&](const gpuLibraryInfo &library) {
         return Json::object({
@@ -136,9 +83,9 @@ std::string asJson(const Survey &survey) {
     };
     return jsonReport(format, survey,
                       {
-                          {"backends", Json::array(survey.backends, backendAsJson)},
+                          {"backends", backendsAsJson(survey)},
                           {"libraries", Json::array(survey.libraries, libraryAsJson)},
-                          {"settings", Json::array(survey.settings, settingAsJson)},
+                          {"settings", settingsAsJson(survey)},
                       });
 }
 

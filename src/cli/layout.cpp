@@ -53,7 +53,7 @@ std::string formatParagraph(std::string_view text, std::size_t indent) {
     return result + line + '\n';
 }
 
-std::string formatTable(const std::vector<Row> &rows) {
+std::string formatTable(const std::vector<Row> &rows, std::size_t leftAligned) {
     std::vector<std::size_t> widths;
     for (const Row &row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
@@ -66,7 +66,7 @@ std::string formatTable(const std::vector<Row> &rows) {
         std::string line;
         for (std::size_t column = 0; column < row.size(); ++column) {
             std::string cell = printable(row[column]);
-            cell.resize(widths[column], ' ');
+            cell.insert(column < leftAligned ? cell.size() : 0, widths[column] - cell.size(), ' ');
             line.append(columnGap, ' ').append(cell);
         }
         result += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';

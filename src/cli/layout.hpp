@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +17,9 @@ std::string printable(std::string_view text);
 /// Breaks `text` between words into indented lines.
 std::string formatParagraph(std::string_view text, std::size_t indent);
 
-/// Left-aligned columns. Rows may differ in length.
-std::string formatTable(const std::vector<Row> &rows);
+/// Columns, of which the first `leftAligned` are aligned left and any others right. Rows may differ
+/// in length.
+std::string formatTable(const std::vector<Row> &rows, std::size_t leftAligned = SIZE_MAX);
 
 /// A square of right-aligned cells with numbered rows and columns. Columns that do not fit the
 /// output continue in a further block below.

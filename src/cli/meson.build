@@ -27,15 +27,22 @@ libdir_from_bindir = run_command(
 
 gpuabi_command = executable(
   'gpuabi',
+  'bench.cpp',
+  'bench_report.cpp',
+  'comparison.cpp',
+  'copy_buffers.cpp',
   'info.cpp',
   'json.cpp',
+  'library_copier.cpp',
   'main.cpp',
   'pair_check.cpp',
   'peers.cpp',
   'peers_report.cpp',
+  'plain_copier.cpp',
   'report.cpp',
   'survey.cpp',
-  dependencies: client_dep,
+  'workloads.cpp',
+  dependencies: [client_dep, dl_dep],
   install: true,
   install_rpath: '$ORIGIN' / libdir_from_bindir,
 )

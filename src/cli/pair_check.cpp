@@ -7,10 +7,6 @@
 namespace gpuabi::cli {
 namespace {
 
-struct WrongData : std::runtime_error {
-    using std::runtime_error::runtime_error;
-};
-
 /// A buffer on each device, and a stream on the source.
 class PairTrial {
 public:
@@ -66,8 +62,7 @@ private:
 
     void verifyTarget() const {
         if (const auto offset = pattern_.firstMismatchIn(to_.get())) {
-            throw WrongData("the copy reported success, but byte " + std::to_string(*offset) +
-                            " of " + std::to_string(bytes_) + " is wrong");
+            throw WrongData(*offset, bytes_);
         }
     }
 

@@ -1,6 +1,8 @@
 // Verifies and times copies from one device to another.
 #pragma once
 
+#include "outcome.hpp"
+
 #include <gpuabi.h>
 
 #include <cstddef>
@@ -8,8 +10,6 @@
 #include <string>
 
 namespace gpuabi::cli {
-
-enum class Outcome { verified, wrongData, failed };
 
 struct PairResult {
     int source = 0;

@@ -33,6 +33,12 @@ std::uint64_t withoutZeroBytes(std::uint64_t word) {
 
 } // namespace
 
+std::uint64_t Pattern::wordAt(std::size_t byteOffset) const {
+    std::uint64_t word = 0;
+    generate({&word, 1}, byteOffset);
+    return word;
+}
+
 void Pattern::generate(std::span<std::uint64_t> words, std::size_t byteOffset) const {
     std::uint64_t counter = scramble(seed_) + byteOffset / wordBytes;
     for (std::uint64_t &word : words) {

@@ -15,11 +15,14 @@ public:
     /// Give each copy its own seed, or data left by an earlier one could pass.
     Pattern(std::size_t bytes, std::uint64_t seed) : bytes_(bytes), seed_(seed) {}
 
-    /// `memory` is device or pinned memory, here and below. All three calls block.
+    /// These three calls block. They take any memory, except that pageable memory cannot be erased.
     void writeTo(void *memory) const;
     void eraseFrom(void *memory) const;
     /// The offset of the first byte that differs from the pattern, if any does.
     [[nodiscard]] std::optional<std::size_t> firstMismatchIn(const void *memory) const;
+
+    /// The eight bytes at an offset that is a multiple of eight.
+    [[nodiscard]] std::uint64_t wordAt(std::size_t byteOffset) const;
 
 private:
     void generate(std::span<std::uint64_t> words, std::size_t byteOffset) const;

@@ -26,18 +26,6 @@ const char *nameOf(gpuRoute_t route) {
     return "unknown";
 }
 
-const char *nameOf(Outcome outcome) {
-    switch (outcome) {
-    case Outcome::verified:
-        return "ok";
-    case Outcome::wrongData:
-        return "wrong";
-    case Outcome::failed:
-        break;
-    }
-    return "failed";
-}
-
 /// Gives each route and reason a label that fits a cell, such as "S2", and explains the labels.
 class RouteLegend {
 public:
@@ -86,16 +74,16 @@ std::string matrixOf(const std::vector<PairResult> &pairs, Cell cell) {
     return formatMatrix(cells);
 }
 
-std::string scaled(std::optional<double> value, double factor) {
-    return value ? formatBrief(*value * factor) : emptyCell;
-}
-
 std::string matricesSection(const std::vector<PairResult> &pairs, std::size_t copyBytes) {
     RouteLegend legend;
     const auto route = [&](const PairResult &pair) { return legend.labelFor(pair); };
     const auto data = [](const PairResult &pair) { return nameOf(pair.outcome); };
-    const auto bandwidth = [](const PairResult &pair) { return scaled(pair.bytesPerSecond, 1e-9); };
-    const auto latency = [](const PairResult &pair) { return scaled(pair.latencySeconds, 1e6); };
+    const auto bandwidth = [](const PairResult &pair) {
+        return formatScaled(pair.bytesPerSecond, 1e-9);
+    };
+    const auto latency = [](const PairResult &pair) {
+        return formatScaled(pair.latencySeconds, 1e6);
+    };
 
     std::string text = "Each copy goes from the row's device to the column's.\n";
     text += "\nRoute\n" + matrixOf(pairs, route);

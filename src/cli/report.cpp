@@ -22,6 +22,28 @@ std::vector<std::string> remarksOn(const std::vector<Device> &devices) {
     return remarks;
 }
 
+Json backendAsJson(const gpuBackendInfo &backend) {
+    return Json::object({
+        {"name", backend.name},
+        {"state", nameOf(backend.state)},
+        {"reason", present(backend.reason)},
+        {"library", present(backend.library)},
+        {"version", vendorVersion(backend)},
+        {"device_count", backend.deviceCount},
+    });
+}
+
+Json settingAsJson(const gpuSettingInfo &setting) {
+    return Json::object({
+        {"name", setting.name},
+        {"value", setting.value == nullptr ? Json() : Json(setting.value)},
+        {"default", present(setting.defaultValue)},
+        {"accepts", setting.accepts},
+        {"help", setting.help},
+        {"problem", present(setting.problem)},
+    });
+}
+
 } // namespace
 
 std::string jsonReport(ReportFormat format, const Survey &survey, const Json::Members &fields) {
@@ -49,6 +71,14 @@ std::string jsonReport(ReportFormat format, const Survey &survey, const Json::Me
     };
     members.insert(members.end(), fields.begin(), fields.end());
     return Json::object(members).text() + '\n';
+}
+
+Json backendsAsJson(const Survey &survey) {
+    return Json::array(survey.backends, backendAsJson);
+}
+
+Json settingsAsJson(const Survey &survey) {
+    return Json::array(survey.settings, settingAsJson);
 }
 
 std::string devicesSection(const Survey &survey) {

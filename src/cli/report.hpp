@@ -18,6 +18,9 @@ struct ReportFormat {
 /// A whole JSON report: the format, the verdict and the devices, then the command's own `fields`.
 std::string jsonReport(ReportFormat format, const Survey &survey, const Json::Members &fields);
 
+Json backendsAsJson(const Survey &survey);
+Json settingsAsJson(const Survey &survey);
+
 /// The table of devices, with a remark on those that are not whole GPUs.
 std::string devicesSection(const Survey &survey);
 

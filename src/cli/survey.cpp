@@ -103,6 +103,36 @@ const char *Survey::nameOf(gpuBackend_t backend) const {
     return found == backends.end() ? "unknown" : found->name;
 }
 
+std::optional<std::string> present(const char *text) {
+    return text == nullptr || *text == '\0' ? std::nullopt : std::optional<std::string>(text);
+}
+
+const char *nameOf(gpuBackendState_t state) {
+    switch (state) {
+    case gpuBackendStateLoaded:
+        return "loaded";
+    case gpuBackendStateNotSelected:
+        return "unselected";
+    case gpuBackendStateAbsent:
+        return "absent";
+    case gpuBackendStateFailed:
+        return "failed";
+    }
+    return "unknown";
+}
+
+std::optional<std::string> vendorVersion(const gpuBackendInfo &backend) {
+    if (backend.version == 0) {
+        return std::nullopt;
+    }
+    if (backend.backend == gpuBackendHip) {
+        return std::to_string(backend.version / 10'000'000) + '.' +
+               std::to_string(backend.version / 100'000 % 100) + '.' +
+               std::to_string(backend.version % 100'000);
+    }
+    return formatVersion(backend.version);
+}
+
 std::string libraryVersion() {
     int version = 0;
     check(gpuRuntimeGetVersion(&version));

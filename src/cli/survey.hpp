@@ -38,6 +38,14 @@ struct Survey {
     std::vector<std::string> problems;
 };
 
+/// The library gives an absent string as null or as empty, depending on the field.
+std::optional<std::string> present(const char *text);
+
+const char *nameOf(gpuBackendState_t state);
+
+/// As the vendor writes it. Absent if no library of the vendor's is loaded.
+std::optional<std::string> vendorVersion(const gpuBackendInfo &backend);
+
 /// The version of the library in use, which may be newer than the command.
 std::string libraryVersion();
 

@@ -76,6 +76,10 @@ std::string formatBrief(double value) {
     return formatFixed(value, value < 99.95 ? 1 : 0);
 }
 
+std::string formatScaled(std::optional<double> value, double factor) {
+    return value ? formatBrief(*value * factor) : "-";
+}
+
 std::string formatCount(std::size_t count, std::string_view noun) {
     return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }

@@ -20,6 +20,9 @@ std::string formatFixed(double value, int decimals);
 /// "0.52", "48.1", "412", "2100": four characters at most, below 10,000.
 std::string formatBrief(double value);
 
+/// formatBrief of the product, or "-" for no value.
+std::string formatScaled(std::optional<double> value, double factor);
+
 /// "1 device", "2 devices".
 std::string formatCount(std::size_t count, std::string_view noun);
 

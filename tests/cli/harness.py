@@ -28,6 +28,18 @@ def run(command, settings, environment=None, **options):
     )
 
 
+def preloading(module, **variables):
+    """The environment that loads one of this folder's modules into a program, with `variables`."""
+    folders = [str(BUILD / "tests/cli"), os.environ.get("LD_LIBRARY_PATH")]
+    return {
+        # LD_PRELOAD cannot hold a path with a space in it.
+        "LD_PRELOAD": f"lib{module}.so",
+        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        **variables,
+    }
+
+
 def matrix(text, title):
     """The cells under a title by (row, column), however many blocks they are printed in."""
     cells = {}
@@ -64,6 +76,38 @@ class CommandTest(unittest.TestCase):
         report = json.loads(self.text(status, settings, *arguments, "--json", **options).encode())
         self.assertEqual(report["healthy"], status == 0)
         self.assertEqual(not report["problems"], status == 0)
+        return report
+
+
+class BenchTest(CommandTest):
+    def compare_all(self, settings, plain_calls):
+        """Checks a quick run of every kind. `plain_calls` are the baseline's 1D, 2D and 3D ones."""
+        linear, rows, boxes = plain_calls
+        halo = (18**3 - 16**3) * 8
+        expected = [
+            ("pageable-upload", 256 << 10, "gpuMemcpyAsync", linear),
+            ("pageable-upload", 4 << 20, "gpuMemcpyAsync", linear),
+            ("pageable-download", 256 << 10, "gpuMemcpyAsync", linear),
+            ("pageable-download", 4 << 20, "gpuMemcpyAsync", linear),
+            ("pinned-upload", 4 << 20, "gpuMemcpyAsync", linear),
+            ("pinned-download", 4 << 20, "gpuMemcpyAsync", linear),
+            ("device-to-device", 4 << 20, "gpuMemcpyAsync", linear),
+            ("batch", 32 * 4096, "gpuCopyBatchAsync", linear),
+            ("halo-to-device", halo, "gpuCopyPlanLaunch", boxes),
+            ("halo-to-pinned", halo, "gpuCopyPlanLaunch", boxes),
+            ("x-face", 32**2 * 8, "gpuMemcpy2DAsync", rows),
+            ("transpose", 128**2 * 8, "gpuCopyStridedAsync", linear),
+        ]
+        report = self.report(0, settings, "bench", "--quick")
+        found = []
+        for each in report["comparisons"]:
+            size, ours, baseline = each["copy_bytes"], each["gpuabi"], each["baseline"]
+            found.append((each["kind"], size, ours["call"], baseline["call"]))
+            for side in [ours, baseline]:
+                self.assertEqual((side["data"], side["error"]), ("ok", None))
+                self.assertAlmostEqual(side["bytes_per_second"] * side["seconds"] / size, 1, 4)
+            self.assertAlmostEqual(each["speedup"] * ours["seconds"] / baseline["seconds"], 1, 4)
+        self.assertEqual(found, expected)
         return report
 
 

@@ -12,6 +12,21 @@ lazy_copies = shared_module(
   include_directories: public_include,
   dependencies: dl_dep,
 )
+bench_fault = shared_module(
+  'bench_fault',
+  'bench_fault.c',
+  c_args: '-D_GNU_SOURCE',
+  include_directories: [public_include, rig_control_include],
+  dependencies: dl_dep,
+)
+idle_driver = shared_module(
+  'idle_driver',
+  'idle_driver.c',
+  # It names no function of the simulated driver, so the linker would drop that.
+  link_args: ['-Wl,--no-as-needed', sim_cuda.full_path()],
+  link_with: sim_cuda,
+)
+faults = [late_fault, lazy_copies, bench_fault, idle_driver]
 
 cli_test_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -20,15 +35,28 @@ cli_test_environment = {
   'TEST_STATIC_CXX_RUNTIME': get_option('static_cxx_runtime').to_string(),
 }
 
-foreach name : ['formats', 'info', 'install', 'peers', 'scripts', 'simulated', 'usage']
+foreach name : ['bench', 'formats', 'info', 'install', 'peers', 'scripts', 'simulated', 'usage']
   test(
     'cli-' + name,
     python,
     args: files('test_@0@.py'.format(name)),
-    depends: [gpuabi_command, gpuabi_bench, peer_copy_example, late_fault, lazy_copies, sim_cuda],
+    depends: [gpuabi_command, gpuabi_bench, peer_copy_example, faults, sim_cuda],
     env: cli_test_environment,
     # Two installations at once would write the same log.
     is_parallel: name != 'install',
+    protocol: 'tap',
+    suite: 'cli',
+    timeout: 180,
+  )
+endforeach
+
+foreach hip : hip_rigs
+  test(
+    'cli-bench-' + hip['name'],
+    python,
+    args: files('test_bench_hip.py'),
+    depends: [gpuabi_command, hip['depends']],
+    env: cli_test_environment + hip['env'],
     protocol: 'tap',
     suite: 'cli',
     timeout: 180,

@@ -1,13 +1,13 @@
 """The command and the benchmark on the simulated NVIDIA driver."""
 
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import BUILD, NO_GPU, SIMULATED, SOURCE, CommandTest, main, matrix, prose, run
+from harness import (BUILD, NO_GPU, SIMULATED, SOURCE, CommandTest, main, matrix, preloading, prose,
+                     run)
 
 SMALL = ("peers", "--size=64k")
 BENCH = BUILD / "bench/gpuabi-bench"
@@ -16,19 +16,9 @@ SMOKE = [BENCH, "--smoke", "--nvrtc=/nonexistent/libnvrtc.so"]
 DRAW_CHART = [sys.executable, SOURCE / "bench/draw_chart.py"]
 
 
-def preloading(library):
-    folders = [str(BUILD / "tests/cli"), os.environ.get("LD_LIBRARY_PATH")]
-    return {
-        # LD_PRELOAD cannot hold a path with a space in it.
-        "LD_PRELOAD": library,
-        "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-    }
-
-
 def fault_after_proof(kind):
     """The environment in which late_fault.c breaks the copies from GPU 0 to GPU 1."""
-    return {**preloading("liblate_fault.so"), "TEST_LATE_FAULT": kind}
+    return preloading("late_fault", TEST_LATE_FAULT=kind)
 
 
 def pairs_where(report, field, value):
@@ -148,7 +138,7 @@ class Benchmark(CommandTest):
 
     def test_a_copy_that_is_left_out_is_an_error(self):
         result = self.expect(1, [*SMOKE, "transpose"], SIMULATED,
-                             environment=preloading("liblazy_copies.so"))
+                             environment=preloading("lazy_copies"))
         self.assertIn("gpuCopyStridedAsync left wrong data at byte 0", result.stderr)
 
     def test_staging_keeps_to_its_memory(self):

@@ -13,6 +13,7 @@ class Usage(CommandTest):
             (["info", "-h"], "Usage: gpuabi info"),
             (["peers", "--size", "1k", "--help"], "Usage: gpuabi peers"),
             (["help", "peers"], "Usage: gpuabi peers"),
+            (["bench", "--help"], "Usage: gpuabi bench"),
         ]:
             with self.subTest(arguments):
                 self.assertTrue(self.text(0, NO_GPU, *arguments).startswith(start))
@@ -29,6 +30,15 @@ class Usage(CommandTest):
             (["info", "--size=1"], "unknown option '--size=1'"),
             (["peers", "0"], "unexpected argument '0'"),
             (["peers", "--size"], "--size needs a value"),
+            (["bench", "batch"], "unexpected argument 'batch'"),
+            (["bench", "--device"], "--device needs a value"),
+            *((["bench", "--device", text], f"a device's id, such as 0, not '{text}'")
+              for text in ["", "-1", "1.0", "cuda:0", "99999999999"]),
+            (["bench", "--kinds=batch,hallo"],
+             "unknown kind 'hallo'; the kinds are pageable-upload, pageable-download, pinned-"),
+            (["bench", "--kinds=halo-to"], "unknown kind 'halo-to'"),
+            (["bench", "--kinds=batch,"], "unknown kind ''"),
+            (["bench", "--kinds="], "unknown kind ''"),
         ]:
             with self.subTest(arguments):
                 result = self.expect(2, [GPUABI, *arguments], HOST)
