@@ -41,6 +41,7 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         // has a kernel of another device.
         .captureReach =
             api.major() == 5 ? backend::CaptureReach::oneStream : backend::CaptureReach::oneGpu,
+        .capturesHostWork = static_cast<bool>(api.hipLaunchHostFunc),
         .tendsGraphLaunches = false,
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,

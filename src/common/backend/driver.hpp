@@ -41,6 +41,8 @@ struct Traits {
     bool mappedCopiesStray = false;
     // Which streams can join a capture.
     CaptureReach captureReach = CaptureReach::backEnd;
+    // A graph can hold work for the CPU.
+    bool capturesHostWork = true;
     // It keeps an instance's launches in order, and the instance alive until they have ended.
     bool tendsGraphLaunches = true;
     // Loading a module waits for the context's running kernels.

@@ -3,14 +3,21 @@
 namespace gpuabi {
 
 Milestone::Milestone(const Queue &queue) : context_(queue.context()) {
+    moveTo(queue);
+}
+
+void Milestone::moveTo(const Queue &queue) {
     if (context_.driver->traits.eventsTouchTheirStream) {
-        called_ = std::make_shared<std::atomic<bool>>(false);
-        queue.notify([called = called_](gpuError_t) {
+        const auto called = std::make_shared<std::atomic<bool>>(false);
+        queue.notify([called](gpuError_t) {
             *called = true;
             called->notify_all();
         });
+        called_ = called;
     } else {
-        event_ = makeEvent(context_, gpuEventDisableTiming);
+        if (!event_) {
+            event_ = makeEvent(context_, gpuEventDisableTiming);
+        }
         queue.record(event_.get());
     }
 }

@@ -12,6 +12,9 @@ public:
 
     Context &context() const { return context_; }
 
+    // To the present end of a stream of the same context. Nobody may be asking about it.
+    void moveTo(const Queue &queue);
+
     bool isPassed() const;
     // Blocks.
     void await() const;

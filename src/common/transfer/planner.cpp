@@ -21,6 +21,11 @@ bool isPartlyPinned(const Located &located) {
         bothSides, [&](Side side) { return !located.fits(side) && !located.at[side].isMapped(); });
 }
 
+bool needsReordering(Cargo cargo, const Ends &ends) {
+    return std::ranges::any_of(
+        cargo.boxes, [&](const Strided &box) { return VendorCopies::needsReordering(box, ends); });
+}
+
 Way wayOverBus(const Located &part, Side hostSide) {
     const Location &host = part.at[hostSide];
     Context &device = *part.at[opposite(hostSide)].context;
@@ -101,9 +106,7 @@ void Planner::sendToPeer(Cargo cargo, const Way &way, const Queue &user) {
     Ends ends = way.ends;
     ends.allowsKernels = Mover::wantsKernels(cargo, ends) && mover_.hasKernels(*way.carrier) &&
                          router_.secureForKernels(*way.carrier, *way.other);
-    if (!ends.allowsKernels && std::ranges::any_of(cargo.boxes, [&](const Strided &box) {
-            return VendorCopies::needsReordering(box, ends);
-        })) {
+    if (!ends.allowsKernels && needsReordering(cargo, ends)) {
         return way.carrierIsTarget ? staging_.copy(cargo, *way.carrier, *way.other, user)
                                    : staging_.copy(cargo, *way.other, *way.carrier, user);
     }
@@ -160,28 +163,34 @@ Load *Planner::list(Manifest &manifest, const Located &located, const Queue &use
     return isWhole ? load : nullptr;
 }
 
-// So that a graph gets all of a batch or none.
-void Planner::checkCapturable(const Manifest &manifest, const Queue &user) const {
-    constexpr const char *elsewhere = "work on memory that the stream's context does not own";
-    if (manifest.uncapturable != nullptr) {
-        user.refuseCapture(manifest.uncapturable);
+// Fails as `send` would, so that a graph gets all of a batch or none.
+void Planner::checkCapturable(Cargo cargo, const Way &way, const Queue &user) {
+    if (way.isPageable()) {
+        user.refuseCapture(pageableCopy);
     }
-    for (const auto &[way, load] : manifest.loads) {
-        if (way.isPageable()) {
-            user.refuseCapture(pageableCopy);
-        }
-        for (const Context *worker :
-             {way.carrier, way.kind == Kind::staged ? way.other : nullptr}) {
-            if (worker != nullptr && worker != &user.context()) {
-                captures_.toJoin(user, {worker}, elsewhere);
-            }
+    const bool isReordered = way.carrier != nullptr && needsReordering(cargo, way.ends) &&
+                             !mover_.hasKernels(*way.carrier);
+    if (isReordered || way.kind == Kind::withinPinned) {
+        constexpr const char *work = "on this back end, a copy that the CPU makes or reorders";
+        user.context().driver->traits.capturesHostWork ? void(captures_.of(user, work))
+                                                       : user.refuseCapture(work);
+    }
+    const bool usesOther = way.kind == Kind::staged || (isReordered && way.ends.onTwoGpus);
+    for (const Context *worker : {way.carrier, usesOther ? way.other : nullptr}) {
+        if (worker != nullptr && worker != &user.context()) {
+            captures_.toJoin(user, {worker}, "work in a context other than the stream's");
         }
     }
 }
 
 void Planner::submit(const Manifest &manifest, const Queue &user) {
-    if (manifest.loads.size() > 1 || manifest.uncapturable != nullptr) {
-        checkCapturable(manifest, user);
+    if (manifest.uncapturable != nullptr) {
+        user.refuseCapture(manifest.uncapturable);
+    }
+    if (user.isCapturing()) {
+        for (const auto &[way, load] : manifest.loads) {
+            checkCapturable(load.cargo(), way, user);
+        }
     }
     for (const auto &[way, load] : manifest.loads) {
         send(load.cargo(), way, user);

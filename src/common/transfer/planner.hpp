@@ -47,7 +47,7 @@ private:
     void copyPart(const Located &part, const Queue &user);
     Way wayOf(const Located &part, const Queue &user);
     Way wayBetweenDevices(const Location &target, const Location &source, const Queue &user);
-    void checkCapturable(const Manifest &manifest, const Queue &user) const;
+    void checkCapturable(Cargo cargo, const Way &way, const Queue &user);
     void send(Cargo cargo, const Way &way, const Queue &user);
     void sendToPeer(Cargo cargo, const Way &way, const Queue &user);
 

@@ -37,8 +37,9 @@ std::list<Tables::Table> Tables::take(std::size_t bytes, const Queue &queue) {
 }
 
 void Tables::putBack(std::list<Table> &taken, const Queue &queue) noexcept {
+    std::optional<Milestone> &lastUse = taken.front().lastUse;
     // Without a mark, only a wait makes the table safe to write again.
-    if (!attempt([&] { taken.front().lastUse.emplace(queue); })) {
+    if (!attempt([&] { lastUse ? lastUse->moveTo(queue) : void(lastUse.emplace(queue)); })) {
         attempt([&] {
             const auto spared = queue.context().spareCaptures();
             queue.synchronize();

@@ -72,8 +72,14 @@ struct Detour {
         : onHost(copy) {
         if (ends.host != sourceSide) {
             const Legs legs = legsOf(onHost, sourceSide, sourceSlot);
-            download.emplace(legs.in);
-            onHost = legs.out;
+            const Strided::Hull hull = copy.hull(sourceSide);
+            if (download.emplace(legs.in).count() > 1 && hull.bytes <= slotBytes) {
+                // Reading the gaps too does no harm, and takes one call.
+                download.emplace(Strided(lineOf(sourceSlot, hull.low, hull.bytes)));
+                onHost.address[sourceSide] = sourceSlot + (copy.address[sourceSide] - hull.low);
+            } else {
+                onHost = legs.out;
+            }
         }
         if (ends.host != targetSide) {
             const Legs legs = legsOf(onHost, targetSide, targetSlot);

@@ -7,9 +7,8 @@ namespace gpuabi {
 
 // How copies between two places travel. Those with the same way can travel together.
 struct Way {
-    // Of a batch, the first kinds are queued first: a refusal then comes before other work, and
-    // the GPU is busy while the caller copies.
-    enum class Kind { withinPinned, direct, staged, pageable, withinPageable };
+    // Of a batch, the first kinds are queued first, so the GPU is busy while the caller copies.
+    enum class Kind { direct, staged, withinPinned, pageable, withinPageable };
 
     Kind kind;
     Context *carrier = nullptr; // Whose stream does the work; for a staged copy, the target's.
