@@ -56,6 +56,8 @@ GPUABI_API gpuError_t gpuCopyStridedAsync(void *dst, const ptrdiff_t *dstStrides
  * writes, those bytes are as for overlapping elements in gpuCopyStridedAsync. All are checked
  * before any byte moves. The three arrays, and pageable memory, are done with on return.
  *
+ * Those that take the same route share one kernel launch, except for copies of megabytes.
+ *
  * @param[in] dsts Where each copy writes. The three arrays may be NULL if `count` is 0.
  * @param[in] srcs Where each copy reads.
  * @param[in] bytes The size of each copy. For a size of 0 the pointers are ignored.
@@ -122,8 +124,8 @@ GPUABI_API gpuError_t gpuCopyPlanAdd(gpuCopyPlan_t plan, void *dst, const ptrdif
  * @param[in] plan The plan. An empty one succeeds.
  * @param[in] stream A stream of any device.
  * @retval gpuErrorInvalidValue Device, managed or pinned memory has been freed since it was added,
- *     even if its addresses are in use again. Nothing is written. Pageable memory cannot be
- *     checked.
+ *     even if its addresses are in use again. Nothing is written. For pageable, registered and
+ *     virtual memory, the addresses need only be valid now.
  * @retval gpuErrorInvalidResourceHandle `plan` or `stream` is not live.
  * @retval gpuErrorStreamCaptureUnsupported As for gpuCopyStridedAsync.
  * @blocking As gpuCopyStridedAsync.

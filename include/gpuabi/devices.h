@@ -39,12 +39,14 @@ GPUABI_BEGIN_DECLS
  * Start the library now.
  *
  * Start-up reads the settings, opens the vendors' libraries and lists their devices. It happens
- * once, in the first call that needs it, so this call only chooses the moment.
+ * once, in the first call that needs it, so this call only chooses the moment. If the thread's
+ * context is open already, it also loads gpuabi's copy kernels there, which the first strided copy
+ * or batch would otherwise do.
  *
  * @param[in] flags Must be 0.
  * @retval gpuErrorInvalidValue `flags` is not 0, or a setting cannot be understood.
  * @retval gpuErrorNoDevice There is no device, or a back end named in `GPUABI_BACKENDS` failed.
- * @blocking Waits for the vendors' drivers to start.
+ * @blocking Waits for the vendors' drivers to start, and to load the kernels, for running ones.
  * @twin cuInit, hipInit
  * @see gpuGetDeviceCount, gpuGetBackendInfo, gpuabi-env(7)
  * @since 1.0

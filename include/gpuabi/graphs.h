@@ -43,7 +43,9 @@ GPUABI_BEGIN_DECLS
  *
  * A staged copy gives the graph 15 MiB of pinned memory for each stream that has one. So it, a pool
  * call, work on a third device and work within host memory are refused in a capture that another
- * library began, since gpuabi would never learn of that graph's end.
+ * library began, since gpuabi would never learn of that graph's end. Where copies cannot use
+ * kernels, one that reverses, repeats or transposes short rows counts as work within host memory,
+ * and between two GPUs as staged too.
  *
  * @param[in] stream Any stream but the null stream.
  * @param[in] mode Which other calls the vendor refuses meanwhile.
