@@ -18,6 +18,10 @@ Address addressOf(const std::array<std::byte *, 2> &address, const Offsets &offs
     return wordOf(address[side]) + offsets[side];
 }
 
+Address withTopByte(Address address, Address byte) {
+    return (address & ((Address{1} << Span::addressBits) - 1)) | byte << Span::addressBits;
+}
+
 kernel::Dimension dimensionOf(std::size_t extent, const std::array<std::ptrdiff_t, 2> &stride) {
     const std::uint64_t excess = std::bit_ceil(extent) - extent;
     return {static_cast<unsigned>(extent),
@@ -44,26 +48,27 @@ SpanCutter::SpanCutter(std::span<const Line> lines, const Offsets &offsets)
 }
 
 kernel::SpanTeams SpanCutter::cut(std::span<Span> spans) {
-    constexpr Address addressMask = (Address{1} << Span::addressBits) - 1;
     const std::size_t count = std::min(left_, spans.size());
     // In locals, since a store to a span could otherwise change any member.
     const Line *line = line_;
     std::size_t done = done_;
-    const Offsets offsets = offsets_;
+    const std::ptrdiff_t targetOffset = offsets_[targetSide];
+    const std::ptrdiff_t sourceOffset = offsets_[sourceSide];
     std::size_t total = 0;
     for (Span &span : spans.first(count)) {
-        const Address bytes = std::min<std::size_t>(line->bytes - done, Span::mostBytes);
-        const auto pack = [&](Side side, Address sizeByte) {
-            return ((addressOf(line->address, offsets, side) + done) & addressMask) |
-                   sizeByte << Span::addressBits;
-        };
-        span = {pack(targetSide, bytes >> 8), pack(sourceSide, bytes)};
-        total += bytes;
-        done += bytes;
-        if (done == line->bytes) {
+        const Address target = wordOf(line->address[targetSide]) + targetOffset + done;
+        const Address source = wordOf(line->address[sourceSide]) + sourceOffset + done;
+        Address bytes = line->bytes - done;
+        if (bytes <= Span::mostBytes) [[likely]] {
             ++line;
             done = 0;
+        } else {
+            bytes = Span::mostBytes;
+            done += bytes;
         }
+        span.target = withTopByte(target, bytes >> 8);
+        span.source = withTopByte(source, bytes);
+        total += bytes;
     }
     line_ = line;
     done_ = done;
@@ -118,21 +123,23 @@ bool wantsTiles(const Strided &copy, const Offsets &offsets) {
     const std::size_t alongSource = copy.nearest(sourceSide);
     return alongSource != 0 && copy.width == unitOf(copy, offsets) &&
            std::min(copy.dimension[0].extent, copy.dimension[alongSource].extent) >=
-               kernel::tileEdge / 2;
+               kernel::tileAlongSource / 2;
 }
 
 kernel::Tiles tilesOf(const Strided &copy, const Offsets &offsets) {
     Strided corners = copy;
     std::swap(corners.dimension[1], corners.dimension[copy.nearest(sourceSide)]);
-    const auto takeEdge = [](Strided::Dimension &dimension) {
+    const auto takeEdge = [](Strided::Dimension &dimension, unsigned edge) {
         const kernel::Dimension elements = dimensionOf(dimension.extent, dimension.stride);
-        dimension.extent = ceilingOf(dimension.extent, kernel::tileEdge);
+        dimension.extent = ceilingOf(dimension.extent, edge);
         for (std::ptrdiff_t &stride : dimension.stride) {
-            stride *= kernel::tileEdge;
+            stride *= edge;
         }
         return elements;
     };
-    kernel::Tiles tiles{{}, takeEdge(corners.dimension[0]), takeEdge(corners.dimension[1])};
+    kernel::Tiles tiles{{},
+                        takeEdge(corners.dimension[0], kernel::tileAlongTarget),
+                        takeEdge(corners.dimension[1], kernel::tileAlongSource)};
     std::size_t blocks = 0;
     describe(tiles.corners, corners, offsets, blocks);
     return tiles;

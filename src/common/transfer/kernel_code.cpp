@@ -63,9 +63,9 @@ KernelCode::KernelCode(const Context &context, std::shared_ptr<const Image> imag
     });
 }
 
-backend::Launch KernelCode::shapeOf(std::size_t blocks, bool urgent, void **arguments) {
+backend::Launch KernelCode::shapeOf(Name name, std::size_t blocks, bool urgent, void **arguments) {
     return {.grid = {static_cast<unsigned>(blocks), 1, 1},
-            .block = {kernel::threadsPerBlock, 1, 1},
+            .block = {name == tiles ? kernel::threadsPerTile : kernel::threadsPerBlock, 1, 1},
             .sharedBytes = 0,
             .arguments = arguments,
             .packed = {},

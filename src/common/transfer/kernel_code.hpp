@@ -38,11 +38,11 @@ public:
                 const Arguments &...arguments) const {
         std::array<void *, sizeof...(Arguments)> addresses{
             const_cast<void *>(static_cast<const void *>(&arguments))...};
-        queue.launch(kernels_[name], shapeOf(blocks, urgent, addresses.data()));
+        queue.launch(kernels_[name], shapeOf(name, blocks, urgent, addresses.data()));
     }
 
 private:
-    static backend::Launch shapeOf(std::size_t blocks, bool urgent, void **arguments);
+    static backend::Launch shapeOf(Name name, std::size_t blocks, bool urgent, void **arguments);
 
     std::shared_ptr<const backend::Image> image_;
     Resource<void *> module_;

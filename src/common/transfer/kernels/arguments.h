@@ -13,7 +13,11 @@ constexpr unsigned threadsPerBlock = 256;
 constexpr unsigned unitsPerThread = 4;
 constexpr unsigned unitsPerBlock = threadsPerBlock * unitsPerThread;
 constexpr unsigned widestUnit = 16;
-constexpr unsigned tileEdge = 32;
+
+// Longer along the target, where a row that starts within a cache line costs most.
+constexpr unsigned tileAlongTarget = 64;
+constexpr unsigned tileAlongSource = 32;
+constexpr unsigned threadsPerTile = tileAlongTarget * tileAlongSource / unitsPerThread;
 
 // The least that any vendor takes, less what HIP adds.
 constexpr unsigned mostArgumentBytes = 4096 - 256;

@@ -3,7 +3,7 @@
 // They use no stack, since a kernel that needs more of it waits for all that are running.
 #include "arguments.h"
 
-#define KERNEL extern "C" __global__ __launch_bounds__(threadsPerBlock) void
+#define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
 #define INLINE static __device__ __attribute__((always_inline)) inline
 
 using namespace gpuabi::kernel;
@@ -154,9 +154,7 @@ INLINE void copyBlockOf(const AnyRank &box) {
 
 // Neighbouring threads read along the source and write along the target, and swap in between.
 struct Tile {
-    static constexpr unsigned rowStep = threadsPerBlock / tileEdge;
-    static constexpr unsigned pitch = tileEdge + 1; // A column then lies in different banks.
-    static_assert(rowStep * unitsPerThread == tileEdge, "a block moves one tile");
+    static constexpr unsigned pitch = tileAlongSource + 1; // A column then lies in different banks.
 
     Address target;
     Address source;
@@ -168,12 +166,11 @@ struct Tile {
     template <class Unit>
     __device__ __attribute__((always_inline)) void run() const {
         Unit *const units = static_cast<Unit *>(exchange);
-        const unsigned column = threadIdx.x % tileEdge;
-        const unsigned firstRow = threadIdx.x / tileEdge;
         Unit values[unitsPerThread] = {};
 #pragma unroll
         for (unsigned move = 0; move < unitsPerThread; ++move) {
-            const unsigned row = firstRow + move * rowStep;
+            const unsigned column = threadIdx.x % tileAlongSource;
+            const unsigned row = (threadIdx.x + move * threadsPerTile) / tileAlongSource;
             if (column < leftAlongSource && row < leftAlongTarget) {
                 values[move] = at<Unit>(source + column * tiles.alongSource.sourceStride +
                                         row * tiles.alongTarget.sourceStride);
@@ -181,33 +178,35 @@ struct Tile {
         }
 #pragma unroll
         for (unsigned move = 0; move < unitsPerThread; ++move) {
-            units[(firstRow + move * rowStep) * pitch + column] = values[move];
+            const unsigned row = (threadIdx.x + move * threadsPerTile) / tileAlongSource;
+            units[row * pitch + threadIdx.x % tileAlongSource] = values[move];
         }
         __syncthreads();
 #pragma unroll
         for (unsigned move = 0; move < unitsPerThread; ++move) {
-            const unsigned row = firstRow + move * rowStep;
-            if (column < leftAlongTarget && row < leftAlongSource) {
-                at<Unit>(target + column * tiles.alongTarget.targetStride +
-                         row * tiles.alongSource.targetStride) = units[column * pitch + row];
+            const unsigned row = threadIdx.x % tileAlongTarget;
+            const unsigned column = (threadIdx.x + move * threadsPerTile) / tileAlongTarget;
+            if (column < leftAlongSource && row < leftAlongTarget) {
+                at<Unit>(target + column * tiles.alongSource.targetStride +
+                         row * tiles.alongTarget.targetStride) = units[row * pitch + column];
             }
         }
     }
 };
 
-KERNEL gpuabiCopySpans(const Spans given) {
+KERNEL(threadsPerBlock) gpuabiCopySpans(const Spans given) {
     copySpanOf(given.spans, given.teams.count, given.teams.teamShift);
 }
 
-KERNEL gpuabiCopyListedSpans(const Span *spans, const SpanTeams teams) {
+KERNEL(threadsPerBlock) gpuabiCopyListedSpans(const Span *spans, const SpanTeams teams) {
     copySpanOf(spans, teams.count, teams.teamShift);
 }
 
-KERNEL gpuabiCopyBox(const AnyBox box) {
+KERNEL(threadsPerBlock) gpuabiCopyBox(const AnyBox box) {
     copyBlockOf(box);
 }
 
-KERNEL gpuabiCopyBoxes(const Boxes given) {
+KERNEL(threadsPerBlock) gpuabiCopyBoxes(const Boxes given) {
     unsigned mine = 0;
 #pragma unroll
     for (unsigned other = 1; other < Boxes::capacity; ++other) {
@@ -217,12 +216,12 @@ KERNEL gpuabiCopyBoxes(const Boxes given) {
 }
 
 // A search would cross the bus at each step, so the table names each block's box.
-KERNEL gpuabiCopyListedBoxes(const AnyBox *boxes, const unsigned *boxOfBlock) {
+KERNEL(threadsPerBlock) gpuabiCopyListedBoxes(const AnyBox *boxes, const unsigned *boxOfBlock) {
     copyBlockOf(boxes[boxOfBlock[blockIdx.x]]);
 }
 
-KERNEL gpuabiCopyTiles(const Tiles tiles) {
-    __shared__ UnitOf<widestUnit>::Type exchange[tileEdge * Tile::pitch];
+KERNEL(threadsPerTile) gpuabiCopyTiles(const Tiles tiles) {
+    __shared__ UnitOf<widestUnit>::Type exchange[tileAlongTarget * Tile::pitch];
     const AnyBox &corners = tiles.corners;
     Tile tile{corners.target, corners.source, 0, 0, tiles, exchange};
     unsigned rest = blockIdx.x;
@@ -233,9 +232,9 @@ KERNEL gpuabiCopyTiles(const Tiles tiles) {
         tile.target += index * dimension.targetStride;
         tile.source += index * dimension.sourceStride;
         if (level == 0) {
-            tile.leftAlongTarget = tiles.alongTarget.extent - index * tileEdge;
+            tile.leftAlongTarget = tiles.alongTarget.extent - index * tileAlongTarget;
         } else if (level == 1) {
-            tile.leftAlongSource = tiles.alongSource.extent - index * tileEdge;
+            tile.leftAlongSource = tiles.alongSource.extent - index * tileAlongSource;
         }
     }
     withUnit(corners.unitBytes, tile);
