@@ -26,13 +26,15 @@ int startAndCount(const Api &api) {
 }
 
 backend::Traits traitsOf(const backend::Devices &devices) {
-    backend::Traits traits{.loadsWait = true, .bufferedUploadBytes = SIZE_MAX};
+    backend::Traits traits{
+        .loadsWait = true, .bufferedUploadBytes = SIZE_MAX, .downloadsBlock = true};
     for (int ordinal = 0; ordinal < devices.count(); ++ordinal) {
         const auto pitch = static_cast<std::size_t>(devices.attribute(ordinal, gpuDevAttrMaxPitch));
         traits.largestPitch = std::min(traits.largestPitch, pitch);
-        // Such a GPU can read pageable memory in place, after the call has returned.
+        // Such a GPU can use pageable memory in place, after the call has returned.
         if (devices.attribute(ordinal, gpuDevAttrPageableMemoryAccessUsesHostPageTables) != 0) {
             traits.bufferedUploadBytes = 0;
+            traits.downloadsBlock = false;
         }
     }
     return traits;

@@ -1,15 +1,11 @@
 #include "host/workers.hpp"
 
-#include "base/scope_exit.hpp"
-
-#include <pthread.h>
+#include "base/threads.hpp"
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 namespace gpuabi::host {
 namespace {
@@ -21,7 +17,7 @@ public:
     void run(std::function<void()> job) {
         const std::lock_guard lock(mutex_);
         if (jobs_.size() == idle_) {
-            startThread();
+            startThread("gpuabi-host", [this] { serve(); }).detach();
             ++idle_;
         }
         jobs_.push_back(std::move(job));
@@ -31,22 +27,8 @@ public:
 private:
     static constexpr std::chrono::seconds idleLifetime{1};
 
-    // The thread inherits a full mask, so that the program's signals go to the program's threads.
-    void startThread() {
-        sigset_t blocked;
-        sigset_t previous;
-        sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-            sigdelset(&blocked, fault);
-        }
-        pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-        const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &previous, nullptr); });
-        std::thread([this] { serve(); }).detach();
-    }
-
     void serve() {
         onWorker = true;
-        pthread_setname_np(pthread_self(), "gpuabi-host");
         std::unique_lock lock(mutex_);
         while (jobWaiting_.wait_for(lock, idleLifetime, [this] { return !jobs_.empty(); })) {
             std::function<void()> job = std::move(jobs_.front());

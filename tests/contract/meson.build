@@ -46,6 +46,7 @@ contract = executable(
 default_settings = {
   'GPUABI_BACKENDS': '',
   'GPUABI_COPY_KERNELS': '',
+  'GPUABI_COPY_THREADS': '',
   'GPUABI_CUDA_LIBRARY': '',
   'GPUABI_HIP_LIBRARY': '',
   'GPUABI_HOST_DEVICES': '',

@@ -40,6 +40,7 @@ scenarios = executable(
   'lazy_loading.c',
   'lifetime.c',
   'links.c',
+  'pageable.c',
   'peer_limits.c',
   'pool_costs.c',
   'resources.c',
@@ -96,7 +97,14 @@ scenario_depends = [
 
 # A topic is a source file, and each machine names the topics that it can run.
 topics_anywhere = ['large', 'lifetime', 'sync', 'waits']
-topics_on_rigs = topics_anywhere + ['adoption', 'kernels', 'links', 'scarcity', 'shared_peers']
+topics_on_rigs = topics_anywhere + [
+  'adoption',
+  'kernels',
+  'links',
+  'pageable',
+  'scarcity',
+  'shared_peers',
+]
 neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [

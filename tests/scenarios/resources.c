@@ -7,6 +7,7 @@
 static const size_t stagingPerDevice = 64 * MiB;
 
 TEST(nothing_is_pinned_before_the_first_staged_copy) {
+    set("GPUABI_COPY_THREADS", "off"); /* Or the buffers would be filled through pinned slots. */
     const RigControl *rig = startRig(3, "0>1,1>0");
     checkCopiesBothWays(0, 0, 9 * MiB);
     checkCopiesBothWays(0, 1, 9 * MiB);

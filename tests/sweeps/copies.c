@@ -79,6 +79,19 @@ SWEEP(pageable_copies, &vendorCalls, &heapAllocations) {
     copyThereAndBack(PageableMemory);
 }
 
+/* Short rows go through pinned slots on any machine, and this many also call for threads. */
+SWEEP(pageable_copies_through_slots, &vendorCalls, &heapAllocations) {
+    OK(gpuSetDevice(0));
+    const size_t width = 16;
+    const size_t rows = 2 * MiB / width;
+    const Buffer host = newBuffer(PageableMemory, 1, rows * width);
+    const Buffer back = newBuffer(PageableMemory, 1, rows * width);
+    const Buffer device = newBuffer(DeviceMemory, 1, rows * (width + 1));
+    STEP(gpuMemcpy2D(device.at, width + 1, host.at, width, width, rows, gpuMemcpyDefault));
+    STEP(gpuMemcpy2D(back.at, width, device.at, width + 1, width, rows, gpuMemcpyDefault));
+    CHECK_ARRIVAL(back, host);
+}
+
 SWEEP(pinned_copies, &vendorCalls, &heapAllocations) {
     copyThereAndBack(PinnedMemory);
 }

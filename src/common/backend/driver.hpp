@@ -49,6 +49,8 @@ struct Traits {
     bool loadsWait = false;
     // An upload from pageable memory of up to this size has read its source when it returns.
     std::size_t bufferedUploadBytes = 0;
+    // A download to pageable memory has ended when it returns.
+    bool downloadsBlock = false;
     // Bounds the pitches and extents of a box that is not linear.
     std::size_t largestPitch = SIZE_MAX;
     // Bounds the threads in each dimension of a launch.

@@ -27,7 +27,7 @@ constexpr Word<bool> switchWords[] = {{"1", true},      {"on", true}, {"true", t
                                       {"false", false}, {"no", false}};
 
 constexpr std::string_view listSeparators = ", \t";
-constexpr int mostDevices = 64;
+constexpr int largestCount = 64;
 
 template <class Value, std::size_t count>
 std::optional<Value> parseWord(const Word<Value> (&words)[count], std::string_view text) {
@@ -36,15 +36,19 @@ std::optional<Value> parseWord(const Word<Value> (&words)[count], std::string_vi
     return found == std::end(words) ? std::nullopt : std::optional(found->value);
 }
 
-std::optional<int> parseDeviceCount(std::string_view text) {
+std::optional<int> parseCount(std::string_view text) {
     int count = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
     const bool whole = error == std::errc() && end == text.end();
-    return whole && count >= 1 && count <= mostDevices ? std::optional(count) : std::nullopt;
+    return whole && count >= 1 && count <= largestCount ? std::optional(count) : std::nullopt;
 }
 
-std::optional<int> parseSplit(std::string_view text) {
-    return parseWord(switchWords, text) == false ? 1 : parseDeviceCount(text);
+std::optional<int> parseCountOrOff(std::string_view text) {
+    return parseWord(switchWords, text) == false ? 1 : parseCount(text);
+}
+
+std::optional<int> parseCopyThreads(std::string_view text) {
+    return lowerCase(text) == "auto" ? 0 : parseCountOrOff(text);
 }
 
 std::optional<PeerMode> parsePeerMode(std::string_view text) {
@@ -114,13 +118,16 @@ constexpr Variable variables[] = {
      store<&Settings::hipLibrary, parsePath>},
     {{"GPUABI_HOST_DEVICES", "2", "a number from 1 to 64",
       "How many devices the host back end shows."},
-     store<&Settings::hostDevices, parseDeviceCount>},
+     store<&Settings::hostDevices, parseCount>},
     {{"GPUABI_SPLIT", "1", "a number from 1 to 64, or off",
       "Show each GPU as this many devices, to run multi-GPU code on one GPU."},
-     store<&Settings::split, parseSplit>},
+     store<&Settings::split, parseCountOrOff>},
     {{"GPUABI_PEER", "auto", "auto, manual or staged",
       "Whether copies enable peer access, use only the program's enables, or are all staged."},
      store<&Settings::peerMode, parsePeerMode>},
+    {{"GPUABI_COPY_THREADS", "auto", "auto, a number from 1 to 64, or off",
+      "The most threads that copy pageable memory at once, counting the callers."},
+     store<&Settings::copyThreads, parseCopyThreads>},
     {{"GPUABI_COPY_KERNELS", "on", "on or off",
       "Whether strided copies, batches and plans may use kernels."},
      store<&Settings::copyKernels, parseSwitch>},

@@ -1,44 +1,162 @@
 #include "transfer/pageable.hpp"
 
-#include "transfer/packing.hpp"
+#include "base/scope_exit.hpp"
+#include "transfer/conveyor.hpp"
+
+#include <bit>
+#include <climits>
 
 namespace gpuabi {
+namespace {
 
-PageableCopies::PageableCopies(const DeviceList &, ContextTable &, Crossings &crossings,
-                               Mover &mover, const Settings &)
-    : crossings_(crossings), mover_(mover) {}
+// Below this, waking threads costs what they gain.
+constexpr std::size_t leastSharedBytes = std::size_t{2} << 20;
+constexpr std::size_t bytesPerThread = std::size_t{256} << 10;
+// Enough to fill a PCIe 5 link.
+constexpr int mostUploaders = 12;
+constexpr int mostDownloaders = 8;
+// Fewer cores near the device are slower than more that are not.
+constexpr int leastNearCores = 4;
+
+// Costs to the vendor are given as the bytes that it copies in that time.
+constexpr std::size_t callCost = std::size_t{128} << 10;
+
+// NVIDIA's driver takes a third of a microsecond for a row of an odd width, or in a download, at an
+// odd pitch.
+std::size_t rowCost(const Strided &box, Side hostSide) {
+    const std::size_t unit = std::min<std::size_t>(std::bit_floor(box.width), 64);
+    const auto isOdd = [unit](const Strided::Dimension &dimension) {
+        return (dimension.step(targetSide) | dimension.step(sourceSide)) % unit != 0;
+    };
+    const bool isSlow = box.width % unit != 0 ||
+                        (hostSide == targetSide && std::ranges::any_of(box.dimensions(), isOdd));
+    return isSlow ? 4096 : 32;
+}
+
+// Whether the vendor, which stages on one thread, is as fast as one thread of ours.
+bool suitsVendor(Cargo cargo, Side hostSide) {
+    std::size_t overhead = cargo.count() * callCost;
+    for (const Strided &box : cargo.boxes) {
+        if (!asVendorBox(box)) {
+            return false;
+        }
+        overhead += box.rows() * rowCost(box, hostSide);
+    }
+    return overhead <= 2 * callCost + cargo.volume();
+}
+
+// Halves a copy until the vendor has a call for it.
+template <class Visit>
+void forEachVendorBox(const Strided &copy, const Visit &visit) {
+    if (const std::optional<backend::Box> box = asVendorBox(copy)) {
+        visit(*box);
+        return;
+    }
+    forEachPiece(copy, std::max(copy.volume() / 2, copy.width),
+                 [&](const Strided &part) { forEachVendorBox(simplified(part), visit); });
+}
+
+// Waits as a copy in the stream would: in a blocking stream, for the null stream too.
+void awaitTurn(const Queue &user) {
+    OwnedEvent marker = makeEvent(user.context(), gpuEventDisableTiming);
+    const auto spared = user.context().spareCaptures();
+    user.record(marker.get());
+    user.synchronize();
+    marker.reset();
+}
+
+} // namespace
+
+PageableCopies::PageableCopies(const DeviceList &devices, ContextTable &contexts,
+                               Crossings &crossings, Mover &mover, const Settings &settings)
+    : crossings_(crossings), mover_(mover),
+      mostThreads_(settings.copyThreads == 0 ? INT_MAX : settings.copyThreads), docks_(contexts),
+      nearCpus_(devices.count()) {}
 
 void PageableCopies::copy(Cargo cargo, Side hostSide, Context &device, const Queue &user) {
-    const auto finish = [&user] {
+    const bool isOnHost = device.driver->traits.onHost;
+    if (isOnHost && !suitsVendor(cargo, hostSide)) {
+        awaitTurn(user);
+        copyWithCpu(cargo);
+    } else if (isOnHost || !convey(cargo, hostSide, device, user)) {
+        copyByVendor(cargo, hostSide, device, user);
+    }
+}
+
+PageableCopies::Staffing PageableCopies::staffingFor(Cargo cargo, Side hostSide,
+                                                     const Device &device) {
+    const CpuSet allowed = CpuSet::ofProcess();
+    const int limit = std::min({allowed.coreCount(), cpuQuota(), mostThreads_});
+    if (limit <= 1) {
+        return {};
+    }
+    const CpuSet near = allowed & cpusNear(device);
+    const CpuSet &cpus = near.coreCount() >= leastNearCores ? near : allowed;
+    const int useful = static_cast<int>(std::min<std::size_t>(
+        cargo.volume() / bytesPerThread, hostSide == sourceSide ? mostUploaders : mostDownloaders));
+    return {cpus, std::min({useful, limit, cpus.coreCount()}) - 1, limit};
+}
+
+CpuSet PageableCopies::cpusNear(const Device &device) {
+    const std::lock_guard lock(mutex_);
+    std::optional<CpuSet> &cpus = nearCpus_[device.id];
+    if (!cpus) {
+        cpus = CpuSet::nearPciDevice(device.driver.devices->facts(device.ordinal).pciBusId);
+    }
+    return *cpus;
+}
+
+bool PageableCopies::convey(Cargo cargo, Side hostSide, Context &device, const Queue &user) {
+    const bool needsHelp = suitsVendor(cargo, hostSide);
+    const bool isLarge = cargo.volume() >= leastSharedBytes;
+    if (needsHelp && !isLarge) [[likely]] {
+        return false;
+    }
+    const Staffing staffing = isLarge ? staffingFor(cargo, hostSide, *device.device) : Staffing();
+    if (needsHelp && staffing.helpers == 0) {
+        return false;
+    }
+    // First, so that a stream which is held up keeps no slot or thread from the others.
+    awaitTurn(user);
+    Crew::Team team(crew_, staffing.helpers, staffing.limit, staffing.cpus);
+    if (needsHelp && team.size() == 0) {
+        return false;
+    }
+    const Docks::Lease dock(docks_, device);
+    const std::size_t slots = dock->prepare(team.size() > 0 ? Dock::mostSlots : 1);
+    if (slots == 0) {
+        return false;
+    }
+    Conveyor(mover_, *dock, slots, cargo, hostSide).run(team);
+    return true;
+}
+
+void PageableCopies::copyByVendor(Cargo cargo, Side hostSide, Context &device, const Queue &user) {
+    const auto await = [&user] {
         const auto spared = user.context().spareCaptures();
         user.synchronize();
     };
-    if (cargo.count() == 1 && cargo.boxes.empty()) {
-        backend::Box box = *asVendorBox(Strided(cargo.lines.front()));
-        (hostSide == sourceSide ? box.source : box.target).pageable = true;
-        crossings_.submitIn(device, user, [&box](const Queue &queue) { queue.copy(box); });
-        if (hostSide == targetSide || box.volume() > device.driver->traits.bufferedUploadBytes) {
-            finish();
+    const backend::Traits &traits = device.driver->traits;
+    bool mayBeInUse = false;
+    ScopeExit draining([&] {
+        if (mayBeInUse) {
+            attempt(await);
         }
-        return;
-    }
-    constexpr std::size_t slotBytes = std::size_t{1} << 20;
-    const OwnedMemory slot = allocatePinned(device, slotBytes, false);
-    Packer packer(cargo, mover_.hasKernels(device) ? hostSide : opposite(hostSide));
-    finish();
-    for (Parcel parcel; packer.next(parcel, {static_cast<std::byte *>(slot.get()), slotBytes});) {
-        if (hostSide == sourceSide) {
-            copyWithCpu(parcel.in.cargo());
-        }
-        crossings_.submitIn(device, user, [&](const Queue &queue) {
-            mover_.move((hostSide == sourceSide ? parcel.out : parcel.in).cargo(), {hostSide},
-                        queue);
+    });
+    crossings_.submitIn(device, user, [&](const Queue &queue) {
+        cargo.forEach([&](const Strided &copy) {
+            forEachVendorBox(copy, [&](backend::Box box) {
+                (hostSide == sourceSide ? box.source : box.target).pageable = true;
+                queue.copy(box);
+                mayBeInUse |= hostSide == targetSide ? !traits.downloadsBlock
+                                                     : box.volume() > traits.bufferedUploadBytes;
+            });
         });
-        finish();
-        if (hostSide == targetSide) {
-            copyWithCpu(parcel.out.cargo());
-        }
+    });
+    if (mayBeInUse) {
+        await();
     }
+    draining.dismiss();
 }
 
 } // namespace gpuabi

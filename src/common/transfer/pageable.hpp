@@ -1,7 +1,9 @@
 #pragma once
 
+#include "base/crew.hpp"
 #include "base/settings.hpp"
 #include "order/crossings.hpp"
+#include "transfer/docks.hpp"
 #include "transfer/mover.hpp"
 
 namespace gpuabi {
@@ -17,8 +19,26 @@ public:
     void copy(Cargo cargo, Side hostSide, Context &device, const Queue &user);
 
 private:
+    // What a copy may ask of the crew.
+    struct Staffing {
+        CpuSet cpus;
+        int helpers = 0;
+        int limit = 0;
+    };
+
+    Staffing staffingFor(Cargo cargo, Side hostSide, const Device &device);
+    CpuSet cpusNear(const Device &device);
+    // False, with nothing copied, if the vendor should do it after all.
+    bool convey(Cargo cargo, Side hostSide, Context &device, const Queue &user);
+    void copyByVendor(Cargo cargo, Side hostSide, Context &device, const Queue &user);
+
     Crossings &crossings_;
     Mover &mover_;
+    const int mostThreads_;
+    Docks docks_;
+    Crew crew_{"gpuabi-copy"};
+    std::mutex mutex_;
+    std::vector<std::optional<CpuSet>> nearCpus_; // By device.
 };
 
 } // namespace gpuabi

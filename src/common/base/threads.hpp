@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+namespace gpuabi {
+
+// Starts a thread that leaves the program's signals to the program's threads. The name has at most
+// 15 characters.
+std::thread startThread(const char *name, std::function<void()> body);
+
+} // namespace gpuabi
