@@ -25,7 +25,13 @@ static void copyStrided(Box box, gpuStream_t stream) {
     checkBoxArrives(StridedWay, &box, stream);
 }
 
+/* Without kernels there are no tables, and each copy would only add trials like the last. */
+static size_t fewUnlessKernels(size_t many) {
+    return copyKernelsAreOn() ? many : 3;
+}
+
 SWEEP(a_box_on_one_device, &vendorCalls, &heapAllocations) {
+    set("GPUABI_COPY_KERNELS", "on");
     OK(gpuSetDevice(0));
     copyStrided(reversalBetween(1, 1, Rows), newStream(2));
 }
@@ -74,7 +80,7 @@ SWEEP(a_batch_of_several_routes, &vendorCalls, &heapAllocations) {
 
 SWEEP(a_batch_with_a_table, &vendorCalls, &heapAllocations) {
     OK(gpuSetDevice(0));
-    const Box box = reversalBetween(1, 1, ManyEntries);
+    const Box box = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));
     gpuStream_t stream = newStream(1);
     for (int round = 0; round < 2; ++round) {
         scribble(box.source.buffer);
@@ -83,8 +89,10 @@ SWEEP(a_batch_with_a_table, &vendorCalls, &heapAllocations) {
     }
 }
 
+/* Upright, so that HIP 5 can capture them without kernels. */
 static const Box *manyBoxesOn(int device) {
-    const Box first = reversalBetween(device, device, Rows);
+    const Box first = rowsOf(newBuffer(DeviceMemory, device, Bytes), 32,
+                             newBuffer(DeviceMemory, device, Bytes), 24, 16, Rows);
     Box *boxes = scopedAlloc(ManyBoxes * sizeof *boxes);
     for (size_t i = 0; i < ManyBoxes; ++i) {
         boxes[i] = first;
@@ -97,6 +105,7 @@ static const Box *manyBoxesOn(int device) {
 SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) {
     OK(gpuSetDevice(0));
     const Box *boxes = manyBoxesOn(1);
+    const size_t count = fewUnlessKernels(ManyBoxes);
     gpuStream_t stream = newStream(1);
     gpuCopyPlan_t plan = NULL;
     STEP(gpuCopyPlanCreate(&plan));
@@ -105,24 +114,25 @@ SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) 
     OK(gpuStreamSynchronize(stream));
     modelBox(&boxes[0]);
     CHECK_BUFFER(boxes->target.buffer);
-    for (size_t i = 1; i < ManyBoxes - 1; ++i) {
+    for (size_t i = 1; i < count - 1; ++i) {
         OK(gpuCopyPlanAdd(plan, BOX_ARGUMENTS(&boxes[i])));
     }
-    STEP(gpuCopyPlanAdd(plan, BOX_ARGUMENTS(&boxes[ManyBoxes - 1])));
+    STEP(gpuCopyPlanAdd(plan, BOX_ARGUMENTS(&boxes[count - 1])));
     scribble(boxes->source.buffer);
     STEP(gpuCopyPlanLaunch(plan, stream));
     STEP_THAT(Irreversible, gpuCopyPlanDestroy(plan));
     OK(gpuStreamSynchronize(stream));
-    modelBoxes(boxes, ManyBoxes);
+    modelBoxes(boxes, count);
     CHECK_BUFFER(boxes->target.buffer);
 }
 
 SWEEP(a_graph_with_tables, &vendorCalls, &heapAllocations) {
     OK(gpuSetDevice(0));
     const Box *boxes = manyBoxesOn(1);
-    const Box rows = reversalBetween(1, 1, ManyEntries);
+    const size_t count = fewUnlessKernels(ManyBoxes);
+    const Box rows = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));
     const Batch *batch = batchOf(&rows);
-    gpuCopyPlan_t plan = planOf(boxes, ManyBoxes);
+    gpuCopyPlan_t plan = planOf(boxes, count);
     gpuStream_t stream = newStream(1);
     startCapture(stream);
     STEP(gpuCopyPlanLaunch(plan, stream));
@@ -130,7 +140,7 @@ SWEEP(a_graph_with_tables, &vendorCalls, &heapAllocations) {
     gpuGraphExec_t instance = finishCapture(stream);
     destroyPlanNow(plan);
     runGraph(instance, stream);
-    modelBoxes(boxes, ManyBoxes);
+    modelBoxes(boxes, count);
     modelBatch(batch);
     CHECK_BUFFER(boxes->target.buffer);
     CHECK_BUFFER(rows.target.buffer);

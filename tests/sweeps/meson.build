@@ -58,7 +58,8 @@ swept_hips = get_option('b_sanitize') == 'none' or hip_rigs.length() == 0 ? hip_
 foreach hip : swept_hips
   sweep_machines += {
     'name': hip['name'],
-    'env': hip['env'] + {'GPUABI_BACKENDS': 'hip,host'},
+    # Each process would compile the copy kernels, so only one scenario turns them on.
+    'env': hip['env'] + no_copy_kernels + {'GPUABI_BACKENDS': 'hip,host'},
     'faults': ['vendor calls', 'heap allocations'],
   }
 endforeach
