@@ -69,7 +69,8 @@ gpuError_t gpuCopyBatchAsync(void *const *dsts, const void *const *srcs, const s
         checkNotNull(bytes, "bytes");
         checkedAdd(wordOf(bytes), checkedMultiply(count, sizeof *bytes));
         Planner &planner = runtime.planner;
-        planner.submit(manifestOf({dsts, srcs, bytes, count}, planner, runtime.allocations, queue),
+        planner.submit(manifestOf({dsts, srcs, bytes, count}, planner,
+                                  {runtime.allocations, runtime.locator}, queue),
                        queue);
         runtime.observers.noteQueued(queue);
     });

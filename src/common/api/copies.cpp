@@ -95,6 +95,9 @@ void finish(const Runtime &runtime, const Queue &queue, Order order) {
 // The box is not empty.
 [[gnu::noinline]] void plan(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Queue queue,
                             Order order) {
+    if (box.isLinear() && runtime.shortWay.copyPageable(box, kind, queue)) {
+        return;
+    }
     Located located = runtime.planner.ranges().locate(stridedOf(box), &queue.context());
     checkDirection(located, kind);
     // The null stream does not run beside the program's kernels, as a rule.

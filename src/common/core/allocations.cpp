@@ -95,6 +95,7 @@ void Allocations::unlink(Allocation &allocation) {
     } else {
         --unindexed_;
     }
+    ++endings_;
 }
 
 bool Allocations::take(Allocation &allocation) {

@@ -95,6 +95,9 @@ public:
                 indexed == &markers_[withheld]};
     }
 
+    // While this stays the same, no allocation has ended. A pool's blocks do not count.
+    std::uint64_t endings() const { return endings_; }
+
     std::optional<gpuMemoryType> typeWithin(std::byte *base, std::size_t size) const;
 
     // Records that it overlaps are stale, and are dropped.
@@ -132,6 +135,7 @@ private:
     PageTable<Allocation> pages_;
     std::array<Allocation, 2> markers_; // For the pages of allocations that are gone.
     std::atomic<std::size_t> unindexed_{0};
+    std::atomic<std::uint64_t> endings_{0};
 
     mutable std::shared_mutex mutex_;
     Ranges ranges_;

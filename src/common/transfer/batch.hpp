@@ -1,5 +1,6 @@
 #pragma once
 
+#include "transfer/likeness.hpp"
 #include "transfer/planner.hpp"
 
 namespace gpuabi {
@@ -12,7 +13,7 @@ struct Batch {
 };
 
 // Checks and lists all of a batch. A failure names the copy.
-Manifest manifestOf(const Batch &batch, Planner &planner, const Allocations &allocations,
+Manifest manifestOf(const Batch &batch, Planner &planner, Likeness::Finders finders,
                     const Queue &user);
 
 } // namespace gpuabi

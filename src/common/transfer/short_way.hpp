@@ -11,8 +11,8 @@ namespace gpuabi {
 // cost 1.5%.
 class ShortWay {
 public:
-    ShortWay(ContextTable &contexts, const Allocations &allocations)
-        : contexts_(contexts), allocations_(allocations) {}
+    ShortWay(ContextTable &contexts, const Allocations &allocations, const Locator &locator)
+        : contexts_(contexts), allocations_(allocations), locator_(locator) {}
 
     // False, with nothing queued, for every other copy and every wrong one.
     bool copy(void *target, const void *source, std::size_t bytes, const Queue &user) const {
@@ -37,6 +37,9 @@ public:
                withKind(rangeOf(box.target), rangeOf(box.source), user,
                         [&](gpuMemcpyKind) { user.copy(box); });
     }
+
+    // For a small line with pageable memory, where the vendor is done with that on return.
+    bool copyPageable(backend::Box line, gpuMemcpyKind kind, const Queue &user) const;
 
 private:
     enum class Place { host, device, managed, elsewhere };
@@ -115,6 +118,7 @@ private:
 
     ContextTable &contexts_;
     const Allocations &allocations_;
+    const Locator &locator_;
 };
 
 } // namespace gpuabi
