@@ -217,9 +217,9 @@ PAIR_TEST(a_queued_launch_is_not_changed_by_an_addition_or_the_plans_end) {
 BACKEND_TEST(each_of_many_queued_launches_has_the_boxes_that_the_plan_had_then) {
     const Buffer source = newBuffer(DeviceMemory, device, Bytes);
     const Buffer target = newBuffer(DeviceMemory, device, Bytes);
-    const size_t firstCount = 27;
-    /* Without kernels each box is several operations, and a vendor's queue holds about 1,000. */
-    const size_t launches = copyKernelsAreOn() ? 5 : 2;
+    /* Without kernels each box is several operations, which would fill HIP 5's queue. */
+    const size_t firstCount = copyKernelsAreOn() ? 27 : 2;
+    const size_t launches = 5;
     const Buffer seen = newBuffer(PinnedMemory, device, launches * Bytes);
     const Box *boxes = columnsOf(target, source);
     gpuCopyPlan_t plan = planOf(boxes, firstCount);
