@@ -111,14 +111,14 @@ static void checkLargeCopies(void *unused) {
 
 static const struct {
     const char *label;
-    MemoryKind kind;
     size_t bytes;
+    MemoryKind kind;
     int streamDevice;
-} lines[] = {{"just too few to share", DeviceMemory, 2 * MiB - 1, 0},
-             {"just enough to share", DeviceMemory, 2 * MiB, 0},
-             {"more than the slots hold", DeviceMemory, 49 * MiB + 5, 0},
-             {"managed memory", ManagedMemory, 5 * MiB + 1, 0},
-             {"on another device's stream", DeviceMemory, 5 * MiB + 1, 1}};
+} lines[] = {{"just too few to share", 2 * MiB - 1, DeviceMemory, 0},
+             {"just enough to share", 2 * MiB, DeviceMemory, 0},
+             {"more than the slots hold", 49 * MiB + 5, DeviceMemory, 0},
+             {"managed memory", 5 * MiB + 1, ManagedMemory, 0},
+             {"on another device's stream", 5 * MiB + 1, DeviceMemory, 1}};
 
 /* The other side is pinned, so that a fault in one direction cannot undo one in the other. */
 TABLE_TEST(unaligned_bytes_arrive_and_no_others, lines) {
@@ -255,7 +255,7 @@ static void setDefaultStackSize(size_t bytes) {
 }
 
 TEST(copies_work_while_no_thread_can_start_and_get_help_afterwards) {
-    checkRows(1, 4096); /* The rig starts the threads of its streams now. */
+    checkRows(1, 16384); /* The rig starts the threads of its streams now. */
     setDefaultStackSize(SIZE_MAX / 4);
     checkRoundTrip(newBuffer(DeviceMemory, 0, large), NULL);
     checkRows(29, 80000);
@@ -269,7 +269,7 @@ static void copyOnOwnStream(int index, void *unused) {
     (void)unused;
     const Buffer device = newBuffer(DeviceMemory, 0, 2 * MiB + (size_t)index);
     checkRoundTrip(device, newStream(0));
-    checkRows(8, 5000);
+    checkRows(8, 20000);
 }
 
 TEST(many_threads_share_bounded_slots_which_a_reset_gives_back) {
@@ -293,7 +293,7 @@ typedef struct Download {
     gpuStream_t stream;
 } Download;
 
-enum { HeldRows = 4096 };
+enum { HeldRows = 16384 };
 
 static void downloadColumn(void *argument) {
     const Download *download = argument;

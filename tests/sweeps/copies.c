@@ -79,11 +79,11 @@ SWEEP(pageable_copies, &vendorCalls, &heapAllocations) {
     copyThereAndBack(PageableMemory);
 }
 
-/* Short rows go through pinned slots on any machine, and this many also call for threads. */
+/* Rows of an odd width go through pinned slots on any machine, and this many call for threads. */
 SWEEP(pageable_copies_through_slots, &vendorCalls, &heapAllocations) {
     OK(gpuSetDevice(0));
-    const size_t width = 16;
-    const size_t rows = 2 * MiB / width;
+    const size_t width = 1000;
+    const size_t rows = 2 * MiB / width + 1;
     const Buffer host = newBuffer(PageableMemory, 1, rows * width);
     const Buffer back = newBuffer(PageableMemory, 1, rows * width);
     const Buffer device = newBuffer(DeviceMemory, 1, rows * (width + 1));

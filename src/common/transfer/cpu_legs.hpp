@@ -47,9 +47,9 @@ private:
     std::atomic<std::size_t> posted_{0};
     std::atomic<bool> pastCaches_{false};
     std::atomic<bool> closed_{false};
-    alignas(cacheLineBytes) std::size_t ownersNext_ = 0;
     std::mutex sleeping_;
     std::condition_variable changed_;
+    std::size_t ownersNext_ = 0; // Last, away from the line that the others poll.
 };
 
 } // namespace gpuabi

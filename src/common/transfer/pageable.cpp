@@ -56,12 +56,14 @@ void forEachVendorBox(const Strided &copy, const Visit &visit) {
                  [&](const Strided &part) { forEachVendorBox(simplified(part), visit); });
 }
 
-// Waits as a copy in the stream would: in a blocking stream, for the null stream too.
+// Waits as a copy in the stream would: in a blocking stream, for the null stream too. Only the
+// event shows that, and only the wait for the stream spins or sleeps as the program has chosen.
 void awaitTurn(const Queue &user) {
     OwnedEvent marker = makeEvent(user.context(), gpuEventDisableTiming);
     const auto spared = user.context().spareCaptures();
     user.record(marker.get());
     user.synchronize();
+    synchronize(user.context(), marker.get());
     marker.reset();
 }
 
