@@ -6,8 +6,13 @@
 
 static const size_t stagingPerDevice = 64 * MiB;
 
+/* Large buffers would otherwise be filled through pinned slots, which have a bound of their own. */
+static void pinOnlyForStaging(void) {
+    set("GPUABI_COPY_THREADS", "off");
+}
+
 TEST(nothing_is_pinned_before_the_first_staged_copy) {
-    set("GPUABI_COPY_THREADS", "off"); /* Or the buffers would be filled through pinned slots. */
+    pinOnlyForStaging();
     const RigControl *rig = startRig(3, "0>1,1>0");
     checkCopiesBothWays(0, 0, 9 * MiB);
     checkCopiesBothWays(0, 1, 9 * MiB);
@@ -19,6 +24,7 @@ TEST(nothing_is_pinned_before_the_first_staged_copy) {
 
 TEST(staging_is_bounded_however_many_copies_are_in_flight) {
     enum { StreamCount = 12 };
+    pinOnlyForStaging();
     const RigControl *rig = startRig(2, "none");
     const size_t piece = 5 * MiB;
     const Buffer source = newBuffer(DeviceMemory, 0, piece);
