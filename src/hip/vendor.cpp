@@ -43,6 +43,7 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
             api.major() == 5 ? backend::CaptureReach::oneStream : backend::CaptureReach::oneGpu,
         .capturesHostWork = static_cast<bool>(api.hipLaunchHostFunc),
         .tendsGraphLaunches = false,
+        .pitchAlignment = 4,
         // Version 5 cuts larger values to 32 bits, and version 6 refuses them.
         .largestPitch = std::numeric_limits<int>::max() - 1,
         .widestLaunch = std::numeric_limits<std::uint32_t>::max(),

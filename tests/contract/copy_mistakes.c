@@ -46,6 +46,21 @@ BACKEND_TEST(a_box_needs_its_pointers_and_a_rank_up_to_15) {
     checkNothingMoved(plan, target, source);
 }
 
+/* The address next to an allocation is nobody's, and so looks pageable. */
+BACKEND_TEST(a_box_may_not_start_just_outside_its_allocation) {
+    const Buffer other = newBuffer(DeviceMemory, device, KiB);
+    const Buffer buffer = newBuffer(DeviceMemory, device, 2 * MiB);
+    const ptrdiff_t up = 8;
+    const ptrdiff_t down = -8;
+    const size_t count = 100;
+    gpuCopyPlan_t plan = newPlan();
+    BOTH_REFUSE(plan, buffer.at + buffer.bytes, &down, other.at, &up, &count, 1, 8);
+    BOTH_REFUSE(plan, other.at, &up, buffer.at + buffer.bytes, &down, &count, 1, 8);
+    BOTH_REFUSE(plan, buffer.at - 8, &up, other.at, &up, &count, 1, 8);
+    FAILS(invalid, gpuMemcpyAsync(other.at, buffer.at - 8, KiB, gpuMemcpyDefault, NULL));
+    checkNothingMoved(plan, buffer, other);
+}
+
 BACKEND_TEST(sizes_that_overflow_are_refused) {
     static const struct {
         const char *what;
@@ -273,5 +288,36 @@ BACKEND_TEST(elements_that_overlap_write_nothing_else) {
         OK(submitBox(way, &onItself, stream));
         OK(gpuStreamSynchronize(stream));
         CHECK_BUFFER(targets[0]);
+    }
+}
+
+BACKEND_TEST(a_batch_that_comes_again_is_checked_again) {
+    enum { Entries = 40, Changed = 30, Bytes = 300 };
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    Buffer targets[Entries];
+    Batch *batch = newBatch(Entries);
+    for (size_t i = 0; i < Entries; ++i) {
+        targets[i] = newBuffer(DeviceMemory, device, Bytes);
+        addEntry(batch, targets[i], 0, source, i, Bytes);
+    }
+    void *doomed = NULL;
+    OK(gpuSetDevice(device));
+    OK(gpuMalloc(&doomed, Bytes));
+    batch->targets[Changed] = doomed;
+    OK(gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), NULL));
+    OK(gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), NULL));
+    ++batch->bytes[Changed];
+    FAILS(invalid, gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), NULL));
+    --batch->bytes[Changed];
+    OK(gpuFree(doomed));
+    FAILS(invalid, gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), NULL));
+    CHECK_CONTAINS(gpuGetLastErrorMessage(), "copy 30,");
+
+    batch->targets[Changed] = targets[Changed].at;
+    OK(gpuCopyBatchAsync(BATCH_ARGUMENTS(batch), NULL));
+    OK(gpuStreamSynchronize(NULL));
+    modelBatch(batch);
+    FOR_EACH (target, targets) {
+        CHECK_BUFFER(*target);
     }
 }

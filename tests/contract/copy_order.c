@@ -252,3 +252,17 @@ BACKEND_TEST(what_cannot_be_captured_keeps_its_whole_batch_out_and_the_capture_g
         CHECK_BUFFER(*buffer);
     }
 }
+
+BACKEND_TEST(a_copy_to_pageable_memory_in_a_blocking_stream_follows_the_null_stream) {
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer pinned = newBuffer(PinnedMemory, device, KiB);
+    const Buffer pageable = newBuffer(PageableMemory, device, KiB);
+    gpuStream_t stream = newBlockingStream(device);
+    OK(gpuSetDevice(device));
+    delayStream(NULL);
+    OK(gpuMemcpyAsync(pinned.at, source.at, KiB, gpuMemcpyDefault, NULL));
+    OK(gpuMemcpyAsync(pageable.at, pinned.at, KiB, gpuMemcpyDefault, stream));
+    modelCopy(pinned, 0, source, 0, KiB);
+    modelCopy(pageable, 0, pinned, 0, KiB);
+    CHECK_BUFFER(pageable);
+}

@@ -78,6 +78,46 @@ TEST(a_batch_of_1024_is_one_launch_whatever_its_allocations) {
     }
 }
 
+TEST(many_small_tables_leave_room_for_a_large_one) {
+    startCounting("all");
+    const Box small = reversalBetween(0, 0, 300);
+    const Box large = reversalBetween(0, 0, 5000);
+    gpuStream_t stream = newStream(0);
+    Gate *gate = holdStream(stream);
+    for (int batch = 0; batch < 20; ++batch) {
+        OK(submitBox(BatchWay, &small, stream));
+    }
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_EQ(callsOf(BatchWay, &large, stream).launches, 1);
+}
+
+/* A kernel would wait for room on a full GPU, where the vendor's twin does not. */
+TEST(a_2d_copy_crosses_the_bus_with_no_kernel_except_in_the_null_stream) {
+    enum { Rows = 16384 };
+    startCounting("all");
+    const Buffer field = newBuffer(DeviceMemory, 0, 32 * Rows);
+    const Buffer faces[] = {newBuffer(PinnedMemory, 0, 8 * Rows),
+                            newBuffer(PageableMemory, 0, 8 * Rows)};
+    gpuStream_t streams[] = {newStream(0), NULL};
+    FOR_EACH (face, faces) {
+        FOR_EACH (stream, streams) {
+            const Box box = rowsOf(*face, 8, field, 32, 8, Rows);
+            scribble(field);
+            newCalls();
+            OK(gpuMemcpy2DAsync(face->at, 8, field.at, 32, 8, Rows, gpuMemcpyDefault, *stream));
+            const Calls calls = newCalls();
+            CHECK_EQ(calls.launches + calls.copies, 1);
+            if (*stream != NULL || face->kind == PinnedMemory) {
+                CHECK_EQ(calls.launches, *stream == NULL);
+            }
+            OK(gpuStreamSynchronize(*stream));
+            modelBox(&box);
+            CHECK_BUFFER(*face);
+        }
+    }
+}
+
 TEST(a_plan_of_26_halo_boxes_is_one_launch) {
     enum { Edge = 16 };
     startCounting("all");

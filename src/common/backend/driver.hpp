@@ -51,6 +51,8 @@ struct Traits {
     std::size_t bufferedUploadBytes = 0;
     // A download to pageable memory has ended when it returns.
     bool downloadsBlock = false;
+    // With a pitch that is no multiple of this, it may copy a box row by row.
+    std::size_t pitchAlignment = 1;
     // Bounds the pitches and extents of a box that is not linear.
     std::size_t largestPitch = SIZE_MAX;
     // Bounds the threads in each dimension of a launch.

@@ -13,6 +13,17 @@ void awaitUnlessCapturing(const Queue &queue) {
 
 } // namespace
 
+// Only the event shows the null stream's work, and only the wait for the stream spins or sleeps as
+// the program has chosen.
+void awaitTurn(const Queue &user) {
+    OwnedEvent marker = makeEvent(user.context(), gpuEventDisableTiming);
+    const auto spared = user.context().spareCaptures();
+    user.record(marker.get());
+    user.synchronize();
+    synchronize(user.context(), marker.get());
+    marker.reset();
+}
+
 void awaitKnownStreams(const Streams &streams, Context &context) {
     const auto entered = context.enter();
     const auto spared = context.spareCaptures();

@@ -6,6 +6,9 @@
 
 namespace gpuabi {
 
+// Waits as work in the stream would: in a blocking stream, for the null stream too.
+void awaitTurn(const Queue &user);
+
 // Waits for the context's legacy stream and the streams that we made in it.
 //
 // The vendors' own frees wait too, but hold up every other thread meanwhile, and synchronizing

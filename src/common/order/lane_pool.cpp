@@ -4,7 +4,14 @@
 
 namespace gpuabi {
 
+namespace {
+
+constinit thread_local int leasesOfThisThread = 0;
+
+} // namespace
+
 LanePool::Lease::~Lease() {
+    --leasesOfThisThread;
     const std::lock_guard lock(lanes_.mutex);
     slot_.leased = false;
     lanes_.returned.notify_all();
@@ -18,8 +25,11 @@ LanePool::LanePool(const DeviceList &devices, ContextTable &contexts, const Capt
 }
 
 LanePool::Lease LanePool::lease(const Queue &user) {
-    // A lane's buffer is no longer pinned if the context that pinned it is lost.
-    contexts_.verifyAll();
+    // A lane's buffer is no longer pinned if the context that pinned it is lost. Within another
+    // lease that has just been checked, and a teardown would wait for that lease for ever.
+    if (leasesOfThisThread == 0) {
+        contexts_.verifyAll();
+    }
     DeviceLanes &lanes = devices_[user.context().device->id];
     std::unique_lock lock(lanes.mutex);
     auto slot = lanes.slots.end();
@@ -27,6 +37,7 @@ LanePool::Lease LanePool::lease(const Queue &user) {
                         [&] { return (slot = choose(lanes.slots, user)) != lanes.slots.end(); });
     lanes.slots.splice(lanes.slots.end(), lanes.slots, slot);
     slot->leased = true;
+    ++leasesOfThisThread;
     return {lanes, *slot};
 }
 

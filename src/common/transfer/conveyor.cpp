@@ -16,20 +16,19 @@ constexpr std::size_t leastLead = std::size_t{8} << 20;
 constexpr std::size_t leastTrail = std::size_t{32} << 20;
 
 // The CPU is slowest to reorder, but without kernels only it can. To ask for those may load them.
-Side leaderOf(Cargo cargo, Side hostSide, Mover &mover, Context &device) {
-    const bool deviceCopes = cargo.boxes.empty() ||
-                             !Mover::wantsKernels(cargo, Ends{.host = hostSide}) ||
-                             mover.hasKernels(device);
-    return deviceCopes ? hostSide : opposite(hostSide);
+Side leaderOf(Cargo cargo, const Ends &ends, Mover &mover, Context &device) {
+    const bool deviceCopes = cargo.boxes.empty() || !Mover::wantsKernels(cargo, ends, device) ||
+                             (ends.allowsKernels && mover.hasKernels(device));
+    return deviceCopes ? ends.host.value() : opposite(ends.host.value());
 }
 
 } // namespace
 
-Conveyor::Conveyor(Mover &mover, Dock &dock, std::size_t slots, Cargo cargo, Side hostSide)
-    : mover_(mover), dock_(dock), ringBytes_(slots * Dock::slotBytes), hostSide_(hostSide),
-      first_(hostSide == sourceSide ? Hand::cpu : Hand::device),
-      second_(hostSide == sourceSide ? Hand::device : Hand::cpu), volume_(cargo.volume()),
-      packer_(cargo, leaderOf(cargo, hostSide, mover, dock.context())),
+Conveyor::Conveyor(Mover &mover, Dock &dock, std::size_t slots, Cargo cargo, const Ends &ends)
+    : mover_(mover), dock_(dock), ringBytes_(slots * Dock::slotBytes), ends_(ends),
+      first_(ends.host == sourceSide ? Hand::cpu : Hand::device),
+      second_(ends.host == sourceSide ? Hand::device : Hand::cpu), volume_(cargo.volume()),
+      packer_(cargo, leaderOf(cargo, ends, mover, dock.context())),
       position_(slots == Dock::mostSlots ? dock.position : 0) {}
 
 void Conveyor::run(Crew::Team &team) {
@@ -104,7 +103,7 @@ void Conveyor::startLeg(Hand hand, std::size_t number, const Load &leg) {
         return;
     }
     const Queue queue = dock_.queue();
-    mover_.move(leg.cargo(), Ends{.host = hostSide_}, queue);
+    mover_.move(leg.cargo(), ends_, queue);
     queue.record(dock_.event(number % trips_.size()));
 }
 

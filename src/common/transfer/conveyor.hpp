@@ -12,7 +12,7 @@ namespace gpuabi {
 // the device the other. Only the calling thread speaks to the vendor; its team copies on the CPU.
 class Conveyor {
 public:
-    Conveyor(Mover &mover, Dock &dock, std::size_t slots, Cargo cargo, Side hostSide);
+    Conveyor(Mover &mover, Dock &dock, std::size_t slots, Cargo cargo, const Ends &ends);
     Conveyor(const Conveyor &) = delete;
     Conveyor &operator=(const Conveyor &) = delete;
 
@@ -43,7 +43,7 @@ private:
     Mover &mover_;
     Dock &dock_;
     const std::size_t ringBytes_;
-    const Side hostSide_;
+    const Ends ends_;
     const Hand first_;
     const Hand second_;
     const std::size_t volume_;

@@ -20,7 +20,9 @@ void CopyPlan::add(const std::optional<Strided> &copy) {
     decltype(witnesses_) witnesses;
     for (const Side side : bothSides) {
         if (const Location &location = located.at[side]; !isChangeable(location)) {
-            witnesses.try_emplace(location.base, Witness{location.identity(), added_, side});
+            const Identity identity = location.identity();
+            witnesses.try_emplace({location.base, identity.vendors},
+                                  Witness{identity, location.address, added_, side});
         }
     }
     copies_.add(located.copy);
@@ -31,11 +33,12 @@ void CopyPlan::add(const std::optional<Strided> &copy) {
 }
 
 void CopyPlan::confirmMemory(const Queue &user) const {
-    for (const auto &[base, witness] : witnesses_) {
-        const Location now = planner_.ranges().locate(base, witness.side, &user.context());
+    for (const auto &[key, witness] : witnesses_) {
+        const Location now =
+            planner_.ranges().locate(witness.address, witness.side, &user.context());
         if (now.isPageable() || now.identity() != witness.identity) {
             fail(gpuErrorInvalidValue, "in copy ", witness.copy, ", the ", nameOf(witness.side),
-                 "'s allocation at ", static_cast<void *>(base),
+                 "'s allocation at ", static_cast<void *>(key.first),
                  " has been freed since it was added. Make a new plan.");
         }
     }

@@ -18,6 +18,7 @@ private:
     // An allocation as it was when a copy in it was added.
     struct Witness {
         Identity identity;
+        const std::byte *address;
         std::size_t copy;
         Side side;
     };
@@ -39,7 +40,8 @@ private:
 
     std::mutex mutex_;
     Load copies_;
-    std::map<std::byte *, Witness> witnesses_; // By the allocation's first byte.
+    // By the allocation's first byte, and the vendor's id, which tells mappings in one range apart.
+    std::map<std::pair<std::byte *, backend::AllocationId>, Witness> witnesses_;
     // Memory may be pinned, unpinned or mapped again under the same copy.
     bool hasChangeableMemory_ = false;
     std::size_t added_ = 0;

@@ -44,21 +44,21 @@ void KernelCopies::copy(Cargo cargo, const Order &order) {
 
 void KernelCopies::copyLines(std::span<const Line> lines, const Order &order) {
     SpanCutter cutter(lines, order.offsets);
-    bool mayList = true;
+    std::size_t mostListed = Tables::largest / sizeof(Span);
     while (cutter.left() > 0) {
-        const std::size_t count = std::min(cutter.left(), Tables::largest / sizeof(Span));
+        const std::size_t count = std::min(cutter.left(), mostListed);
         const auto launchListed = [&](std::byte *table, const std::byte *alias) {
             const kernel::SpanTeams teams = cutter.cut({reinterpret_cast<Span *>(table), count});
             code_.launch(order.queue, KernelCode::listedSpans, blocksFor(teams), order.urgent,
                          alias, teams);
         };
-        mayList = mayList && count > kernel::Spans::capacity &&
-                  tables_.with(count * sizeof(Span), order.queue, launchListed);
-        if (!mayList) {
+        if (count <= kernel::Spans::capacity) {
             kernel::Spans given{};
             given.teams = cutter.cut(given.spans);
             code_.launch(order.queue, KernelCode::spans, blocksFor(given.teams), order.urgent,
                          given);
+        } else if (!tables_.with(count * sizeof(Span), order.queue, launchListed)) {
+            mostListed = count / 2;
         }
     }
 }

@@ -36,10 +36,11 @@ KernelLoader::Entry *KernelLoader::load(Context &context) {
         }
     }
     lock.lock();
-    if (entries_.contains(&context)) {
-        bySlot_.reserveOne();
-        bySlot_.insert(context.slot, entry.get());
+    if (!entries_.contains(&context)) {
+        return nullptr; // The context has ended meanwhile.
     }
+    bySlot_.reserveOne();
+    bySlot_.insert(context.slot, entry.get());
     return entry.get();
 }
 

@@ -1,6 +1,7 @@
 #include "transfer/likeness.hpp"
 
 #include "base/per_thread.hpp"
+#include "transfer/ranges.hpp"
 
 #include <bit>
 
@@ -65,7 +66,8 @@ bool isPlain(const Location &location) {
 } // namespace
 
 Likeness::Likeness(const Location &model, const void *given, Finders finders, const Queue &user)
-    : finders_(finders), user_(user), first_(model.base, model.address == given ? model.size : 0),
+    : finders_(finders), user_(user),
+      first_(model.base, model.address == given && !mayHaveHoles(model) ? model.size : 0),
       context_(isPlain(model) ? model.context : nullptr), endings_(finders.allocations.endings()) {
     if (RecentRuns *recent = PerThread<RecentRuns>::find(); recent && context_) {
         run_ = recent->find(Run::keyOf(*this));

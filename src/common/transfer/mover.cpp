@@ -5,34 +5,42 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
-// A call of its own costs such a copy little, and the vendor's engines leave the GPU to others.
-std::size_t bulkBytes(const Ends &ends) {
-    return ends.areApart() ? mebibyte : 16 * mebibyte;
-}
+// Which copies are better left to the vendor's engines.
+struct Engine {
+    const Ends &ends;
+    const backend::Traits &traits;
 
-// An engine takes a nanosecond for a row, however short, and does not mind odd alignment. A kernel
-// takes its time by the access, and writes over the bus slowly unless the bytes have no gaps.
-bool suitsEngine(const Strided &box, const Ends &ends) {
-    const std::size_t unit = unitOf(box, {});
-    const bool scatters = ends.host == targetSide && box.dimension[0].step(targetSide) != box.width;
-    const bool isQuick = ends.areApart() ? box.width >= 64 || box.width / unit > 16 || scatters
-                                         : box.width >= 256 && unit <= 2;
-    return (isQuick || Mover::isSlight(box.width, box.rows())) && asVendorBox(box);
-}
+    // An engine takes a nanosecond for a row, however short, and does not mind odd addresses. A
+    // kernel takes its time by the access, and writes over the bus slowly where there are gaps.
+    bool suits(const Strided &box) const {
+        const std::size_t unit = unitOf(box, {});
+        const bool scatters =
+            ends.host == targetSide && box.dimension[0].step(targetSide) != box.width;
+        const bool isQuick = ends.areApart() ? box.width >= 64 || box.width / unit > 16 || scatters
+                                             : box.width >= 256 && unit <= 2;
+        if (!isQuick && !Mover::isSlight(box.width, box.rows())) {
+            return false;
+        }
+        const std::optional<backend::Box> whole = asVendorBox(box);
+        return whole && Mover::hasEvenPitches(*whole, traits);
+    }
 
-bool isBulk(const Line &line, const Ends &ends) {
-    return line.bytes >= bulkBytes(ends);
-}
+    // A call of its own costs such a copy little, and leaves the GPU to others.
+    bool isBulk(std::size_t bytes) const { return bytes >= (ends.areApart() ? 1 : 16) * mebibyte; }
+    bool isBulk(const Line &line) const { return isBulk(line.bytes); }
+    bool isBulk(const Strided &copy) const {
+        constexpr std::size_t manyRows = 8192;
+        return (isBulk(copy.volume()) || copy.rows() >= manyRows) &&
+               (copy.rank == 0 || suits(copy));
+    }
 
-bool isBulk(const Strided &box, const Ends &ends) {
-    constexpr std::size_t manyRows = 8192;
-    return (box.volume() >= bulkBytes(ends) || box.rows() >= manyRows) && suitsEngine(box, ends);
-}
-
-bool hasBulk(Cargo cargo, const Ends &ends) {
-    const auto matches = [&ends](const auto &copy) { return isBulk(copy, ends); };
-    return std::ranges::any_of(cargo.lines, matches) || std::ranges::any_of(cargo.boxes, matches);
-}
+    // Whether any copy's being bulk is as given.
+    bool findsAny(Cargo cargo, bool bulk) const {
+        const auto matches = [&](const auto &copy) { return isBulk(copy) == bulk; };
+        return std::ranges::any_of(cargo.lines, matches) ||
+               std::ranges::any_of(cargo.boxes, matches);
+    }
+};
 
 } // namespace
 
@@ -42,24 +50,21 @@ std::optional<std::ptrdiff_t> aliasOffsetOf(const Context &context, std::byte *p
     return offset;
 }
 
-bool Mover::wantsKernels(Cargo cargo, const Ends &ends) {
-    if (cargo.count() == 1) {
-        return cargo.lines.empty() && !suitsEngine(cargo.boxes.front(), ends);
-    }
-    const auto matches = [&ends](const auto &copy) { return isBulk(copy, ends); };
-    return !std::ranges::all_of(cargo.lines, matches) || !std::ranges::all_of(cargo.boxes, matches);
+bool Mover::wantsKernels(Cargo cargo, const Ends &ends, const Context &carrier) {
+    const Engine engine{ends, carrier.driver->traits};
+    return cargo.count() == 1 ? cargo.lines.empty() && !engine.suits(cargo.boxes.front())
+                              : engine.findsAny(cargo, false);
 }
 
 void Mover::move(Cargo cargo, const Ends &ends, const Queue &queue) {
+    const Engine engine{ends, queue.context().driver->traits};
     const auto moveByVendor = [&](const Strided &copy) { vendor_.copy(copy, ends, queue); };
-    if (!ends.allowsKernels || !wantsKernels(cargo, ends)) {
+    if (!ends.allowsKernels || !wantsKernels(cargo, ends, queue.context())) {
         cargo.forEach(moveByVendor);
-    } else if (hasBulk(cargo, ends)) {
+    } else if (engine.findsAny(cargo, true)) {
         Load rest;
         cargo.forEach([&](const Strided &copy) {
-            (copy.rank == 0 ? isBulk(copy.firstRow(), ends) : isBulk(copy, ends))
-                ? moveByVendor(copy)
-                : rest.add(copy);
+            engine.isBulk(copy) ? moveByVendor(copy) : rest.add(copy);
         });
         move(rest.cargo(), ends, queue);
     } else if (!moveByKernel(cargo, ends, queue)) {

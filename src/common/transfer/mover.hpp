@@ -24,8 +24,12 @@ public:
         return rows <= 2048 && width <= (std::size_t{256} << 10) / rows;
     }
 
+    static bool hasEvenPitches(const backend::Box &box, const backend::Traits &traits) {
+        return ((box.target.rowPitch | box.source.rowPitch) & (traits.pitchAlignment - 1)) == 0;
+    }
+
     // Whether any of it would go by kernel, given some.
-    static bool wantsKernels(Cargo cargo, const Ends &ends);
+    static bool wantsKernels(Cargo cargo, const Ends &ends, const Context &carrier);
 
     // Whether any shape is cheap there. The first call for a context may block.
     bool hasKernels(Context &context) {

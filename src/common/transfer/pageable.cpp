@@ -1,6 +1,7 @@
 #include "transfer/pageable.hpp"
 
 #include "base/scope_exit.hpp"
+#include "order/barrier.hpp"
 #include "transfer/conveyor.hpp"
 
 #include <bit>
@@ -56,17 +57,6 @@ void forEachVendorBox(const Strided &copy, const Visit &visit) {
                  [&](const Strided &part) { forEachVendorBox(simplified(part), visit); });
 }
 
-// Waits as a copy in the stream would: in a blocking stream, for the null stream too. Only the
-// event shows that, and only the wait for the stream spins or sleeps as the program has chosen.
-void awaitTurn(const Queue &user) {
-    OwnedEvent marker = makeEvent(user.context(), gpuEventDisableTiming);
-    const auto spared = user.context().spareCaptures();
-    user.record(marker.get());
-    user.synchronize();
-    synchronize(user.context(), marker.get());
-    marker.reset();
-}
-
 } // namespace
 
 PageableCopies::PageableCopies(const DeviceList &devices, ContextTable &contexts,
@@ -75,12 +65,13 @@ PageableCopies::PageableCopies(const DeviceList &devices, ContextTable &contexts
       mostThreads_(settings.copyThreads == 0 ? INT_MAX : settings.copyThreads), docks_(contexts),
       nearCpus_(devices.count()) {}
 
-void PageableCopies::copy(Cargo cargo, Side hostSide, Context &device, const Queue &user) {
+void PageableCopies::copy(Cargo cargo, const Ends &ends, Context &device, const Queue &user) {
+    const Side hostSide = ends.host.value();
     const bool isOnHost = device.driver->traits.onHost;
     if (isOnHost && !suitsVendor(cargo, hostSide)) {
         awaitTurn(user);
         copyWithCpu(cargo);
-    } else if (isOnHost || !convey(cargo, hostSide, device, user)) {
+    } else if (isOnHost || !convey(cargo, ends, device, user)) {
         copyByVendor(cargo, hostSide, device, user);
     }
 }
@@ -108,7 +99,8 @@ CpuSet PageableCopies::cpusNear(const Device &device) {
     return *cpus;
 }
 
-bool PageableCopies::convey(Cargo cargo, Side hostSide, Context &device, const Queue &user) {
+bool PageableCopies::convey(Cargo cargo, const Ends &ends, Context &device, const Queue &user) {
+    const Side hostSide = ends.host.value();
     const bool needsHelp = suitsVendor(cargo, hostSide);
     const bool isLarge = cargo.volume() >= leastSharedBytes;
     if (needsHelp && !isLarge) [[likely]] {
@@ -129,7 +121,7 @@ bool PageableCopies::convey(Cargo cargo, Side hostSide, Context &device, const Q
     if (slots == 0) {
         return false;
     }
-    Conveyor(mover_, *dock, slots, cargo, hostSide).run(team);
+    Conveyor(mover_, *dock, slots, cargo, ends).run(team);
     return true;
 }
 

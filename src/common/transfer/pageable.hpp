@@ -16,7 +16,7 @@ public:
 
     // The user's stream is not capturing, and may be of any context. The copy is ordered in it, and
     // the pageable side is done with on return.
-    void copy(Cargo cargo, Side hostSide, Context &device, const Queue &user);
+    void copy(Cargo cargo, const Ends &ends, Context &device, const Queue &user);
 
 private:
     // What a copy may ask of the crew.
@@ -29,7 +29,7 @@ private:
     Staffing staffingFor(Cargo cargo, Side hostSide, const Device &device);
     CpuSet cpusNear(const Device &device);
     // False, with nothing copied, if the vendor should do it after all.
-    bool convey(Cargo cargo, Side hostSide, Context &device, const Queue &user);
+    bool convey(Cargo cargo, const Ends &ends, Context &device, const Queue &user);
     void copyByVendor(Cargo cargo, Side hostSide, Context &device, const Queue &user);
 
     Crossings &crossings_;

@@ -1,5 +1,7 @@
 #include "transfer/planner.hpp"
 
+#include "order/barrier.hpp"
+
 namespace gpuabi {
 namespace {
 
@@ -92,10 +94,10 @@ void Planner::send(Cargo cargo, const Way &way, const Queue &user) {
         return staging_.copy(cargo, *way.carrier, *way.other, user);
     case Kind::pageable:
         user.refuseCapture(pageableCopy);
-        return pageable_.copy(cargo, way.ends.host.value(), *way.carrier, user);
+        return pageable_.copy(cargo, way.ends, *way.carrier, user);
     case Kind::withinPageable:
         user.refuseCapture(pageableCopy);
-        user.synchronize();
+        awaitTurn(user);
         return copyWithCpu(cargo);
     }
 }
@@ -104,7 +106,8 @@ void Planner::send(Cargo cargo, const Way &way, const Queue &user) {
 // is staged, since each side has to cross the bus in its own context.
 void Planner::sendToPeer(Cargo cargo, const Way &way, const Queue &user) {
     Ends ends = way.ends;
-    ends.allowsKernels = Mover::wantsKernels(cargo, ends) && mover_.hasKernels(*way.carrier) &&
+    ends.allowsKernels = Mover::wantsKernels(cargo, ends, *way.carrier) &&
+                         mover_.hasKernels(*way.carrier) &&
                          router_.secureForKernels(*way.carrier, *way.other);
     if (!ends.allowsKernels && needsReordering(cargo, ends)) {
         return way.carrierIsTarget ? staging_.copy(cargo, *way.carrier, *way.other, user)

@@ -26,6 +26,29 @@ void checkLooseRange(const Location &location, const Strided::Hull &hull, Side s
     }
 }
 
+// An address just outside an allocation passes for pageable, while the rest of the copy is inside.
+void checkPageableEnds(const Locator &locator, const Location &origin, const Strided::Hull &hull,
+                       Side side) {
+    for (std::byte *end : {hull.low, hull.low + hull.bytes - 1}) {
+        const Location there = end == origin.address ? origin : locator.locate(end);
+        if (there.room() > 0 && !there.mayContinue()) {
+            failOverrun(there, hull, side);
+        }
+    }
+}
+
+void checkEndsAreMapped(const Location &location, const Strided::Hull &hull, Side side) {
+    const backend::Memory &vendor = *location.context->driver->memory;
+    for (std::byte *end : {hull.low, hull.low + hull.bytes - 1}) {
+        if (end != location.address && vendor.identify(end) == 0 &&
+            vendor.identify(location.address) != 0) {
+            fail(gpuErrorInvalidValue, "the ", nameOf(side), "'s ", hull.bytes,
+                 " bytes leave mapped memory at ", static_cast<void *>(end),
+                 ". Check the size and the offset.");
+        }
+    }
+}
+
 } // namespace
 
 Location Ranges::locate(const void *address, Side side, Context *near) const {
@@ -42,6 +65,11 @@ void Ranges::checkSide(const Located &located, Side side, gpuMemAccessFlags acce
         locator_.checkMapped(hull.low, hull.bytes, access, nameOf(side));
     } else if (!located.isWithinAllocation(side)) {
         checkLooseRange(location, hull, side);
+        if (location.isPageable()) {
+            checkPageableEnds(locator_, location, hull, side);
+        }
+    } else if (mayHaveHoles(location)) [[unlikely]] {
+        checkEndsAreMapped(location, hull, side);
     }
 }
 
@@ -68,8 +96,9 @@ void Ranges::checkFill(Located &located) const {
     }
 }
 
-void Ranges::cut(Strided copy, Context &near,
+void Ranges::cut(Located rest, Context &near,
                  const std::function<void(const Located &)> &visit) const {
+    Strided &copy = rest.copy;
     for (;;) {
         const auto locateSide = [&](Side side) {
             const Strided::Hull hull = copy.hull(side);
@@ -79,7 +108,9 @@ void Ranges::cut(Strided copy, Context &near,
             }
             return location;
         };
-        const Located part{simplified(copy), {locateSide(targetSide), locateSide(sourceSide)}};
+        const Located part{simplified(copy),
+                           {locateSide(targetSide), locateSide(sourceSide)},
+                           rest.crossesBesideKernels};
         if (part.fits()) {
             return visit(part);
         }
@@ -91,9 +122,10 @@ void Ranges::cut(Strided copy, Context &near,
         if (count == 0) {
             failOverrun(part.at[side], copy.hull(side), side);
         }
-        const auto [first, rest] = copy.cutAt(index, count);
-        cut(first, near, visit);
-        copy = rest;
+        const auto [first, second] = copy.cutAt(index, count);
+        copy = first;
+        cut(rest, near, visit);
+        copy = second;
     }
 }
 

@@ -5,6 +5,11 @@
 
 namespace gpuabi {
 
+// For another library's virtual memory, the vendor gives the reserved range as the allocation.
+inline bool mayHaveHoles(const Location &location) {
+    return !location.followsGrant && location.allocation == nullptr && !location.isMapped();
+}
+
 // A copy, with the memory that each side lies in.
 struct Located {
     Strided copy;
@@ -48,13 +53,13 @@ public:
         if (located.fits()) [[likely]] {
             visit(located);
         } else {
-            cut(located.copy, near, visit);
+            cut(located, near, visit);
         }
     }
 
 private:
     void checkSide(const Located &located, Side side, gpuMemAccessFlags access) const;
-    void cut(Strided copy, Context &near, const std::function<void(const Located &)> &visit) const;
+    void cut(Located rest, Context &near, const std::function<void(const Located &)> &visit) const;
 
     const Locator &locator_;
 };

@@ -23,7 +23,8 @@ bool ShortWay::copyPageable(backend::Box line, gpuMemcpyKind kind, const Queue &
         return false;
     }
     const Location location = locator_.locate(host->address, &user.context());
-    if (!location.isPageable() || location.freed || user.isCapturing()) {
+    if (!location.isPageable() || location.freed ||
+        allocations_.find(host->address + bytes - 1).allocation != nullptr || user.isCapturing()) {
         return false;
     }
     host->pageable = true;

@@ -33,6 +33,7 @@ public:
         };
         // The bound on pitches rules out an overflow.
         return layers == 1 && Mover::isSlight(width, rows) &&
+               Mover::hasEvenPitches(box, user.context().driver->traits) &&
                std::max(box.target.rowPitch, box.source.rowPitch) <= UINT32_MAX &&
                withKind(rangeOf(box.target), rangeOf(box.source), user,
                         [&](gpuMemcpyKind) { user.copy(box); });

@@ -22,15 +22,18 @@ std::list<Tables::Table> Tables::take(std::size_t bytes, const Queue &queue) {
         return table.bytes >= bytes && (!table.lastUse || table.lastUse->isPassed());
     });
     const std::size_t size = std::bit_ceil(std::max(bytes, smallest));
+    // Small tables must not shut out a large one.
+    const bool mayAdd = (count_ < mostTables || size > largestBytes_) && bytes_ + size <= mostBytes;
     if (idle != tables_.end()) {
         taken.splice(taken.end(), tables_, idle);
-    } else if (count_ < mostTables && bytes_ + size <= mostBytes) {
+    } else if (mayAdd) {
         attempt([&] {
             OwnedMemory memory = allocatePinned(queue.context(), size, false);
             auto *alias = static_cast<std::byte *>(deviceAlias(queue.context(), memory.get()));
             taken.push_back({std::move(memory), size, alias});
             ++count_;
             bytes_ += size;
+            largestBytes_ = std::max(largestBytes_, size);
         });
     }
     return taken;

@@ -39,8 +39,9 @@ private:
 
     std::mutex mutex_;
     std::list<Table> tables_; // Used longest ago first.
-    std::size_t count_ = 0;   // These two include those that are taken.
+    std::size_t count_ = 0;   // These include those that are taken.
     std::size_t bytes_ = 0;
+    std::size_t largestBytes_ = 0;
 };
 
 } // namespace gpuabi

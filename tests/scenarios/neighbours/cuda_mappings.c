@@ -43,7 +43,21 @@ TEST(a_neighbours_pieces_are_not_overrun_unmapped_or_shared) {
     gpuIpcMemHandle_t handle;
     FAILS(gpuErrorInvalidValue, gpuMemcpyDtoD(foreign.at + 1, ours.at, ours.bytes));
     FAILS(gpuErrorInvalidValue, gpuMemset(foreign.at + 1, 0, foreign.bytes));
+    const ptrdiff_t strides[] = {8, 64};
+    const size_t rows = 4096;
+    FAILS(gpuErrorInvalidValue, gpuCopyStridedAsync(foreign.at + foreign.bytes - KiB, &strides[1],
+                                                    ours.at, &strides[0], &rows, 1, 8, NULL));
     FAILS(gpuErrorInvalidValue, gpuMemUnmap(foreign.at, foreign.bytes));
     FAILS(gpuErrorInvalidValue, gpuIpcGetMemHandle(&handle, foreign.at));
     CHECK_BUFFER(foreign);
+}
+
+TEST(a_plan_copies_from_each_of_a_neighbours_pieces) {
+    const Buffer foreign = foreignPieces();
+    Box boxes[PieceCount];
+    for (size_t i = 0; i < PieceCount; ++i) {
+        boxes[i] = rowsOf(newBuffer(DeviceMemory, 0, KiB), 8, foreign, 64, 8, 100);
+        boxes[i].source.offset = (PieceCount - 1 - i) * pieceBytes(0);
+    }
+    checkLaunch(planOf(boxes, PieceCount), boxes, PieceCount, newStream(0));
 }
