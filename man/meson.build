@@ -1,4 +1,11 @@
-written_pages = files('gpuabi-compilers.7', 'gpuabi-env.7', 'gpuabi-peer.7', 'gpuabi.1', 'gpuabi.7')
+written_pages = files(
+  'gpuabi-compilers.7',
+  'gpuabi-copy.7',
+  'gpuabi-env.7',
+  'gpuabi-peer.7',
+  'gpuabi.1',
+  'gpuabi.7',
+)
 install_man(written_pages)
 
 # The output is a folder, so that a new function needs no change here and no reconfiguring.

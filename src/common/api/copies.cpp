@@ -95,9 +95,6 @@ void finish(const Runtime &runtime, const Queue &queue, Order order) {
 // The box is not empty.
 [[gnu::noinline]] void plan(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Queue queue,
                             Order order) {
-    if (box.isLinear() && runtime.shortWay.copyPageable(box, kind, queue)) {
-        return;
-    }
     Located located = runtime.planner.ranges().locate(stridedOf(box), &queue.context());
     checkDirection(located, kind);
     // The null stream does not run beside the program's kernels, as a rule.
@@ -116,7 +113,8 @@ void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
     if (box.isEmpty()) {
         return;
     }
-    if (!runtime.shortWay.copy(box, queue)) {
+    if (!runtime.shortWay.copy(box, queue) &&
+        !(box.isLinear() && runtime.shortWay.copyPageable(box, kind, queue))) {
         plan(runtime, box, kind, queue, order);
     }
     finish(runtime, queue, order);
@@ -142,7 +140,8 @@ gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t byte
         if (bytes == 0) [[unlikely]] {
             return;
         }
-        if (!runtime.shortWay.copy(dst, src, bytes, queue)) [[unlikely]] {
+        if (!runtime.shortWay.copy(dst, src, bytes, queue) &&
+            !runtime.shortWay.copyPageable(rowOf(dst, src, bytes), kind, queue)) [[unlikely]] {
             plan(runtime, rowOf(dst, src, bytes), kind, queue, {stream});
         }
         runtime.observers.noteQueued(queue);

@@ -22,8 +22,8 @@ constexpr int leastNearCores = 4;
 // Costs to the vendor are given as the bytes that it copies in that time.
 constexpr std::size_t callCost = std::size_t{128} << 10;
 
-// NVIDIA's driver takes a third of a microsecond for a row of an odd width, or in a download, at an
-// odd pitch.
+// NVIDIA's driver takes a third of a microsecond for a row of over 16 bytes that has an odd width,
+// or in a download, an odd pitch.
 std::size_t rowCost(const Strided &box, Side hostSide) {
     const std::size_t unit = std::min<std::size_t>(std::bit_floor(box.width), 64);
     const auto isOdd = [unit](const Strided::Dimension &dimension) {
@@ -31,7 +31,7 @@ std::size_t rowCost(const Strided &box, Side hostSide) {
     };
     const bool isSlow = box.width % unit != 0 ||
                         (hostSide == targetSide && std::ranges::any_of(box.dimensions(), isOdd));
-    return isSlow ? 4096 : 32;
+    return isSlow && box.width > 16 ? 4096 : 32;
 }
 
 // Whether the vendor, which stages on one thread, is as fast as one thread of ours.
@@ -71,8 +71,16 @@ void PageableCopies::copy(Cargo cargo, const Ends &ends, Context &device, const 
     if (isOnHost && !suitsVendor(cargo, hostSide)) {
         awaitTurn(user);
         copyWithCpu(cargo);
-    } else if (isOnHost || !convey(cargo, ends, device, user)) {
-        copyByVendor(cargo, hostSide, device, user);
+    } else if (isOnHost || !convey(cargo, ends, suitsVendor(cargo, hostSide), device, user)) {
+        try {
+            copyByVendor(cargo, hostSide, device, user);
+        } catch (const Error &error) {
+            // NVIDIA's driver refuses some sound boxes that lie next to registered memory.
+            if (error.code() != gpuErrorInvalidValue || cargo.boxes.empty() ||
+                !convey(cargo, ends, false, device, user)) {
+                throw;
+            }
+        }
     }
 }
 
@@ -99,9 +107,9 @@ CpuSet PageableCopies::cpusNear(const Device &device) {
     return *cpus;
 }
 
-bool PageableCopies::convey(Cargo cargo, const Ends &ends, Context &device, const Queue &user) {
+bool PageableCopies::convey(Cargo cargo, const Ends &ends, bool needsHelp, Context &device,
+                            const Queue &user) {
     const Side hostSide = ends.host.value();
-    const bool needsHelp = suitsVendor(cargo, hostSide);
     const bool isLarge = cargo.volume() >= leastSharedBytes;
     if (needsHelp && !isLarge) [[likely]] {
         return false;

@@ -28,8 +28,9 @@ private:
 
     Staffing staffingFor(Cargo cargo, Side hostSide, const Device &device);
     CpuSet cpusNear(const Device &device);
-    // False, with nothing copied, if the vendor should do it after all.
-    bool convey(Cargo cargo, const Ends &ends, Context &device, const Queue &user);
+    // False, with nothing copied, if the vendor should do it after all: for want of slots or, where
+    // only help would make this faster, of threads.
+    bool convey(Cargo cargo, const Ends &ends, bool needsHelp, Context &device, const Queue &user);
     void copyByVendor(Cargo cargo, Side hostSide, Context &device, const Queue &user);
 
     Crossings &crossings_;

@@ -1,8 +1,20 @@
 #include "transfer/short_way.hpp"
 
 namespace gpuabi {
+namespace {
 
-bool ShortWay::copyPageable(backend::Box line, gpuMemcpyKind kind, const Queue &user) const {
+// The pages that this thread has lately found pageable. To ask a vendor again would add 5% to a
+// small copy. An entry may be stale, so it serves only where the program calls the memory the
+// host's, and the vendor's call then copes with whatever host memory it is.
+std::uintptr_t &pageableEntryFor(std::uintptr_t page) {
+    static constinit thread_local std::array<std::uintptr_t, 32> pages{};
+    return pages[page * goldenRatio >> 59];
+}
+
+} // namespace
+
+[[gnu::hot, gnu::flatten]] bool ShortWay::copyPageable(backend::Box line, gpuMemcpyKind kind,
+                                                       const Queue &user) const {
     constexpr std::size_t mostBytes = std::size_t{1} << 20;
     const std::size_t bytes = line.extent[backend::Box::bytes];
     if (bytes > mostBytes || kind == gpuMemcpyDeviceToDevice) {
@@ -19,17 +31,34 @@ bool ShortWay::copyPageable(backend::Box line, gpuMemcpyKind kind, const Queue &
     } else if (kind != gpuMemcpyHostToDevice && traits.downloadsBlock && isOnDevice(line.source)) {
         host = &line.target;
     }
-    if (host == nullptr || host->address == nullptr || wordOf(host->address) > SIZE_MAX - bytes) {
+    constexpr int pageBits = 12;
+    const std::uintptr_t page = host ? wordOf(host->address) >> pageBits : 0;
+    if (page == 0 || wordOf(host->address) > SIZE_MAX - bytes) {
         return false;
     }
-    const Location location = locator_.locate(host->address, &user.context());
-    if (!location.isPageable() || location.freed ||
-        allocations_.find(host->address + bytes - 1).allocation != nullptr || user.isCapturing()) {
+    for (const std::byte *end : {host->address, host->address + bytes - 1}) {
+        if (const auto found = allocations_.find(end); found.allocation || found.freed) {
+            return false;
+        }
+    }
+    std::uintptr_t &entry = pageableEntryFor(page);
+    if (entry != page || kind == gpuMemcpyDefault || kind == gpuMemcpyHostToHost) {
+        const Location location = locator_.locate(host->address, &user.context());
+        entry = location.isPageable() && !location.freed ? page : 0;
+    }
+    if (entry != page || user.isCapturing()) {
         return false;
     }
     host->pageable = true;
-    user.copy(line);
-    return true;
+    try {
+        user.copy(line);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorInvalidValue) {
+            throw;
+        }
+        entry = 0; // Perhaps it has been pinned in part, which is the planner's business.
+    }
+    return entry == page;
 }
 
 } // namespace gpuabi

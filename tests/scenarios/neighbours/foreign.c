@@ -96,6 +96,17 @@ TEST(a_copy_runs_past_the_end_of_a_neighbours_registration) {
     CHECK_ARRIVAL(host, ours);
 }
 
+TEST(a_copy_notices_that_a_neighbour_has_registered_what_was_pageable) {
+    const Buffer host = halfRegisteredBuffer();
+    const Buffer ours = newBuffer(DeviceMemory, 0, host.bytes);
+    VENDOR(unpin(host.at));
+    OK(gpuMemcpyDtoH(host.at, ours.at, host.bytes));
+    VENDOR(pin(host.at, host.bytes / 2, 0));
+    scribble(ours);
+    OK(gpuMemcpyDtoH(host.at, ours.at, host.bytes));
+    CHECK_ARRIVAL(host, ours);
+}
+
 TEST(what_a_neighbour_has_pinned_cannot_be_registered) {
     const Buffer pinned[] = {foreignBuffer(PinnedMemory, MiB), halfRegisteredBuffer()};
     FOR_EACH (foreign, pinned) {
