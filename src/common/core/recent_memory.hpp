@@ -44,9 +44,11 @@ public:
     const ForeignMemory *recall(const void *address) {
         std::uint8_t &hint = hints_[wordOf(address) * goldenRatio >> 56];
         if (!entries_[hint].contains(address)) [[unlikely]] {
-            const auto found = std::ranges::find_if(
-                entries_, [&](const ForeignMemory &entry) { return entry.contains(address); });
-            if (found == entries_.end()) {
+            auto *const used = entries_.begin() + std::min(remembered_, entries_.size());
+            const auto *found =
+                std::find_if(entries_.begin(), used,
+                             [&](const ForeignMemory &entry) { return entry.contains(address); });
+            if (found == used) {
                 return nullptr;
             }
             hint = static_cast<std::uint8_t>(found - entries_.begin());

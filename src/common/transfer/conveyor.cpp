@@ -19,7 +19,7 @@ constexpr std::size_t leastTrail = std::size_t{32} << 20;
 Side leaderOf(Cargo cargo, const Ends &ends, Mover &mover, Context &device) {
     const bool deviceCopes = cargo.boxes.empty() || !Mover::wantsKernels(cargo, ends, device) ||
                              (ends.allowsKernels && mover.hasKernels(device));
-    return deviceCopes ? ends.host.value() : opposite(ends.host.value());
+    return deviceCopes ? ends.hostSide() : opposite(ends.hostSide());
 }
 
 } // namespace

@@ -13,6 +13,8 @@ struct Ends {
     bool onTwoGpus = false;
     bool allowsKernels = true;
 
+    // For ends of which one is on the host.
+    Side hostSide() const { return host == targetSide ? targetSide : sourceSide; }
     bool areApart() const { return host || onTwoGpus; }
 
     auto operator<=>(const Ends &) const = default;

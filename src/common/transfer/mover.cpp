@@ -59,15 +59,14 @@ bool Mover::wantsKernels(Cargo cargo, const Ends &ends, const Context &carrier) 
 void Mover::move(Cargo cargo, const Ends &ends, const Queue &queue) {
     const Engine engine{ends, queue.context().driver->traits};
     const auto moveByVendor = [&](const Strided &copy) { vendor_.copy(copy, ends, queue); };
-    if (!ends.allowsKernels || !wantsKernels(cargo, ends, queue.context())) {
-        cargo.forEach(moveByVendor);
-    } else if (engine.findsAny(cargo, true)) {
+    const bool byKernel = ends.allowsKernels && wantsKernels(cargo, ends, queue.context());
+    if (byKernel && engine.findsAny(cargo, true)) {
         Load rest;
         cargo.forEach([&](const Strided &copy) {
             engine.isBulk(copy) ? moveByVendor(copy) : rest.add(copy);
         });
         move(rest.cargo(), ends, queue);
-    } else if (!moveByKernel(cargo, ends, queue)) {
+    } else if (!byKernel || !moveByKernel(cargo, ends, queue)) {
         cargo.forEach(moveByVendor);
     }
 }

@@ -66,7 +66,7 @@ PageableCopies::PageableCopies(const DeviceList &devices, ContextTable &contexts
       nearCpus_(devices.count()) {}
 
 void PageableCopies::copy(Cargo cargo, const Ends &ends, Context &device, const Queue &user) {
-    const Side hostSide = ends.host.value();
+    const Side hostSide = ends.hostSide();
     const bool isOnHost = device.driver->traits.onHost;
     if (isOnHost && !suitsVendor(cargo, hostSide)) {
         awaitTurn(user);
@@ -109,7 +109,7 @@ CpuSet PageableCopies::cpusNear(const Device &device) {
 
 bool PageableCopies::convey(Cargo cargo, const Ends &ends, bool needsHelp, Context &device,
                             const Queue &user) {
-    const Side hostSide = ends.host.value();
+    const Side hostSide = ends.hostSide();
     const bool isLarge = cargo.volume() >= leastSharedBytes;
     if (needsHelp && !isLarge) [[likely]] {
         return false;
