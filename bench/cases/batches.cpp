@@ -18,13 +18,30 @@ std::size_t scattered(std::size_t index, std::size_t count) {
     return index * 37 % count;
 }
 
+void queue(const Batch &batch, gpuStream_t stream) {
+    cli::check(gpuCopyBatchAsync(batch.targets.data(), batch.sources.data(), batch.bytes.data(),
+                                 batch.bytes.size(), stream));
+}
+
 /// A batch, with the memory that it copies.
 struct Workload {
     [[nodiscard]] Contender ours(const Race &race) const {
+        return {"gpuCopyBatchAsync", [this, stream = race.stream()] { queue(batch, stream); },
+                outcome};
+    }
+
+    /// The library remembers a few recent batches, so this starts at another copy each time.
+    [[nodiscard]] Contender oursAfresh(const Race &race) const {
+        constexpr std::size_t orderCount = 16;
+        std::vector<Batch> orders(orderCount);
+        const std::size_t count = batch.bytes.size();
+        for (std::size_t index = 0; index < orderCount * count; ++index) {
+            const std::size_t copy = (index / count + index) % count;
+            orders[index / count].add(batch.targets[copy], batch.sources[copy], batch.bytes[copy]);
+        }
         return {"gpuCopyBatchAsync",
-                [this, stream = race.stream()] {
-                    cli::check(gpuCopyBatchAsync(batch.targets.data(), batch.sources.data(),
-                                                 batch.bytes.data(), batch.bytes.size(), stream));
+                [orders, turn = std::size_t{0}, stream = race.stream()]() mutable {
+                    queue(orders[turn++ % orderCount], stream);
                 },
                 outcome};
     }
@@ -133,21 +150,29 @@ void measureMixedSizes(Session &session, const Race &race) {
 void measureBatches(Session &session) {
     const Race race(session);
     const Kernels kernels(session, race);
-    const auto rowOf = [&](const std::string &where, const Workload &work) {
-        const auto [ours, driver, empty] =
-            race.run(1, work.ours(race), work.drivers(race), kernels.emptyLaunch());
-        return CopyRow("Batch of 1,024 x 4 KiB in " + where, ours, {driver}).aimsWithin(2, empty);
+    const auto rowOf = [&](const std::string &where, const Workload &work, const Contender &ours) {
+        const auto [mine, driver, empty] =
+            race.run(1, ours, work.drivers(race), kernels.emptyLaunch());
+        return CopyRow("Batch of 1,024 x 4 KiB in " + where, mine, {driver}).aimsWithin(2, empty);
     };
-    rowOf("2 allocations", inTwoAllocations(race, std::vector(smallCopies, smallCopyBytes)))
-        .needsSpeedUp(100)
-        .addTo(session.table);
-    rowOf("2,048 allocations",
-          inManyAllocations(race, [] { return Buffer(Memory::device, smallCopyBytes); }))
+    const Workload two = inTwoAllocations(race, std::vector(smallCopies, smallCopyBytes));
+    rowOf("2 allocations", two, two.ours(race)).needsSpeedUp(100).addTo(session.table);
+
+    const Workload many =
+        inManyAllocations(race, [] { return Buffer(Memory::device, smallCopyBytes); });
+    rowOf("2,048 allocations", many, many.ours(race))
         .needsSpeedUp(100)
         .charted("1,024 copies of 4 KiB")
         .addTo(session.table);
-    rowOf("2,048 of the driver's allocations",
-          inManyAllocations(race, [&] { return Buffer(session.driver, smallCopyBytes); }))
+    rowOf("2,048 allocations, in a new order", many, many.oursAfresh(race))
+        .needsSpeedUp(100)
+        .addTo(session.table);
+
+    const std::string theirs = "2,048 of the driver's allocations";
+    const Workload foreign =
+        inManyAllocations(race, [&] { return Buffer(session.driver, smallCopyBytes); });
+    rowOf(theirs, foreign, foreign.ours(race)).needsSpeedUp(10).addTo(session.table);
+    rowOf(theirs + ", in a new order", foreign, foreign.oursAfresh(race))
         .needsSpeedUp(10)
         .addTo(session.table);
 }

@@ -5,6 +5,8 @@
 #include "harness/pinned_memory.hpp"
 #include "units.hpp"
 
+#include <cstdlib>
+
 namespace gpuabi::bench {
 namespace {
 
@@ -67,6 +69,8 @@ private:
 } // namespace
 
 void measureStagingMemory(Session &session) {
+    // Or writing the test data would pin the slots for pageable copies, which have their own bound.
+    setenv("GPUABI_COPY_THREADS", "off", 1);
     const std::size_t copyBytes = session.scale.largeCopyBytes / 8;
     const std::size_t driverBytes = driverOwnPinnedBytes(session, copyBytes);
     const auto addRow = [&](const std::string &work, std::size_t processBytes,

@@ -113,8 +113,7 @@ void copy(Runtime &runtime, const Box &box, gpuMemcpyKind kind, Order order) {
     if (box.isEmpty()) {
         return;
     }
-    if (!runtime.shortWay.copy(box, queue) &&
-        !(box.isLinear() && runtime.shortWay.copyPageable(box, kind, queue))) {
+    if (!runtime.shortWay.copy(box, queue) && !runtime.shortWay.copyPageable(box, kind, queue)) {
         plan(runtime, box, kind, queue, order);
     }
     finish(runtime, queue, order);

@@ -81,6 +81,16 @@ void Locator::extend(Location &mapped, std::size_t span) const {
     }
 }
 
+std::optional<ForeignMemory> Locator::askVendor(backend::Driver &driver,
+                                                const void *address) const {
+    if (variables_.find(static_cast<const std::byte *>(address)) ||
+        mappings_.find(address).reserved) {
+        return std::nullopt;
+    }
+    const auto facts = driver.memory->describe(address);
+    return facts ? std::optional(ForeignMemory{&driver, *facts}) : std::nullopt;
+}
+
 Location Locator::locateExactly(const void *address) const {
     Location location = locate(address);
     if (location.allocation && location.allocation->isStale()) {

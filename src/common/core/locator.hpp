@@ -70,6 +70,10 @@ public:
     // owner of memory that the vendor assigns only to its device.
     Location locate(const void *address, Context *near = nullptr) const;
 
+    // For an address in none of our allocations, of which a caller meets too many to remember them.
+    // Empty unless it is another library's memory, on this back end.
+    std::optional<ForeignMemory> askVendor(backend::Driver &driver, const void *address) const;
+
     // For queries, which have time to rule out a stale record. An address past the end of an
     // allocation is unknown.
     Location locateExactly(const void *address) const;

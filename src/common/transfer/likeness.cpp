@@ -59,8 +59,11 @@ private:
 
 namespace {
 
-bool isPlain(const Location &location) {
-    return location.type == gpuMemoryTypeDevice && location.followsGrant;
+constexpr std::size_t shortRun = 16;
+
+// For a location, or a vendor's facts.
+bool isPlain(const auto &memory) {
+    return memory.type == gpuMemoryTypeDevice && memory.followsGrant;
 }
 
 } // namespace
@@ -76,7 +79,9 @@ Likeness::Likeness(const Location &model, const void *given, Finders finders, co
 
 std::size_t Likeness::lengthOfRun(const void *const *addresses,
                                   std::span<const std::size_t> sizes) {
+    constexpr std::size_t fetchedTogether = 32;
     Memory memory = first_;
+    std::size_t fetchedUntil = 0;
     for (std::size_t position = 0; position < sizes.size(); ++position) {
         const void *address = addresses[position];
         const std::size_t bytes = sizes[position];
@@ -90,6 +95,13 @@ std::size_t Likeness::lengthOfRun(const void *const *addresses,
                 continue;
             }
         }
+        // Look-ups that follow one another closely wait for their cache misses together.
+        if (position >= fetchedUntil && position >= shortRun) {
+            fetchedUntil = std::min(position + fetchedTogether, sizes.size());
+            for (const void *ahead : std::span(addresses + position, addresses + fetchedUntil)) {
+                __builtin_prefetch(finders_.allocations.find(ahead).allocation);
+            }
+        }
         memory = context_ ? lookUp(address, position) : Memory();
         if (!contains(memory, address, bytes)) {
             return position;
@@ -99,7 +111,10 @@ std::size_t Likeness::lengthOfRun(const void *const *addresses,
 }
 
 Likeness::Memory Likeness::lookUp(const void *address, std::size_t position) {
-    Allocation *allocation = finders_.allocations.find(address).allocation;
+    const auto [allocation, freed, withheld] = finders_.allocations.find(address);
+    if (withheld) {
+        return {};
+    }
     if (allocation == nullptr) {
         constexpr int largePageBits = 21;
         Memory &confirmed = confirmed_[(wordOf(address) >> largePageBits) % confirmed_.size()];
@@ -128,11 +143,11 @@ Likeness::Memory Likeness::lookUpForeign(const void *address, std::size_t positi
             return known.memory;
         }
     }
-    const Location location = finders_.locator.locate(address, &user_.context());
-    if (!isPlain(location) || location.context != context_) {
+    const auto foreign = finders_.locator.askVendor(*context_->driver, address);
+    if (!foreign || !isPlain(foreign->facts) || !foreign->mayBelongTo(*context_)) {
         return {};
     }
-    const Known known{{location.base, location.size}, location.identity().vendors};
+    const Known known{{foreign->facts.base, foreign->facts.size}, foreign->facts.id};
     if (known.id != 0) {
         remember(position, known);
     }
@@ -141,8 +156,7 @@ Likeness::Memory Likeness::lookUpForeign(const void *address, std::size_t positi
 
 // A short run would only push out a long one.
 void Likeness::remember(std::size_t position, const Known &known) {
-    constexpr std::size_t firstWorthIt = 16;
-    if (position < firstWorthIt || position >= Run::longest) {
+    if (position < shortRun || position >= Run::longest) {
         return;
     }
     if (run_ == nullptr) {

@@ -13,26 +13,32 @@ std::uintptr_t &pageableEntryFor(std::uintptr_t page) {
 
 } // namespace
 
-[[gnu::hot, gnu::flatten]] bool ShortWay::copyPageable(backend::Box line, gpuMemcpyKind kind,
+[[gnu::hot, gnu::flatten]] bool ShortWay::copyPageable(backend::Box box, gpuMemcpyKind kind,
                                                        const Queue &user) const {
     constexpr std::size_t mostBytes = std::size_t{1} << 20;
-    const std::size_t bytes = line.extent[backend::Box::bytes];
-    if (bytes > mostBytes || kind == gpuMemcpyDeviceToDevice) {
+    constexpr std::size_t mostRows = 16; // The vendor is slow with some kinds of row.
+    const bool isSmall =
+        box.isLinear() ? box.volume() <= mostBytes
+                       : box.extent[backend::Box::rows] <= mostRows && isSlightPlane(box, user);
+    if (!isSmall || kind == gpuMemcpyDeviceToDevice) {
         return false;
     }
     const auto isOnDevice = [&](const backend::Box::Side &side) {
-        return placeOf(side.address, bytes, user) == Place::device;
+        return placeOf(side.address, rangeOf(box, side).bytes, user) == Place::device;
     };
     const backend::Traits &traits = user.context().driver->traits;
     backend::Box::Side *host = nullptr;
-    if (kind != gpuMemcpyDeviceToHost && bytes <= traits.bufferedUploadBytes &&
-        isOnDevice(line.target)) {
-        host = &line.source;
-    } else if (kind != gpuMemcpyHostToDevice && traits.downloadsBlock && isOnDevice(line.source)) {
-        host = &line.target;
+    if (kind != gpuMemcpyDeviceToHost && box.volume() <= traits.bufferedUploadBytes &&
+        isOnDevice(box.target)) {
+        host = &box.source;
+    } else if (kind != gpuMemcpyHostToDevice && traits.downloadsBlock && isOnDevice(box.source)) {
+        host = &box.target;
+    } else {
+        return false;
     }
     constexpr int pageBits = 12;
-    const std::uintptr_t page = host ? wordOf(host->address) >> pageBits : 0;
+    const std::uintptr_t page = wordOf(host->address) >> pageBits;
+    const std::size_t bytes = rangeOf(box, *host).bytes;
     if (page == 0 || wordOf(host->address) > SIZE_MAX - bytes) {
         return false;
     }
@@ -51,7 +57,7 @@ std::uintptr_t &pageableEntryFor(std::uintptr_t page) {
     }
     host->pageable = true;
     try {
-        user.copy(line);
+        user.copy(box);
     } catch (const Error &error) {
         if (error.code() != gpuErrorInvalidValue) {
             throw;

@@ -22,25 +22,16 @@ public:
 
     // The box is not empty.
     bool copy(const backend::Box &box, const Queue &user) const {
-        using backend::Box;
-        const auto [width, rows, layers] = box.extent;
         if (box.isLinear()) {
-            return copy(box.target.address, box.source.address, width, user);
+            return copy(box.target.address, box.source.address, box.volume(), user);
         }
-        const auto rangeOf = [&box](const Box::Side &side) {
-            return Range{side.address,
-                         (box.extent[Box::rows] - 1) * side.rowPitch + box.extent[Box::bytes]};
-        };
-        // The bound on pitches rules out an overflow.
-        return layers == 1 && Mover::isSlight(width, rows) &&
-               Mover::hasEvenPitches(box, user.context().driver->traits) &&
-               std::max(box.target.rowPitch, box.source.rowPitch) <= UINT32_MAX &&
-               withKind(rangeOf(box.target), rangeOf(box.source), user,
+        return isSlightPlane(box, user) &&
+               withKind(rangeOf(box, box.target), rangeOf(box, box.source), user,
                         [&](gpuMemcpyKind) { user.copy(box); });
     }
 
-    // For a small line with pageable memory, where the vendor is done with that on return.
-    bool copyPageable(backend::Box line, gpuMemcpyKind kind, const Queue &user) const;
+    // For a small copy with pageable memory, where the vendor is done with that on return.
+    bool copyPageable(backend::Box box, gpuMemcpyKind kind, const Queue &user) const;
 
 private:
     enum class Place { host, device, managed, elsewhere };
@@ -49,6 +40,19 @@ private:
         const void *address;
         std::size_t bytes;
     };
+
+    // The bound on pitches rules out an overflow in its ranges.
+    static bool isSlightPlane(const backend::Box &box, const Queue &user) {
+        const auto [width, rows, layers] = box.extent;
+        return layers == 1 && Mover::isSlight(width, rows) &&
+               Mover::hasEvenPitches(box, user.context().driver->traits) &&
+               std::max(box.target.rowPitch, box.source.rowPitch) <= UINT32_MAX;
+    }
+
+    static Range rangeOf(const backend::Box &plane, const backend::Box::Side &side) {
+        const auto [width, rows, layers] = plane.extent;
+        return {side.address, (rows - 1) * side.rowPitch + width};
+    }
 
     template <class Submit>
     bool withKind(Range target, Range source, const Queue &user, const Submit &submit) const {
