@@ -6,6 +6,14 @@ enum { Bytes = 8192, Rows = 6 };
 /* More than a kernel's arguments hold. */
 enum { ManyEntries = 250, ManyBoxes = 30 };
 
+/* On HIP each process would compile them, so there only the first scenario does. */
+static void startWithKernels(void) {
+    if (!firstBackendIs(gpuBackendHip)) {
+        set("GPUABI_COPY_KERNELS", "on");
+    }
+    OK(gpuSetDevice(0));
+}
+
 static Box reversalOf(Buffer target, Buffer source, size_t rows) {
     return rowsOf(target, 32, source, -24, 16, rows);
 }
@@ -44,12 +52,12 @@ SWEEP(a_box_without_kernels, &vendorCalls, &heapAllocations) {
 
 SWEEP(a_staged_box, &vendorCalls, &heapAllocations, &mappings) {
     set("GPUABI_PEER", "staged");
-    OK(gpuSetDevice(0));
+    startWithKernels();
     copyStrided(reversalBetween(0, 1, ManyEntries), newStream(0));
 }
 
 SWEEP(boxes_to_and_from_pageable_memory, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(0));
+    startWithKernels();
     const Buffer host = newBuffer(PageableMemory, 1, Bytes);
     const Buffer memory = newBuffer(DeviceMemory, 1, Bytes);
     gpuStream_t stream = newStream(1);
@@ -64,7 +72,7 @@ static void copyBatch(const Batch *batch, gpuStream_t stream) {
 }
 
 SWEEP(a_batch_of_several_routes, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(0));
+    startWithKernels();
     const Buffer source = newBuffer(DeviceMemory, 1, Bytes);
     const Buffer targets[] = {newBuffer(DeviceMemory, 1, Bytes), newBuffer(PinnedMemory, 1, Bytes),
                               newBuffer(PageableMemory, 1, Bytes)};
@@ -79,7 +87,7 @@ SWEEP(a_batch_of_several_routes, &vendorCalls, &heapAllocations) {
 }
 
 SWEEP(a_batch_with_a_table, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(0));
+    startWithKernels();
     const Box box = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));
     gpuStream_t stream = newStream(1);
     for (int round = 0; round < 2; ++round) {
@@ -103,7 +111,7 @@ static const Box *manyBoxesOn(int device) {
 }
 
 SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(0));
+    startWithKernels();
     const Box *boxes = manyBoxesOn(1);
     const size_t count = fewUnlessKernels(ManyBoxes);
     gpuStream_t stream = newStream(1);
@@ -127,7 +135,7 @@ SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) 
 }
 
 SWEEP(a_graph_with_tables, &vendorCalls, &heapAllocations) {
-    OK(gpuSetDevice(0));
+    startWithKernels();
     const Box *boxes = manyBoxesOn(1);
     const size_t count = fewUnlessKernels(ManyBoxes);
     const Box rows = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));
