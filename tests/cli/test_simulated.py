@@ -107,7 +107,7 @@ class Benchmark(CommandTest):
                               verdicts.pop("Copies while a kernel fills the GPU"))
                 unbatched = [work for work in verdicts if "no batched copies" in verdicts[work]]
                 self.assertEqual(len(unbatched), 6)
-                self.assertEqual(len(verdicts), 74)
+                self.assertEqual(len(verdicts), 76)
                 judged = [work for work in verdicts if verdicts[work] in {"met", "**missed**"}]
                 self.assertEqual(len(judged), 65)
 

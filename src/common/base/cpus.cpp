@@ -52,8 +52,8 @@ int findQuota() {
     const std::string memberships = textOf("/proc/self/cgroup");
     for (const std::string_view line : split(memberships, "\n")) {
         const std::size_t start = std::min(line.find('/'), line.size());
-        if (line.starts_with("0::") || std::ranges::count(split(line.substr(0, start), ":,"),
-                                                          std::string_view("cpu")) != 0) {
+        if (line.starts_with("0::") ||
+            std::ranges::count(split(line.substr(0, start), ":,"), std::string_view("cpu")) != 0) {
             for (auto group = line.substr(start); !group.empty();
                  group = group.substr(0, group.rfind('/'))) {
                 least = std::min(least, quotaOfGroup(group));
