@@ -94,18 +94,18 @@ TEST(many_small_tables_leave_room_for_a_large_one) {
 
 /* A kernel would wait for room on a full GPU, where the vendor's twin does not. */
 TEST(a_2d_copy_crosses_the_bus_with_no_kernel_except_in_the_null_stream) {
-    enum { Rows = 16384 };
+    const size_t rows = 16384;
     startCounting("all");
-    const Buffer field = newBuffer(DeviceMemory, 0, 32 * Rows);
-    const Buffer faces[] = {newBuffer(PinnedMemory, 0, 8 * Rows),
-                            newBuffer(PageableMemory, 0, 8 * Rows)};
+    const Buffer field = newBuffer(DeviceMemory, 0, 32 * rows);
+    const Buffer faces[] = {newBuffer(PinnedMemory, 0, 8 * rows),
+                            newBuffer(PageableMemory, 0, 8 * rows)};
     gpuStream_t streams[] = {newStream(0), NULL};
     FOR_EACH (face, faces) {
         FOR_EACH (stream, streams) {
-            const Box box = rowsOf(*face, 8, field, 32, 8, Rows);
+            const Box box = rowsOf(*face, 8, field, 32, 8, rows);
             scribble(field);
             newCalls();
-            OK(gpuMemcpy2DAsync(face->at, 8, field.at, 32, 8, Rows, gpuMemcpyDefault, *stream));
+            OK(gpuMemcpy2DAsync(face->at, 8, field.at, 32, 8, rows, gpuMemcpyDefault, *stream));
             const Calls calls = newCalls();
             CHECK_EQ(calls.launches + calls.copies, 1);
             if (*stream != NULL || face->kind == PinnedMemory) {
