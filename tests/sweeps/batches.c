@@ -6,14 +6,6 @@ enum { Bytes = 8192, Rows = 6 };
 /* More than a kernel's arguments hold. */
 enum { ManyEntries = 250, ManyBoxes = 30 };
 
-/* On HIP each process would compile them, so there only the first scenario does. */
-static void startWithKernels(void) {
-    if (!firstBackendIs(gpuBackendHip)) {
-        set("GPUABI_COPY_KERNELS", "on");
-    }
-    OK(gpuSetDevice(0));
-}
-
 static Box reversalOf(Buffer target, Buffer source, size_t rows) {
     return rowsOf(target, 32, source, -24, 16, rows);
 }
@@ -52,12 +44,12 @@ SWEEP(a_box_without_kernels, &vendorCalls, &heapAllocations) {
 
 SWEEP(a_staged_box, &vendorCalls, &heapAllocations, &mappings) {
     set("GPUABI_PEER", "staged");
-    startWithKernels();
+    OK(gpuSetDevice(0));
     copyStrided(reversalBetween(0, 1, ManyEntries), newStream(0));
 }
 
 SWEEP(boxes_to_and_from_pageable_memory, &vendorCalls, &heapAllocations) {
-    startWithKernels();
+    OK(gpuSetDevice(0));
     const Buffer host = newBuffer(PageableMemory, 1, Bytes);
     const Buffer memory = newBuffer(DeviceMemory, 1, Bytes);
     gpuStream_t stream = newStream(1);
@@ -72,7 +64,7 @@ static void copyBatch(const Batch *batch, gpuStream_t stream) {
 }
 
 SWEEP(a_batch_of_several_routes, &vendorCalls, &heapAllocations) {
-    startWithKernels();
+    OK(gpuSetDevice(0));
     const Buffer source = newBuffer(DeviceMemory, 1, Bytes);
     const Buffer targets[] = {newBuffer(DeviceMemory, 1, Bytes), newBuffer(PinnedMemory, 1, Bytes),
                               newBuffer(PageableMemory, 1, Bytes)};
@@ -87,7 +79,7 @@ SWEEP(a_batch_of_several_routes, &vendorCalls, &heapAllocations) {
 }
 
 SWEEP(a_batch_with_a_table, &vendorCalls, &heapAllocations) {
-    startWithKernels();
+    OK(gpuSetDevice(0));
     const Box box = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));
     gpuStream_t stream = newStream(1);
     for (int round = 0; round < 2; ++round) {
@@ -111,7 +103,7 @@ static const Box *manyBoxesOn(int device) {
 }
 
 SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) {
-    startWithKernels();
+    OK(gpuSetDevice(0));
     const Box *boxes = manyBoxesOn(1);
     const size_t count = fewUnlessKernels(ManyBoxes);
     gpuStream_t stream = newStream(1);
@@ -135,7 +127,7 @@ SWEEP(a_plan_that_grows_until_it_needs_a_table, &vendorCalls, &heapAllocations) 
 }
 
 SWEEP(a_graph_with_tables, &vendorCalls, &heapAllocations) {
-    startWithKernels();
+    OK(gpuSetDevice(0));
     const Box *boxes = manyBoxesOn(1);
     const size_t count = fewUnlessKernels(ManyBoxes);
     const Box rows = reversalBetween(1, 1, fewUnlessKernels(ManyEntries));

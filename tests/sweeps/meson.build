@@ -40,12 +40,6 @@ sweep_env = default_settings + on_sim_cuda + {
   'HIP_FORWARDER': hip_forwarder.full_path(),
 }
 
-# Loading the copy kernels adds trials to each opening of a context, and a sanitizer is slow. Under
-# one, only the scenarios that use the kernels turn them on.
-if get_option('b_sanitize') != 'none'
-  sweep_env += no_copy_kernels
-endif
-
 # The first back end is the one under test. Trials on HIP share a process, which starts only once.
 sweep_machines = [
   {
