@@ -5,6 +5,7 @@ Usage: test_install.py MESON BUILD-FOLDER COMPILER [OTHER-COMPILER ITS-HEADER-FO
 
 import os
 import re
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,21 @@ MESON, BUILD, COMPILER, *OTHER = sys.argv[1:]
 MANUAL = (ROOT / "man/gpuabi-fortran.7").read_text()
 SCRATCH = tempfile.TemporaryDirectory()
 STAGE, MOVED = Path(SCRATCH.name, "stage"), Path(SCRATCH.name, "moved")
+LIBRARY_SOURCE = """real function total()
+    use gpuabi
+    real, pointer :: u(:)
+    real :: back(4)
+    call gpuAllocate(u, upper=4, source=32.0)
+    call gpuCopy(back, u)
+    call gpuDeallocate(u)
+    total = sum(back)
+end function
+"""
+USER_PROJECT = """project(user Fortran)
+find_package(halo REQUIRED)
+add_executable(user main.f90)
+target_link_libraries(user halo::halo)
+"""
 
 
 def from_manual(start):
@@ -102,6 +118,30 @@ def builds_by_cmake():
     run([folder / "build/client"], env=alone)
 
 
+def exports_a_library():
+    """The library is held to Fortran 2008, in both ways that CMake has, and its C to C90."""
+    library, user = new_project("library"), new_project("user")
+    installed = Path(SCRATCH.name, "installed")
+    (library / "halo.f90").write_text(LIBRARY_SOURCE)
+    (library / "haloConfig.cmake").write_text(from_manual("include(CMakeFindDependencyMacro)"))
+    options = [f"-DCMAKE_Fortran_COMPILER={COMPILER}", f"-DCMAKE_INSTALL_PREFIX={installed}"]
+    project = from_manual("project(halo")
+    if "gfortran" in COMPILER:
+        options += ["-DCMAKE_Fortran_FLAGS=-std=f2008", "-DCMAKE_C_FLAGS=-Werror"]
+        project = "add_compile_options(-std=f2008)\nset(CMAKE_C_STANDARD 90)\n" + project
+    result = configure(library, project, *options)
+    expect(result.returncode == 0, result.stderr)
+    run(["cmake", "--build", library / "build", "--target", "install"])
+
+    # The export must not depend on the library's build folder.
+    shutil.rmtree(library)
+    (user / "main.f90").write_text("real, external :: total\nprint '(f0.1)', total()\nend\n")
+    result = configure(user, USER_PROJECT, *options[:2])
+    expect(result.returncode == 0, result.stderr)
+    run(["cmake", "--build", user / "build"])
+    gives_the_sum(user / "build/user", env={**os.environ, "LD_LIBRARY_PATH": ""})
+
+
 def cmake_refuses(request, words):
     folder = new_project(request.split()[0])
     project = f"project(p NONE)\nfind_package(gpuabi {request} REQUIRED)\n"
@@ -117,6 +157,7 @@ with SCRATCH:
             ("the recipe, with another compiler", builds_by_the_recipe),
             ("a shim for another compiler is noticed", notices_the_wrong_header),
             ("CMake, for Fortran and C", builds_by_cmake),
+            ("CMake, for a Fortran 2008 library with a package", exports_a_library),
             ("CMake refuses a later version", cmake_refuses, "1.99", "compatible with requested"),
             ("CMake refuses fortran without the language", cmake_refuses, "COMPONENTS fortran",
              "the language Fortran enabled"),
