@@ -32,6 +32,26 @@ public_headers = files('gpuabi.h') + topic_headers
 install_headers('gpuabi.h')
 install_headers(topic_headers, subdir: 'gpuabi')
 
+# A program may have its own dim3 or __host__, so gpuabi.h includes none of these. They declare no
+# part of the API, and the generator does not read them.
+install_headers(
+  'gpuabi/language/qualifiers.h',
+  'gpuabi/language/vector_functions.h',
+  'gpuabi/language/vector_types.h',
+  subdir: 'gpuabi/language',
+)
+install_headers(
+  'gpuabi/ported/cuda.h',
+  'gpuabi/ported/cuda_runtime.h',
+  'gpuabi/ported/cuda_runtime_api.h',
+  'gpuabi/ported/driver_types.h',
+  'gpuabi/ported/hip_runtime.h',
+  'gpuabi/ported/hip_runtime_api.h',
+  'gpuabi/ported/sdk.h',
+  'gpuabi/ported/vector_types.h',
+  subdir: 'gpuabi/ported',
+)
+
 # -B keeps Python's bytecode out of the source tree.
 generate = [python, '-B', files('../tools/generate.py')]
 generator_modules = files(

@@ -12,8 +12,11 @@
 
 #include "copies.h"
 #include "devices.h"
+#include "errors.h"
 #include "kernels.h"
+#include "memory.h"
 #include "native.h"
+#include "properties.h"
 
 #if defined(__CUDACC__) || defined(__HIP__)
 extern "C++" {
@@ -332,6 +335,35 @@ static gpuError_t gpuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kern
 }
 
 #undef GPUABI_RUNTIME
+
+/*
+ * A function that is both __host__ and __device__ may make these calls under nvcc. On the device
+ * they go to CUDA's device runtime, which needs relocatable device code, as CUDA's own calls do.
+ */
+#if defined(__CUDA_ARCH__) && defined(__NVCC_DIAG_PRAGMA_SUPPORT__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20040 /* A __host__ function is redeclared for the device. */
+#define GPUABI_ON_DEVICE(Result, name, parameters, ...)                                            \
+    extern "C" __host__ __device__ inline Result gpu##name parameters {                            \
+        return static_cast<Result>(cuda##name(__VA_ARGS__));                                       \
+    }
+GPUABI_ON_DEVICE(gpuError_t, Malloc, (void **ptr, size_t bytes), ptr, bytes)
+GPUABI_ON_DEVICE(gpuError_t, Free, (void *ptr), ptr)
+GPUABI_ON_DEVICE(gpuError_t, GetDevice, (int *device), device)
+GPUABI_ON_DEVICE(gpuError_t, GetDeviceCount, (int *count), count)
+GPUABI_ON_DEVICE(gpuError_t, DeviceGetAttribute, (int *value, gpuDeviceAttr attribute, int device),
+                 value, static_cast<cudaDeviceAttr>(attribute), device)
+GPUABI_ON_DEVICE(gpuError_t, DeviceGetCacheConfig, (gpuFuncCache * config),
+                 reinterpret_cast<cudaFuncCache *>(config))
+GPUABI_ON_DEVICE(gpuError_t, DeviceGetLimit, (size_t *value, gpuLimit limit), value,
+                 static_cast<cudaLimit>(limit))
+GPUABI_ON_DEVICE(gpuError_t, GetLastError, ())
+GPUABI_ON_DEVICE(gpuError_t, PeekAtLastError, ())
+GPUABI_ON_DEVICE(const char *, GetErrorName, (gpuError_t code), static_cast<cudaError_t>(code))
+GPUABI_ON_DEVICE(const char *, GetErrorString, (gpuError_t code), static_cast<cudaError_t>(code))
+#undef GPUABI_ON_DEVICE
+#pragma nv_diagnostic pop
+#endif
 
 } // extern "C++"
 #endif

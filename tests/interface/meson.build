@@ -45,6 +45,7 @@ interface_scripts = {
   'layers': {},
   'locks': {'args': [lock_order]},
   'manual': {'args': [function_pages]},
+  'ported': {},
   'vendors': {},
 }
 

@@ -11,7 +11,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 INCLUDE = ROOT / "include"
-HEADERS = sorted(INCLUDE.rglob("*.h"))
+ALL_HEADERS = sorted(INCLUDE.rglob("*.h"))
+HEADERS = [path for path in ALL_HEADERS if path.parent in (INCLUDE, INCLUDE / "gpuabi")]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 
 

@@ -1,6 +1,6 @@
 """The header compiles without a warning in every language mode that it promises."""
 
-from support import HEADERS, HERE, INCLUDE, WARNINGS, attempt, expect, report, run
+from support import ALL_HEADERS, HERE, INCLUDE, WARNINGS, attempt, expect, report, run
 
 FLAGS = ["-fsyntax-only", "-pedantic", "-Wshadow", "-Wundef", *WARNINGS, f"-I{INCLUDE}"]
 C_STANDARDS = ["c99", "c11", "c17"]
@@ -12,7 +12,7 @@ def compiles(compiler, standard, source):
 
 
 def each_header_stands_alone():
-    for header in HEADERS:
+    for header in ALL_HEADERS:
         run(["cc", "-std=c99", *FLAGS, "-include", header, "-xc", "-"], input="int declaration;\n")
 
 

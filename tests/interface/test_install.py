@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import HEADERS, HERE, INCLUDE, ROOT, WARNINGS
+from support import ALL_HEADERS, HERE, INCLUDE, ROOT, WARNINGS
 from support import declared_functions, expect, expect_same, folder_of, install, report, run
 
 MESON, BUILD, *COMPILER = sys.argv[1:]
@@ -19,7 +19,7 @@ MESON, BUILD, *COMPILER = sys.argv[1:]
 def has_the_headers(destination):
     folder = folder_of("gpuabi.h", destination)
     found = [str(path.relative_to(folder)) for path in folder.rglob("*.h")]
-    expect_same(found, [str(path.relative_to(INCLUDE)) for path in HEADERS])
+    expect_same(found, [str(path.relative_to(INCLUDE)) for path in ALL_HEADERS])
 
 
 def has_the_manual(destination):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from . import version_script
 from .model import Function
-from .parser import parse
+from .parser import api_headers, parse
 
 # So that a record is the same on every machine.
 PLAIN = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--no-architecture",
@@ -33,7 +33,7 @@ class Headers:
     def __init__(self, include: Path, scratch: Path) -> None:
         self._include = include
         self._scratch = scratch
-        self._interface = parse(sorted(include.rglob("*.h")))
+        self._interface = parse(api_headers(include))
 
     def values(self, language: str = "c") -> list[str]:
         prints = "".join(f'printf("{each} %ld\\n", (long){each});\n'

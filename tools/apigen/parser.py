@@ -147,6 +147,11 @@ class _Header:
         _declare(self.interface.types, name, type_, where)
 
 
+def api_headers(include: Path) -> list[Path]:
+    """gpuabi.h and its topics. The headers in deeper folders declare no part of the API."""
+    return sorted([include / "gpuabi.h", *include.glob("gpuabi/*.h")])
+
+
 def parse(headers: list[Path]) -> Interface:
     interface = Interface()
     all_headers = {path.resolve() for path in headers}
