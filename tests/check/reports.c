@@ -1,6 +1,7 @@
 /* How a report gets out, whatever it is about. */
 #include "both_forms.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -24,6 +25,7 @@ __attribute__((noinline)) static void freeTwice(bool faulty) {
 }
 
 TEST(each_call_has_its_line_even_behind_an_overload) {
+    SKIP_IF(dlopen("libdw.so.1", RTLD_LAZY) == NULL, "libdw is not installed");
     const char *report = reportsOf(freeTwice, true);
     checkReport(report,
                 SAYING("double free", "(freeTwice)", "(freeTwice)", "(allocateThroughOverload)"));
@@ -61,6 +63,7 @@ static void freeTwiceOnSmallStack(bool faulty) {
 }
 
 TEST(inlined_calls_are_followed_and_a_small_stack_is_enough) {
+    SKIP_IF(dlopen("libdw.so.1", RTLD_LAZY) == NULL, "libdw is not installed");
     const char *report = reportsOf(freeTwiceOnSmallStack, true);
     checkReport(report, SAYING("double free",
                                scopedText("reports.c:%d, inlined at /", linesOfInlinedFree[0]),
