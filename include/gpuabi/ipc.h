@@ -58,11 +58,10 @@ GPUABI_API gpuError_t gpuIpcGetMemHandle(gpuIpcMemHandle_t *handle, void *ptr);
  * @retval gpuErrorInvalidDevice This process has no device that can open it.
  * @retval gpuErrorInvalidValue `flags` has an unknown bit.
  * @blocking Waits only for the proof on a pair's first use.
- * @backends NVIDIA's driver packs allocations of less than 2 MiB together. While one context of a
- *     GPU has such an allocation open, another context or split part of that GPU may be refused a
- *     second one from the same process, with gpuErrorInvalidResourceHandle. Host devices need to
- *     see the other process in `/proc`. Where that is hidden, a stale handle of a GPU is left for
- *     the vendor to notice.
+ * @backends As in CUDA, only one context of an NVIDIA GPU at a time can have memory of a given
+ *     process open. Another context or split part of that GPU gets gpuErrorInvalidResourceHandle,
+ *     unless the very allocation is open already. Host devices need to see the other process in
+ *     `/proc`. Where that is hidden, a stale handle of a GPU is left for the vendor to notice.
  * @twin cudaIpcOpenMemHandle, hipIpcOpenMemHandle
  * @see gpuIpcGetMemHandle, gpuIpcCloseMemHandle
  * @since 1.0

@@ -123,7 +123,10 @@ void *SharedMemory::openIn(Context &context, const IpcDescriptor &descriptor) {
     auto entry = std::map<void *, Opened>{{nullptr, {}}}.extract(nullptr);
 
     std::unique_lock lock(mutex_);
-    awaitClosesBeside(context, descriptor, lock);
+    closed_.wait(lock, [&] {
+        return std::ranges::none_of(
+            closing_, [&](const Import &each) { return each.excludes(descriptor, context); });
+    });
     // The program has not named the owner's context, and so cannot know to keep a reset apart from
     // this call.
     const TeardownLatch::Hold hold = context.holdUntilTeardown();
@@ -184,20 +187,13 @@ const Context *SharedMemory::Import::contextBeside(const Context &other) const {
     return found != further.end() ? found->first : nullptr;
 }
 
-// A vendor counts repeated opens within a context, but refuses a second context of the same GPU. So
-// a close that is under way in such a context must finish first.
-void SharedMemory::awaitClosesBeside(const Context &context, const IpcDescriptor &descriptor,
-                                     std::unique_lock<Mutex<LockRank::sharedMemory>> &lock) {
-    closed_.wait(lock, [&] {
-        return std::ranges::none_of(closing_, [&](const Import &each) {
-            const Context *other = each.isOf(descriptor) ? each.contextBeside(context) : nullptr;
-            return other != nullptr && other != &context;
-        });
-    });
+bool SharedMemory::Import::excludes(const IpcDescriptor &descriptor, const Context &opener) const {
+    const Context *other = exporter == descriptor.exports.nonce ? contextBeside(opener) : nullptr;
+    return other != nullptr && other != &opener;
 }
 
-// NVIDIA's driver packs small allocations into blocks, and maps a block in only one context of a
-// GPU. We do not fall back to that context, since its end would then take memory from another.
+// We do not fall back to the context that is in the way, since its end would then take memory from
+// another.
 OwnedMemory SharedMemory::map(const IpcDescriptor &descriptor, const Context &context) const {
     try {
         return {
@@ -205,17 +201,12 @@ OwnedMemory SharedMemory::map(const IpcDescriptor &descriptor, const Context &co
             [&](backend::Driver &driver) { return driver.memorySharing->open(descriptor.name); },
             [](backend::Driver &driver, void *base) { driver.memorySharing->close(base); }};
     } catch (const Error &error) {
-        const auto isRival = [&](const Import &each) {
-            const Context *other = each.contextBeside(context);
-            return each.exporter == descriptor.exports.nonce && other != nullptr &&
-                   other != &context;
-        };
+        const auto isRival = [&](const Import &each) { return each.excludes(descriptor, context); };
         if (error.code() == gpuErrorInvalidResourceHandle &&
-            (std::ranges::any_of(imports_, isRival) || std::ranges::any_of(closing_, isRival))) {
+            std::ranges::any_of(imports_, isRival)) {
             fail(error.code(),
                  "another context of this GPU has memory of the same process open, and the vendor "
-                 "refuses this one. Open small allocations in one context of a GPU, or share "
-                 "allocations of at least 2 MiB.");
+                 "allows only one. Open all of a process's memory in one context of each GPU.");
         }
         throw;
     }

@@ -47,6 +47,8 @@ private:
         }
         // Returns the context in which it is mapped on the same GPU as `other`, or null.
         const Context *contextBeside(const Context &other) const;
+        // NVIDIA's driver lets only one context of a GPU at a time have a process's memory open.
+        bool excludes(const IpcDescriptor &descriptor, const Context &opener) const;
     };
 
     struct Opened {
@@ -57,8 +59,6 @@ private:
     void *openAtHome(const IpcDescriptor &descriptor);
     Context &contextFor(const IpcDescriptor &descriptor);
     void *openIn(Context &context, const IpcDescriptor &descriptor);
-    void awaitClosesBeside(const Context &context, const IpcDescriptor &descriptor,
-                           std::unique_lock<Mutex<LockRank::sharedMemory>> &lock);
     OwnedMemory map(const IpcDescriptor &descriptor, const Context &context) const;
     Import &import(const IpcDescriptor &descriptor, Context &context);
     void forget(const Context &context);

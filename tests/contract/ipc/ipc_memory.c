@@ -82,22 +82,21 @@ static void openInAnotherContext(void *data) {
     } else {
         CHECK_EQ(backendOf(share->opener), gpuBackendCuda);
         CHECK_EQ(gpuGetLastError(), gpuErrorInvalidResourceHandle);
-        CHECK_CONTAINS(message, "share allocations of at least 2 MiB");
+        CHECK_CONTAINS(message, "in one context of each GPU");
     }
     OK(gpuCtxPopCurrent(NULL));
 }
 
-/* On NVIDIA's GPUs small allocations lie in one block, which only one context of a GPU can open. */
-BACKEND_TEST(a_second_context_opens_a_large_neighbour_and_is_told_why_not_a_small_one) {
+BACKEND_TEST(a_second_context_opens_a_neighbour_or_is_told_why_not) {
     meetPartner();
     Share first = shareOf(newBuffer(DeviceMemory, device, SharedBytes), 0);
-    Share small = shareOf(newBuffer(DeviceMemory, device, SharedBytes), 0);
-    Share large = shareOf(newBuffer(DeviceMemory, device, 2 * MiB), 0);
+    Share second = shareOf(newBuffer(DeviceMemory, device, 2 * MiB), 0);
     IN_PARTNER(openAndCompare, &first);
-    IN_PARTNER(openInAnotherContext, &small);
-    IN_PARTNER(openInAnotherContext, &large);
-    CHECK(large.opened != NULL);
+    IN_PARTNER(openInAnotherContext, &second);
     IN_PARTNER(compare, &first);
+    IN_PARTNER(closeOnce, &first);
+    IN_PARTNER(openInAnotherContext, &second);
+    CHECK(second.opened != NULL);
 }
 
 static void linger(void *started) {

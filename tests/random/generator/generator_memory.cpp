@@ -50,11 +50,15 @@ void Generator::allocate() {
     write(shapes_.whole(id));
 }
 
-// On HIP 5, some streams cannot use another process's memory.
+// On HIP 5, some streams cannot use another process's memory. NVIDIA's driver opens it in only one
+// context of a GPU.
 Buffer::Kind Generator::anyKind(ContextId context) {
     using enum Buffer::Kind;
-    if (mix_.has(Operation::ipc) && !machine_.runsHip5(program_.contexts[context].device) &&
-        dice_.oneIn(12)) {
+    const auto [owner, isPrimary] = program_.contexts[context];
+    const bool mayOpen = machine_.backendOf(owner) == gpuBackendCuda
+                             ? isPrimary && machine_.firstPartOf(owner) == owner
+                             : !machine_.runsHip5(owner);
+    if (mix_.has(Operation::ipc) && mayOpen && dice_.oneIn(12)) {
         return imported;
     }
     constexpr std::array rarer{managed, pinned, pinned, registered, pageable, pageable};
@@ -151,7 +155,7 @@ void Generator::compare(const Region &row) {
 }
 
 // The second process records the stream's event, which it can do only within that back end. It
-// keeps to one context of each GPU, since NVIDIA's driver opens small allocations in no second one.
+// keeps to one context of each GPU, since NVIDIA's driver opens its memory in no second one.
 void Generator::lend() {
     Buffers lendable = withinReach(buffers_);
     std::erase_if(lendable, [this](BufferId id) { return kindOf(id) != Buffer::Kind::device; });

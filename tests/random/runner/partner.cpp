@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstring>
@@ -52,8 +51,7 @@ void answer(Message &it) {
     expect(gpuSetDevice(it.device));
     switch (it.request) {
     case Message::Request::allocate:
-        // Two contexts of one of NVIDIA's GPUs cannot both open smaller allocations.
-        expect(gpuMalloc(&it.memory, std::max(it.bytes, std::size_t{2} << 20)));
+        expect(gpuMalloc(&it.memory, it.bytes));
         return expect(gpuIpcGetMemHandle(&it.memoryHandle, it.memory));
     case Message::Request::free:
         return expect(gpuFree(it.memory));

@@ -9,28 +9,15 @@
 namespace rig::cuda {
 namespace {
 
-bool isOpenOn(int gpu, const SharedMemoryName &name) {
+bool isOpenElsewhereOnGpu(const Context &opener, const SharedMemoryName &name) {
+    const auto isFromSameGpu = [&](const Import &other) {
+        return other.name.pages.process == name.pages.process && other.name.gpu == name.gpu;
+    };
     return std::ranges::any_of(driver().contexts, [&](const auto &entry) {
         const Context &context = *entry.second;
-        return context.gpu == gpu && std::ranges::count(context.imports, name, &Import::name) != 0;
+        return &context != &opener && context.gpu == opener.gpu &&
+               std::ranges::any_of(context.imports, isFromSameGpu);
     });
-}
-
-// The real driver packs small allocations into blocks of 2 MiB, and maps a block in only one
-// context of a GPU. Here any two of them share one.
-bool hasNeighbourOpenBeside(const Context &opener, const Import &wanted) {
-    const auto isSmall = [](const Import &import) {
-        return machine().memory.find(import.base)->size < (std::size_t{2} << 20);
-    };
-    const auto isNeighbour = [&](const Import &other) {
-        return other.name.pages.process == wanted.name.pages.process &&
-               other.name.gpu == wanted.name.gpu && isSmall(other);
-    };
-    return isSmall(wanted) && std::ranges::any_of(driver().contexts, [&](const auto &entry) {
-               const Context &context = *entry.second;
-               return &context != &opener && context.gpu == opener.gpu &&
-                      std::ranges::any_of(context.imports, isNeighbour);
-           });
 }
 
 void requireReachable(Link link, bool mayEnablePeer) {
@@ -49,7 +36,7 @@ Address openImport(Context &context, const SharedMemoryName &name, bool mayEnabl
         ++known->opens;
         return known->base;
     }
-    require(!isOpenOn(context.gpu, name), CUDA_ERROR_MAP_FAILED);
+    require(!isOpenElsewhereOnGpu(context, name), CUDA_ERROR_INVALID_HANDLE);
     const Link link{context.gpu, static_cast<int>(name.gpu)};
     if (link.from != link.to) {
         requireReachable(link, mayEnablePeer);
@@ -58,10 +45,6 @@ Address openImport(Context &context, const SharedMemoryName &name, bool mayEnabl
     require(allocation != nullptr, CUDA_ERROR_INVALID_HANDLE);
     allocation->admit(context.gpu);
     Import &opened = context.imports.emplace_back(name, allocation->base);
-    if (hasNeighbourOpenBeside(context, opened)) {
-        closeImport(context, opened.base);
-        throw Failure{CUDA_ERROR_INVALID_HANDLE};
-    }
     if (link.from != link.to) {
         opened.enabled.emplace(link);
     }
