@@ -107,23 +107,37 @@ gpuError_t call(const char *name, Body body, AtExit atExit = AtExit::fail, Tell 
                                                  const char *call,
                                                  const std::exception &failure) noexcept;
 
+// The stream that a call puts its work in, and whether the call then waits for that work.
+struct Submission {
+    constexpr Submission(gpuStream_t stream, bool blocks = false)
+        : stream(stream), blocks(blocks) {}
+
+    gpuStream_t stream;
+    bool blocks;
+};
+
+inline constexpr Submission blocking{nullptr, true};
+
 // Wraps the body of a call that puts work in a stream. Programs seldom read the status of each call
 // in a capture, so a failure makes the end of the capture fail too.
 template <class Body>
-auto inStream(const char *name, gpuStream_t stream, Body body) {
-    return [name, stream, body](Runtime &runtime, auto observers) {
+auto inStream(const char *name, Submission submission, Body body) {
+    return [name, submission, body](Runtime &runtime, auto observers) {
+        if (!submission.blocks) {
+            runtime.streams.noteQueuedWork(submission.stream);
+        }
         try {
             return runBody(body, runtime, observers);
         } catch (const std::exception &failure) {
-            spoilCaptureIn(runtime, stream, name, failure);
+            spoilCaptureIn(runtime, submission.stream, name, failure);
             throw;
         }
     };
 }
 
 template <class Body>
-gpuError_t callInStream(const char *name, gpuStream_t stream, Body body) {
-    return call(name, inStream(name, stream, body));
+gpuError_t callInStream(const char *name, Submission submission, Body body) {
+    return call(name, inStream(name, submission, body));
 }
 
 // Works as call() does, for a free or a destroy, which succeeds while the process is exiting.

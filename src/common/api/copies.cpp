@@ -9,13 +9,6 @@ using namespace gpuabi;
 
 namespace {
 
-struct Submission {
-    gpuStream_t stream;
-    bool blocks = false;
-};
-
-constexpr Submission blocking{nullptr, true};
-
 // One side of a pitched copy, as the program has given it.
 struct Corner {
     const void *address;
@@ -136,7 +129,7 @@ void checkKind(gpuMemcpyKind kind) {
 template <class Describe>
 gpuError_t callToCopy(const char *name, gpuMemcpyKind kind, Submission submission,
                       Describe describe) {
-    return callInStream(name, submission.stream, [&](Runtime &runtime, auto observers) {
+    return callInStream(name, submission, [&](Runtime &runtime, auto observers) {
         const auto copy = describe();
         checkKind(kind);
         const Stream stream(runtime.streams.resolve(submission.stream));
@@ -164,7 +157,7 @@ gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t byte
 [[gnu::flatten, gnu::hot]] gpuError_t queueCopy(void *dst, const void *src, size_t bytes,
                                                 gpuMemcpyKind kind, gpuStream_t stream,
                                                 const char *name) {
-    return callToCopy(name, kind, {stream}, [=] { return contiguousCopy(dst, src, bytes); });
+    return callToCopy(name, kind, stream, [=] { return contiguousCopy(dst, src, bytes); });
 }
 
 [[gnu::flatten]] gpuError_t copy2D(const char *name, const Corner &target, const Corner &source,
@@ -181,7 +174,7 @@ gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *parms, Submission su
 
 gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t width, size_t height,
                 Submission submission) {
-    return callInStream(name, submission.stream, [&](Runtime &runtime, auto observers) {
+    return callInStream(name, submission, [&](Runtime &runtime, auto observers) {
         const StridedCopy plane = planeOf({dst, pitch}, {dst, pitch}, width, height);
         const Stream stream(runtime.streams.resolve(submission.stream));
         if (plane.isEmpty()) {
@@ -242,7 +235,7 @@ gpuError_t gpuMemcpy2D(void *dst, size_t dstPitch, const void *src, size_t srcPi
 
 gpuError_t gpuMemcpy2DAsync(void *dst, size_t dstPitch, const void *src, size_t srcPitch,
                             size_t width, size_t height, gpuMemcpyKind kind, gpuStream_t stream) {
-    return copy2D(__func__, {dst, dstPitch}, {src, srcPitch}, width, height, kind, {stream});
+    return copy2D(__func__, {dst, dstPitch}, {src, srcPitch}, width, height, kind, stream);
 }
 
 gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms) {
@@ -250,7 +243,7 @@ gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms) {
 }
 
 gpuError_t gpuMemcpy3DAsync(const gpuMemcpy3DParms *parms, gpuStream_t stream) {
-    return copy3D(__func__, parms, {stream});
+    return copy3D(__func__, parms, stream);
 }
 
 gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
@@ -258,7 +251,7 @@ gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
 }
 
 gpuError_t gpuMemsetAsync(void *dst, int value, size_t bytes, gpuStream_t stream) {
-    return fill(__func__, dst, bytes, value, bytes, 1, {stream});
+    return fill(__func__, dst, bytes, value, bytes, 1, stream);
 }
 
 gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height) {
@@ -267,5 +260,5 @@ gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t 
 
 gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
                             gpuStream_t stream) {
-    return fill(__func__, dst, pitch, value, width, height, {stream});
+    return fill(__func__, dst, pitch, value, width, height, stream);
 }

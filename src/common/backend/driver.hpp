@@ -62,8 +62,8 @@ struct Traits {
     bool loadsWait = false;
     // An upload from pageable memory of up to this size has read its source when it returns.
     std::size_t bufferedUploadBytes = 0;
-    // An upload of up to this size from pinned memory may be read by the call itself, although the
-    // null stream orders other streams' work before it.
+    // An upload of one row of up to this size from pinned memory may be read by the call itself,
+    // although the null stream orders other streams' work before it.
     std::size_t earlyPinnedReadBytes = 0;
     // A download to pageable memory has ended when it returns.
     bool downloadsBlock = false;

@@ -27,7 +27,7 @@ FastPath::copyPageable(const StridedCopy &pitched, gpuMemcpyKind kind, const Str
         return false;
     }
     const auto isOnDevice = [&](Side side) {
-        return placeOf(pitched.bounds(side), side, stream) == Place::device;
+        return placeOf(pitched.bounds(side), stream) == Place::device;
     };
     const backend::Traits &traits = stream.context().driver->traits;
     const bool isUpload = kind != gpuMemcpyDeviceToHost &&

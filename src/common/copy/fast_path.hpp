@@ -14,9 +14,9 @@ namespace gpuabi {
 // one, it queues nothing and returns false, and the planner takes over.
 class FastPath {
 public:
-    FastPath(ContextTable &contexts, const Allocations &allocations,
+    FastPath(ContextTable &contexts, const StreamTable &streams, const Allocations &allocations,
              const PointerResolver &resolver, const PeerLinks &peerLinks)
-        : contexts_(contexts), allocations_(allocations), resolver_(resolver),
+        : contexts_(contexts), streams_(streams), allocations_(allocations), resolver_(resolver),
           peerLinks_(peerLinks) {}
 
     // These two are for one row, or a few, in memory that the stream's context reaches by itself.
@@ -73,11 +73,11 @@ private:
     template <class Submit>
     bool withKind(Bounds target, Bounds source, const Stream &stream, bool blocks,
                   const Submit &submit) const {
-        const Place to = placeOf(target, targetSide, stream);
+        const Place to = placeOf(target, stream);
         if (to == Place::elsewhere) [[unlikely]] {
             return false;
         }
-        const Place from = placeOf(source, sourceSide, stream);
+        const Place from = placeOf(source, stream);
         if (from == Place::elsewhere || (from == Place::host && to == Place::host)) [[unlikely]] {
             return false;
         }
@@ -87,8 +87,11 @@ private:
                 return false;
             }
         }
-        if (blocks && from == Place::host) {
+        if (from == Place::host && blocks) {
             stream.awaitWritersOfPinnedSource();
+        } else if (from == Place::host &&
+                   DmaCopies::wouldReadEarly(source.bytes, stream, streams_)) {
+            return false;
         }
         submit(kindOf(to, from));
         return true;
@@ -109,47 +112,39 @@ private:
         return static_cast<gpuMemcpyKind>(static_cast<int>(to) + 2 * static_cast<int>(from));
     }
 
-    // Pinned memory serves all contexts of its back end. But in the null stream the vendor may read
-    // another context's too early, which the planner prevents.
-    static bool takesOthersPinned(Side side, const Stream &stream) {
-        return side == targetSide || !stream.isNull() ||
-               stream.context().driver->traits.earlyPinnedReadBytes == 0;
-    }
-
-    Place placeOf(Bounds bounds, Side side, const Stream &stream) const {
+    Place placeOf(Bounds bounds, const Stream &stream) const {
         Allocation *ours = allocations_.find(bounds.low).allocation;
         if (ours == nullptr) {
-            return placeOfForeign(bounds, side, stream);
+            return placeOfForeign(bounds, stream);
         }
         if (!contains(ours->memoryAround(bounds.low), bounds.low, bounds.bytes)) [[unlikely]] {
             return Place::elsewhere;
         }
         if (ours->shape.context != &stream.context()) [[unlikely]] {
-            return placeInOtherContext(*ours, side, stream);
+            return placeInOtherContext(*ours, stream);
         }
         return placeOf(ours->type());
     }
 
     // Memory that this thread has not met lately is left to the planner, which asks the vendors.
-    static Place placeOfForeign(Bounds bounds, Side side, const Stream &stream) {
+    static Place placeOfForeign(Bounds bounds, const Stream &stream) {
         const ForeignMemory *memory = RecentMemory::ofThisThread().recall(bounds.low);
         if (memory == nullptr || memory->isAlias() || memory->driver != stream.context().driver)
             [[unlikely]] {
             return Place::elsewhere;
         }
         const backend::MemoryFacts &facts = memory->facts;
-        const bool reached = (facts.type == gpuMemoryTypeHost && takesOthersPinned(side, stream)) ||
-                             memory->mayBelongTo(stream.context());
+        const bool reached =
+            facts.type == gpuMemoryTypeHost || memory->mayBelongTo(stream.context());
         return reached && contains({facts.base, facts.size}, bounds.low, bounds.bytes)
                    ? placeOf(facts.type)
                    : Place::elsewhere;
     }
 
-    [[gnu::noinline]] Place placeInOtherContext(Allocation &allocation, Side side,
-                                                Stream stream) const {
-        const bool serves = allocation.isOnHost() &&
-                            allocation.shape.context->driver == stream.context().driver &&
-                            takesOthersPinned(side, stream);
+    // Pinned memory serves all contexts of its back end.
+    [[gnu::noinline]] Place placeInOtherContext(Allocation &allocation, Stream stream) const {
+        const bool serves =
+            allocation.isOnHost() && allocation.shape.context->driver == stream.context().driver;
         return serves && noteUseIfLive(allocation, stream.ref()) ? Place::host : Place::elsewhere;
     }
 
@@ -189,6 +184,7 @@ private:
     }
 
     ContextTable &contexts_;
+    const StreamTable &streams_;
     const Allocations &allocations_;
     const PointerResolver &resolver_;
     const PeerLinks &peerLinks_;

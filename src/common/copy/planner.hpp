@@ -26,11 +26,12 @@ struct RoutedBatch {
 
 class Planner {
 public:
-    Planner(const DeviceList &devices, ContextTable &contexts, const PointerResolver &resolver,
-            const Captures &captures, HelperPool &helpers, CrossContextSync &crossSync,
-            PeerLinks &peerLinks, OverlappingCopies::Buffers buffers, const Settings &settings)
+    Planner(const DeviceList &devices, ContextTable &contexts, const StreamTable &streams,
+            const PointerResolver &resolver, const Captures &captures, HelperPool &helpers,
+            CrossContextSync &crossSync, PeerLinks &peerLinks, OverlappingCopies::Buffers buffers,
+            const Settings &settings)
         : bounds_(resolver), captures_(captures), crossSync_(crossSync), peerLinks_(peerLinks),
-          copier_(contexts, captures, helpers, settings.copyKernels),
+          copier_(contexts, streams, captures, helpers, settings.copyKernels),
           pageable_(devices, helpers, crossSync, copier_, settings),
           capturedPageable_(captures, crossSync, copier_), staged_(helpers, copier_),
           scratch_(helpers), overlapping_(bounds_, std::move(buffers)) {}

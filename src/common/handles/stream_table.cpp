@@ -67,11 +67,27 @@ StreamRef StreamTable::resolveImplicit(gpuStream_t stream) const {
         failUnknown(stream);
     }
     Context &context = current_.implicit();
-    return stream == gpuStreamPerThread ? perThreadStreamOf(context) : legacyOf(context);
+    if (stream != gpuStreamPerThread) {
+        return legacyOf(context);
+    }
+    note(hasBlockingStreams);
+    return perThreadStreamOf(context);
+}
+
+// A stream of ours that is not in the table is a helper stream, and those never block.
+bool StreamTable::mayBeBlocking(StreamRef stream) const {
+    if (isImplicit(stream.native) || !stream.ours) {
+        return true;
+    }
+    const std::shared_ptr<MadeStream> made = ownerOf(stream.native);
+    return made && (made->flags & gpuStreamNonBlocking) == 0;
 }
 
 gpuStream_t StreamTable::create(Context &context, unsigned flags, int priority) {
     destroyDrained(busyStreamsToAsk);
+    if ((flags & gpuStreamNonBlocking) == 0) {
+        note(hasBlockingStreams);
+    }
     priority = offeredPriority(context, priority);
     if (gpuStream_t spare = reuse(context, flags, priority)) {
         return spare;
@@ -110,6 +126,7 @@ void StreamTable::borrow(gpuStream_t stream, Device &device) {
         fail(gpuErrorInvalidDevice, "the stream is not on device ", device.id,
              ". Name the device that it was made on.");
     }
+    note(hasBlockingStreams);
     table_.borrow(*context, stream);
 }
 

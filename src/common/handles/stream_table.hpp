@@ -42,6 +42,20 @@ public:
     // ended.
     std::shared_ptr<MadeStream> ownerOf(gpuStream_t stream) const { return table_.ownerOf(stream); }
 
+    // Call this for a stream that is about to get work which the caller will not wait for.
+    void noteQueuedWork(gpuStream_t stream) {
+        if (wordOf(stream) <= wordOf(gpuStreamLegacy)) {
+            note(nullStreamHasWork);
+        }
+    }
+
+    // Says whether the null stream may order other streams' work before this one's. It can only
+    // once the program has used both a null stream and a blocking stream.
+    bool isOrderedImplicitly(const StreamRef &stream) const {
+        return uses_.load(std::memory_order_relaxed) == (nullStreamHasWork | hasBlockingStreams) &&
+               mayBeBlocking(stream);
+    }
+
     gpuStream_t create(Context &context, unsigned flags, int priority);
     // The caller must verify all contexts first, since the vendor may have given the handles of a
     // lost context to new streams.
@@ -61,6 +75,15 @@ public:
     std::optional<std::vector<StreamRef>> unownedIn(Context &context, gpuStream_t named) const;
 
 private:
+    enum Use : unsigned { nullStreamHasWork = 1, hasBlockingStreams = 2 };
+
+    void note(Use use) const {
+        if ((uses_.load(std::memory_order_relaxed) & use) == 0) [[unlikely]] {
+            uses_ |= use;
+        }
+    }
+
+    [[gnu::noinline]] bool mayBeBlocking(StreamRef stream) const;
     StreamRef resolveImplicit(gpuStream_t stream) const;
     gpuStream_t reuse(Context &context, unsigned flags, int priority);
     void removeAllIn(const Context &context);
@@ -68,6 +91,7 @@ private:
     ContextTable &contexts_;
     CurrentContext &current_;
     ObjectTable<gpuStream_t, MadeStream> table_;
+    mutable std::atomic<unsigned> uses_{0};
     // This is taken before the table's lock, so that a busy stream is always found either in the
     // table or in `draining_`.
     mutable Mutex<LockRank::retiredStreams> retiredMutex_;

@@ -210,22 +210,32 @@ BACKEND_TEST(the_null_stream_and_blocking_streams_wait_for_each_other) {
     }
 }
 
+static void checkUploadFollowsWriter(Buffer pinned, gpuStream_t writer, gpuStream_t reader,
+                                     int device) {
+    const Buffer source = newBuffer(DeviceMemory, device, pinned.bytes);
+    const Buffer target = newBuffer(DeviceMemory, device, pinned.bytes);
+    const Box upload = rowsOf(target, 0, pinned, 0, pinned.bytes, 1);
+    for (Way way = StridedWay; way <= WayCount; ++way) {
+        noteStep("%zu bytes pinned by device %d, in stream %p by %s", pinned.bytes, pinned.device,
+                 (void *)reader, way < WayCount ? callOf(way) : "gpuMemcpyAsync");
+        scribble(source);
+        holdUntilAwaited(writer);
+        queueCopy(pinned, source, writer);
+        OK(way < WayCount
+               ? submitBox(way, &upload, reader)
+               : gpuMemcpyAsync(target.at, pinned.at, pinned.bytes, gpuMemcpyDefault, reader));
+        OK(gpuStreamSynchronize(reader));
+        CHECK_ARRIVAL(target, pinned);
+    }
+}
+
 BACKEND_TEST(so_does_a_small_upload_of_pinned_memory_that_the_other_writes) {
     const Buffer pinned[] = {newBuffer(PinnedMemory, device, KiB),
-                             newBuffer(PinnedMemory, nextDevice(device), KiB)};
-    const Buffer source = newBuffer(DeviceMemory, device, KiB);
-    const Buffer target = newBuffer(DeviceMemory, device, KiB);
-    gpuStream_t streams[] = {newBlockingStream(device), NULL};
+                             newBuffer(PinnedMemory, nextDevice(device), KiB - 1)};
+    gpuStream_t blocking = newBlockingStream(device);
     FOR_EACH (middle, pinned) {
-        for (int writer = 0; writer < 2; ++writer) {
-            noteStep("pinned by device %d, and written in stream %d", middle->device, writer);
-            scribble(source);
-            holdUntilAwaited(streams[writer]);
-            queueCopy(*middle, source, streams[writer]);
-            queueCopy(target, *middle, streams[1 - writer]);
-            OK(gpuStreamSynchronize(streams[1 - writer]));
-            CHECK_BUFFER(target);
-        }
+        checkUploadFollowsWriter(*middle, blocking, NULL, device);
+        checkUploadFollowsWriter(*middle, NULL, blocking, device);
     }
 }
 

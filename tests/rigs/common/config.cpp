@@ -143,8 +143,6 @@ Config Config::fromEnvironment() {
     }
     config.hasUuids = Variable("GPUABI_RIG_UUIDS", "0 or 1").numberOr(1, 0, 1) == 1;
     config.stallsInLoads = Variable("GPUABI_RIG_SLOW_LOADS", "0 or 1").numberOr(0, 0, 1) == 1;
-    config.readsPinnedUploadsEarly =
-        Variable("GPUABI_RIG_EARLY_READS", "0 or 1").numberOr(0, 0, 1) == 1;
     config.pageableReach = Variable("GPUABI_RIG_PAGEABLE", "none, faults or shared").reach();
     config.links = readLinks(config.gpuCount);
     config.linkFaults = readLinkFaults(config.gpuCount);

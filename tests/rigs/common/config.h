@@ -29,7 +29,6 @@ struct Config {
     std::uint64_t delaySeed = 0;
     std::string amdProcessor = "gfx90a"; // Every HIP can compile for this one.
     bool hasUuids = true;
-    bool readsPinnedUploadsEarly = false;
     bool stallsInLoads = false;
     PageableReach pageableReach = PageableReach::none;
     std::vector<Link> links;

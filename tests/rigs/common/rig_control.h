@@ -27,8 +27,6 @@
  *     GPUABI_RIG_PEER_LIMIT   how many GPUs one GPU may enable access to (8); CUDA only
  *     GPUABI_RIG_PROCESSOR    such as gfx90a (the default), gfx942, gfx950 or gfx1100; HSA only
  *     GPUABI_RIG_UUIDS        0 for GPUs that have no unique id; HSA only
- *     GPUABI_RIG_EARLY_READS  1 to have the call read a small upload from pinned memory if its own
- *                             stream is idle, whatever the null stream orders; CUDA only
  *     GPUABI_RIG_SLOW_LOADS   1 to stall every 40th load of a signal for 3 ms, as if the thread had
  *                             lost its core in the middle of a query; HSA only
  *     GPUABI_RIG_PAGEABLE     how GPUs reach pageable memory: "none" (the default), "faults" as

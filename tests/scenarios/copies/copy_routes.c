@@ -330,7 +330,6 @@ TEST(kernels_between_peers_stay_right_when_a_neighbour_disables_the_link) {
 }
 
 TEST(a_blocking_upload_waits_for_a_blocking_stream_that_writes_its_pinned_source) {
-    set("GPUABI_RIG_EARLY_READS", "1");
     startRig(2, "all");
     const Buffer source = newBuffer(DeviceMemory, 0, KiB);
     const Buffer target = newBuffer(DeviceMemory, 0, KiB);
@@ -345,30 +344,7 @@ TEST(a_blocking_upload_waits_for_a_blocking_stream_that_writes_its_pinned_source
     }
 }
 
-TEST(an_upload_in_the_null_stream_follows_the_writer_of_another_devices_pinned_memory) {
-    set("GPUABI_RIG_EARLY_READS", "1");
-    startRig(2, "all");
-    const Buffer source = newBuffer(DeviceMemory, 0, KiB);
-    const Buffer pinned = newBuffer(PinnedMemory, 1, KiB);
-    const Buffer target = newBuffer(DeviceMemory, 0, KiB);
-    const Box upload = rowsOf(target, 0, pinned, 0, KiB, 1);
-    gpuStream_t writer = newBlockingStream(0);
-    const Way ways[] = {StridedWay, BatchWay, PlanWay};
-    for (size_t turn = 0; turn <= COUNT_OF(ways); ++turn) {
-        noteStep("turn %zu", turn);
-        scribble(source);
-        holdUntilAwaited(writer);
-        queueCopy(pinned, source, writer);
-        OK(turn < COUNT_OF(ways)
-               ? submitBox(ways[turn], &upload, NULL)
-               : gpuMemcpyAsync(target.at, pinned.at, KiB, gpuMemcpyHostToDevice, NULL));
-        OK(gpuStreamSynchronize(NULL));
-        CHECK_ARRIVAL(target, pinned);
-    }
-}
-
-TEST(so_does_one_from_another_librarys_pinned_memory) {
-    set("GPUABI_RIG_EARLY_READS", "1");
+TEST(an_upload_in_the_null_stream_follows_the_writer_of_another_librarys_pinned_memory) {
     startRig(2, "all");
     const Buffer source = newBuffer(DeviceMemory, 0, KiB);
     const Buffer target = newBuffer(DeviceMemory, 0, KiB);
@@ -389,8 +365,37 @@ TEST(so_does_one_from_another_librarys_pinned_memory) {
     VENDOR(releasePinned(pinned));
 }
 
+TEST(so_does_one_in_the_per_thread_stream_if_the_null_stream_only_waits_for_the_writer) {
+    startRig(1, "all");
+    const Buffer pinned = newBuffer(PinnedMemory, 0, 1);
+    const Buffer target = newBuffer(DeviceMemory, 0, 1);
+    gpuStream_t writer = newStream(0);
+    gpuEvent_t written = newEvent(0);
+    holdUntilAwaited(writer);
+    OK(gpuMemsetAsync(pinned.at, ~pinned.model[0], 1, writer));
+    OK(gpuEventRecord(written, writer));
+    OK(gpuStreamWaitEvent(NULL, written, 0));
+    OK(gpuMemcpyHtoDAsync(target.at, pinned.at, 1, gpuStreamPerThread));
+    OK(gpuStreamSynchronize(gpuStreamPerThread));
+    modelFill(target, 0, ~pinned.model[0], 1);
+    CHECK_BUFFER(target);
+}
+
+TEST(a_program_that_only_blocks_in_the_null_stream_keeps_the_vendors_quickest_upload) {
+    const RigControl *rig = startRig(1, "all");
+    const Buffer pinned = newBuffer(PinnedMemory, 0, KiB);
+    const Buffer target = newBuffer(DeviceMemory, 0, KiB);
+    gpuStream_t stream = newBlockingStream(0);
+    OK(gpuMemset(target.at, 0, KiB));
+    OK(gpuMemcpyHtoD(target.at, pinned.at, KiB));
+    const unsigned long before = rig->callCount("cuMemcpy2DAsync_v2");
+    queueCopy(target, pinned, stream);
+    OK(gpuStreamSynchronize(stream));
+    CHECK_EQ(rig->callCount("cuMemcpy2DAsync_v2"), before);
+    CHECK_BUFFER(target);
+}
+
 TEST(a_blocking_upload_that_leaves_a_registration_waits_for_its_writer_too) {
-    set("GPUABI_RIG_EARLY_READS", "1");
     set("GPUABI_COPY_KERNELS", "off");
     startRig(2, "all");
     const Buffer source = newBuffer(DeviceMemory, 0, 4 * KiB);

@@ -66,13 +66,9 @@ bool DirectCopier::wantsKernels(CopySpan copies, const CopyRoute &route, const C
 void DirectCopier::copy(CopySpan copies, const CopyRoute &route, const Stream &stream) {
     const CopyEngineHeuristic engine{route, stream.context().driver->traits};
     const auto copyByVendor = [&](const StridedCopy &copy) { dma_.copy(copy, route, stream); };
-    // Unlike the vendor's small upload, a kernel always takes its turn in the null stream.
-    const bool needsKernels =
-        route.needsKernels || (route.mayBeReadEarly && stream.isNull() &&
-                               copies.volume() <= engine.traits.earlyPinnedReadBytes);
-    const bool byKernel =
-        route.allowsKernels && (needsKernels || wantsKernels(copies, route, stream.context()));
-    if (byKernel && !needsKernels && engine.findsAny(copies, true)) {
+    const bool byKernel = route.allowsKernels &&
+                          (route.needsKernels || wantsKernels(copies, route, stream.context()));
+    if (byKernel && !route.needsKernels && engine.findsAny(copies, true)) {
         CopyList rest;
         copies.forEach([&](const StridedCopy &copy) {
             engine.isBulk(copy) ? copyByVendor(copy) : rest.add(copy);

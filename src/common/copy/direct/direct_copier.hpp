@@ -13,10 +13,10 @@ std::optional<std::ptrdiff_t> aliasOffsetOf(const Context &context, std::byte *p
 
 class DirectCopier {
 public:
-    DirectCopier(ContextTable &contexts, const Captures &captures, HelperPool &helpers,
-                 bool useKernels)
+    DirectCopier(ContextTable &contexts, const StreamTable &streams, const Captures &captures,
+                 HelperPool &helpers, bool useKernels)
         : captures_(captures), useKernels_(useKernels), loader_(contexts, useKernels),
-          dma_(captures, helpers) {}
+          dma_(streams, captures, helpers) {}
 
     // No side may be pageable, and at most one may be in host memory.
     void copy(CopySpan copies, const CopyRoute &route, const Stream &stream);

@@ -113,7 +113,24 @@ bool DmaCopies::needsReordering(const StridedCopy &copy, const CopyRoute &route)
     return isWorthReordering(copy, Calls(copy), route);
 }
 
+// The vendor reads early only a copy of one row, and only in a stream that is otherwise idle. Two
+// rows cost less than a fill that keeps the stream busy.
 void DmaCopies::copy(const StridedCopy &copy, const CopyRoute &route, const Stream &stream) {
+    if (route.mayBeReadEarly && wouldReadEarly(copy.width, stream, streams_) &&
+        Calls(copy).pitched.rank == 0 && !stream.isCapturing()) [[unlikely]] {
+        if (copy.rank == 0 && copy.width % 2 == 0) {
+            StridedCopy halves(ContiguousCopy{copy.address, copy.width / 2});
+            const auto pitch = static_cast<std::ptrdiff_t>(halves.width);
+            halves.add({2, {pitch, pitch}});
+            return stream.copy(halves);
+        }
+        std::byte *const first = copy.address[targetSide];
+        stream.fill(StridedCopy(ContiguousCopy{{first, first}, 1}), 0);
+    }
+    submit(copy, route, stream);
+}
+
+void DmaCopies::submit(const StridedCopy &copy, const CopyRoute &route, const Stream &stream) {
     if (copy.rank == 0) [[likely]] {
         stream.copyBytes(copy.address[targetSide], copy.address[sourceSide], copy.width,
                          gpuMemcpyDefault);

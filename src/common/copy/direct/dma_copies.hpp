@@ -14,17 +14,26 @@ std::optional<StridedCopy> asPitched(const StridedCopy &copy);
 
 class DmaCopies {
 public:
-    DmaCopies(const Captures &captures, HelperPool &helpers)
-        : captures_(captures), helpers_(helpers) {}
+    DmaCopies(const StreamTable &streams, const Captures &captures, HelperPool &helpers)
+        : streams_(streams), captures_(captures), helpers_(helpers) {}
 
     static bool needsReordering(const StridedCopy &copy, const CopyRoute &route);
+
+    // Says whether the vendor might read an upload of one row of pinned memory before its turn.
+    static bool wouldReadEarly(std::size_t bytes, const Stream &stream,
+                               const StreamTable &streams) {
+        return streams.isOrderedImplicitly(stream.ref()) &&
+               bytes <= stream.context().driver->traits.earlyPinnedReadBytes;
+    }
 
     // A copy between two GPUs must be one that needs no reordering.
     void copy(const StridedCopy &copy, const CopyRoute &route, const Stream &stream);
 
 private:
+    void submit(const StridedCopy &copy, const CopyRoute &route, const Stream &stream);
     void reorder(const StridedCopy &copy, const CopyRoute &route, const Stream &stream);
 
+    const StreamTable &streams_;
     const Captures &captures_;
     HelperPool &helpers_;
 };

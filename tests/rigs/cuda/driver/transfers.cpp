@@ -86,8 +86,8 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
     const bool isSmallUpload = !dst.isHost() && extent.bytes() <= largestInlineUpload;
     const bool isInline = isSmallUpload && isStaged && src.isPageable();
     // This looks at the stream's own work alone, and not at what the null stream orders before it.
-    const bool overtakes = machine().config.readsPinnedUploadsEarly && isSmallUpload &&
-                           src.isHost() && stream.queue.end().isReached();
+    const bool overtakes = isSmallUpload && src.isHost() && extent.width == extent.bytes() &&
+                           stream.queue.end().isReached();
     if (!stream.captured && (isInline || overtakes)) {
         submit(stream, inlineUpload(gpu, dst, src.region(), extent));
         return {};
