@@ -14,6 +14,15 @@
 namespace rig::hsa {
 namespace {
 
+// HIP keeps a hundred idle queues after a long run, and awaitIdleThreads would look at the thread
+// of each. The first few keep theirs, so that no thread ends unasked in a short case, which may
+// fork.
+WorkQueue makeWorker() {
+    constexpr std::uint64_t lastingThreads = 16;
+    static std::atomic<std::uint64_t> made;
+    return made++ < lastingThreads ? WorkQueue() : WorkQueue(std::chrono::milliseconds(50));
+}
+
 class Queue : public std::enable_shared_from_this<Queue> {
 public:
     static constexpr const char *noun = "queue";
@@ -79,7 +88,7 @@ private:
     std::mutex mutex_;
     std::uint64_t announced_ = 0;
     std::uint64_t accepted_ = 0;
-    WorkQueue worker_;
+    WorkQueue worker_ = makeWorker();
     Counted<rigStreams> counted_;
 };
 

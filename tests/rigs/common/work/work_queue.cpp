@@ -4,12 +4,13 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
 namespace rig {
 
-struct WorkQueue::State {
+struct WorkQueue::State : std::enable_shared_from_this<State> {
     std::mutex mutex;
     std::condition_variable wanted;
     std::condition_variable progressed;
@@ -17,12 +18,28 @@ struct WorkQueue::State {
     std::uint64_t submitted = 0;
     std::uint64_t finished = 0;
     bool closed = false;
+    bool hasThread = false;
+    std::optional<std::chrono::milliseconds> linger;
+
+    // The caller holds the mutex.
+    void provideThread() {
+        if (!hasThread) {
+            std::thread([self = shared_from_this()] { self->serve(); }).detach();
+            hasThread = true;
+        }
+    }
 
     void serve() {
         std::unique_lock lock(mutex);
+        const auto isWanted = [this] { return closed || !tasks.empty(); };
         for (;;) {
-            wanted.wait(lock, [this] { return closed || !tasks.empty(); });
+            if (linger) {
+                wanted.wait_for(lock, *linger, isWanted);
+            } else {
+                wanted.wait(lock, isWanted);
+            }
             if (tasks.empty()) {
+                hasThread = false;
                 return;
             }
             std::function<void()> task = std::move(tasks.front());
@@ -60,7 +77,12 @@ WorkQueue::Mark WorkQueue::Mark::earlier(std::uint64_t tasks) const {
 }
 
 WorkQueue::WorkQueue() : state_(std::make_shared<State>()) {
-    std::thread([state = state_] { state->serve(); }).detach();
+    const std::lock_guard lock(state_->mutex);
+    state_->provideThread();
+}
+
+WorkQueue::WorkQueue(std::chrono::milliseconds linger) : state_(std::make_shared<State>()) {
+    state_->linger = linger;
 }
 
 WorkQueue::~WorkQueue() {
@@ -71,6 +93,7 @@ WorkQueue::~WorkQueue() {
 
 WorkQueue::Mark WorkQueue::submit(std::function<void()> task) {
     const std::lock_guard lock(state_->mutex);
+    state_->provideThread();
     state_->tasks.push_back(std::move(task));
     state_->wanted.notify_one();
     return {state_, ++state_->submitted};

@@ -1,6 +1,7 @@
 // Runs tasks one after another on a thread of their own, as a stream or an engine does.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -30,6 +31,8 @@ public:
     };
 
     WorkQueue();
+    // This queue has a thread only while it has work, and for `linger` after that.
+    explicit WorkQueue(std::chrono::milliseconds linger);
     // Does not wait: the thread finishes what is queued, and then ends.
     ~WorkQueue();
     WorkQueue(const WorkQueue &) = delete;
