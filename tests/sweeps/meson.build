@@ -49,6 +49,8 @@ foreach variant, link_args : newer_c_libraries
 endforeach
 
 sweep_env = default_settings + on_sim_cuda + {
+  # Most trials prove a link with megabytes of fresh heap, which costs less in huge pages.
+  'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1',
   'GPUABI_HOST_DEVICES': '3',
   'HIP_FORWARDER': hip_forwarder.full_path(),
 }

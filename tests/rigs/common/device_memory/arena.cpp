@@ -27,9 +27,18 @@ std::size_t pageBytes() {
     return static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+void speedUpLargeFills(std::byte *start, std::size_t bytes) {
+    constexpr std::size_t inSmallPages = std::size_t{1} << 30;
+    if (bytes > inSmallPages) {
+        madvise(start + inSmallPages, bytes - inSmallPages, MADV_HUGEPAGE);
+    }
+}
+
 Arena::Arena()
     : base_(reinterpret_cast<Address>(reserve(arenaBytes, PROT_NONE))),
-      backing_(reserve(arenaBytes, PROT_READ | PROT_WRITE)), gaps_{{base_, base_ + arenaBytes}} {}
+      backing_(reserve(arenaBytes, PROT_READ | PROT_WRITE)), gaps_{{base_, base_ + arenaBytes}} {
+    speedUpLargeFills(backing_, arenaBytes);
+}
 
 std::optional<Address> Arena::take(std::size_t bytes, std::size_t alignment) {
     for (const auto &[start, end] : gaps_) {

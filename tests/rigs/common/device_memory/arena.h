@@ -17,6 +17,10 @@ constexpr std::size_t roundUp(std::size_t value, std::size_t unit) {
 
 std::size_t pageBytes();
 
+// Asks for huge pages in all but the first GiB of a mapping. Page faults would otherwise take much
+// of the time of a case that fills gigabytes, and smaller cases never get that far.
+void speedUpLargeFills(std::byte *start, std::size_t bytes);
+
 // Callers serialise take and giveBack. The mappings last as long as the process.
 class Arena {
 public:

@@ -77,6 +77,7 @@ AllocationPtr MemoryMap::allocateOnHost(MemoryKind kind, Owner owner, std::size_
     if (start == MAP_FAILED) {
         return nullptr;
     }
+    speedUpLargeFills(static_cast<std::byte *>(start), bytes);
     return std::make_shared<Allocation>(kind, owner, reinterpret_cast<Address>(start), bytes,
                                         static_cast<std::byte *>(start));
 }
