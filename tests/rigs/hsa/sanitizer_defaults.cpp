@@ -6,8 +6,10 @@ extern "C" {
 
 // The stand-in is preloaded ahead of the sanitizer, but replaces none of its functions. HIP's
 // compiler installs a signal stack of its own, and the sanitizer misreads its thread-local blocks.
+// To suppress HIP's leaks, each process would read the debug information of all its libraries,
+// though the rules below need only their names. ASAN_OPTIONS=symbolize=1 puts it back in reports.
 const char *__asan_default_options() {
-    return "verify_asan_link_order=0:use_sigaltstack=0:intercept_tls_get_addr=0";
+    return "verify_asan_link_order=0:use_sigaltstack=0:intercept_tls_get_addr=0:symbolize=0";
 }
 
 // HIP and its compiler keep memory to the end. Where HIP 6 brings its own libstdc++, the stack
