@@ -171,6 +171,9 @@ elif is_sanitized
   spared = ['threads', 'copy_kernels'] + (hip_rigs.length() > 1 ? [hip_rigs[0]['name']] : [])
 endif
 
+# In these it matters that HIP has used its compiler before the library does, as it has for a user.
+uncached_compile_topics = ['process_state', 'threads']
+
 foreach machine : compile_machines
   # The sanitizers cannot follow the rigs' fibers.
   if machine['backend'] == 'host' or not is_sanitized
@@ -193,7 +196,7 @@ foreach machine : compile_machines
       'compile scenarios, @0@, on @1@'.format(topic, machine['name']),
       programs['compile-scenarios' + machine.get('variant', '')],
       args: topic + '/*',
-      env: default_settings + no_cache + machine['env'],
+      env: default_settings + no_cache + machine['env'] + (topic in uncached_compile_topics ? no_blit_cache : {}),
       depends: compile_depends,
       protocol: 'tap',
       suite: ['compile', machine['backend']],

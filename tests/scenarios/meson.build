@@ -150,6 +150,8 @@ topics_on_rigs = topics_anywhere + [
 # These start several processes for each case, so only the newest HIP has them.
 sharing_anywhere = ['dead_processes', 'file_limit']
 sharing_on_rigs = sharing_anywhere + ['faulted_devices', 'shared_links']
+# These meet what HIP's compiler does when HIP starts: it writes files, and leaves work for the exit.
+uncached_topics = ['file_limit', 'lifetime']
 neighbour_topics = ['capture', 'foreign', 'guest', 'recovery']
 
 scenario_machines = [
@@ -217,7 +219,7 @@ foreach machine : scenario_machines
       name,
       programs[(is_neighbour ? 'beside-neighbours' : 'scenarios') + variant],
       args: [topic == 'large' ? ['--needs-gib=12'] : [], topic + '/*'],
-      env: scenario_env + machine['env'] + {
+      env: scenario_env + machine['env'] + (topic in uncached_topics ? no_blit_cache : {}) + {
         'GPUABI_BACKENDS': machine['backend'] + (is_neighbour ? ',host' : ''),
         'GPUABI_RIG_GPUS': '2',
         'REOPEN': helpers[0].full_path(),

@@ -141,6 +141,7 @@ Config Config::fromEnvironment() {
     if (const Variable processor("GPUABI_RIG_PROCESSOR", "any name"); !processor.text().empty()) {
         config.amdProcessor = processor.text();
     }
+    config.blitCache = Variable("GPUABI_RIG_BLIT_CACHE", "any folder").text();
     config.hasUuids = Variable("GPUABI_RIG_UUIDS", "0 or 1").numberOr(1, 0, 1) == 1;
     config.stallsInLoads = Variable("GPUABI_RIG_SLOW_LOADS", "0 or 1").numberOr(0, 0, 1) == 1;
     config.pageableReach = Variable("GPUABI_RIG_PAGEABLE", "none, faults or shared").reach();

@@ -28,6 +28,7 @@ struct Config {
     int peerLimit = 8;
     std::uint64_t delaySeed = 0;
     std::string amdProcessor = "gfx90a"; // Every HIP can compile for this one.
+    std::string blitCache;
     bool hasUuids = true;
     bool stallsInLoads = false;
     PageableReach pageableReach = PageableReach::none;

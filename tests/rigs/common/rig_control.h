@@ -26,6 +26,8 @@
  *     GPUABI_RIG_LINK_FAULTS  faults from the start, such as "0>1:drops,1>0:zeroes,1>2:corrupts"
  *     GPUABI_RIG_PEER_LIMIT   how many GPUs one GPU may enable access to (8); CUDA only
  *     GPUABI_RIG_PROCESSOR    such as gfx90a (the default), gfx942, gfx950 or gfx1100; HSA only
+ *     GPUABI_RIG_BLIT_CACHE   a folder that keeps HIP's build of its own kernels for later
+ *                             processes of the same HIP; HSA only
  *     GPUABI_RIG_UUIDS        0 for GPUs that have no unique id; HSA only
  *     GPUABI_RIG_SLOW_LOADS   1 to stall every 40th load of a signal for 3 ms, as if the thread had
  *                             lost its core in the middle of a query; HSA only

@@ -23,6 +23,9 @@ roomy_hip = {
   'ROC_SIGNAL_POOL_SIZE': '256',
 }
 
+# For the tests of what HIP's compiler does to a process when HIP starts.
+no_blit_cache = {'GPUABI_RIG_BLIT_CACHE': ''}
+
 fs = import('fs')
 hip_installs = {}
 hsa_args = []
@@ -49,6 +52,9 @@ if has_hsa_headers
   hsa_stand_in = shared_library(
     'hsa-runtime64',
     'agents.cpp',
+    'blit_cache/blit_cache.cpp',
+    'blit_cache/comgr.cpp',
+    'blit_cache/kept_step.cpp',
     'blit_kernels.cpp',
     'code_object.cpp',
     'dma.cpp',
@@ -115,6 +121,7 @@ foreach release : hip_installs.keys()
       'HIP_VISIBLE_DEVICES': '0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15',
       # From 6.4 on, HIP's compiler keeps a cache, by default among the user's files.
       'AMD_COMGR_CACHE_DIR': meson.current_build_dir() / 'comgr-cache',
+      'GPUABI_RIG_BLIT_CACHE': meson.current_build_dir() / 'blit-cache-' + release,
     },
     'depends': [hsa_stand_in],
     'headers': install['headers'],

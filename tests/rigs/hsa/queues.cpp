@@ -1,5 +1,6 @@
 // Hardware queues: rings of packets, each served in order by a thread of its own.
 #include "agents.h"
+#include "blit_cache/blit_cache.h"
 #include "entry.h"
 #include "handles.h"
 #include "packets.h"
@@ -110,6 +111,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, std::uint32_t slots, hsa_queue_
         if (const hsa_status_t fault = healthOf(gpuOf(agent))) {
             return fault;
         }
+        cacheBlitBuilds(); // HIP builds its own kernels once a GPU has its first queue.
         const auto queue = std::make_shared<Queue>(gpuOf(agent), slots, type, onFault, data);
         *out = queue->handle();
         Handles<Queue>::add(addressOf(*out), queue);
