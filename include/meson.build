@@ -68,6 +68,7 @@ generator_modules = files(
   '../tools/apigen/port_table.py',
   '../tools/apigen/vendor_gaps.py',
   '../tools/apigen/vendor_names.py',
+  '../tools/apigen/vendor_sdk.py',
   '../tools/apigen/version_script.py',
 )
 

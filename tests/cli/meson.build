@@ -55,16 +55,18 @@ foreach hip : hip_rigs
   )
 endforeach
 
-test(
-  'cli-port',
-  python,
-  args: files('test_port.py'),
-  depends: gpuabi_command,
-  env: cli_test_environment + {
-    'TEST_CC': ' '.join(cc.cmd_array()),
-    'TEST_CXX': ' '.join(cxx.cmd_array()),
-  },
-  protocol: 'tap',
-  suite: 'cli',
-  timeout: 180,
-)
+foreach name : ['port', 'port_projects']
+  test(
+    'cli-' + name.replace('_', '-'),
+    python,
+    args: files('test_@0@.py'.format(name)),
+    depends: gpuabi_command,
+    env: cli_test_environment + {
+      'TEST_CC': ' '.join(cc.cmd_array()),
+      'TEST_CXX': ' '.join(cxx.cmd_array()),
+    },
+    protocol: 'tap',
+    suite: 'cli',
+    timeout: 180,
+  )
+endforeach

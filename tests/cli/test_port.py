@@ -3,107 +3,26 @@
 import os
 import random
 import resource
-import shutil
 import stat
-import tempfile
-from pathlib import Path
 
-from harness import BUILD, GPUABI, HOST, SOURCE, CommandTest, main
+from harness import GPUABI, HOST, SOURCE, main
+from port_harness import AFTER, BEFORE, OURS, PortTest, as_bytes
 
-# Any start of the library would fail on this, or show in the log.
-NEVER_STARTED = {"BACKENDS": "nonsense", "LOG": "all"}
-BEFORE, AFTER = b"#include <cuda.h>\ncuInit(0);\n", b"#include <gpuabi.h>\ngpuInit(0);\n"
 OWN_HEADER = '#include "own.h" '
 
 
-def as_bytes(text):
-    return text.encode(errors="surrogateescape")
-
-
-class Port(CommandTest):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-
-    def write(self, name, content=BEFORE):
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content)
-        return path
-
-    def port(self, *arguments, status=0, **options):
-        command = [GPUABI, "port", *arguments]
-        return self.expect(status, command, NEVER_STARTED, cwd=self.folder, **options)
-
-    def diff(self, *arguments):
-        """Through a file, since a pipe in text mode would change the line ends."""
-        with tempfile.TemporaryFile() as output:
-            self.port(*arguments, stdout=output)
-            output.seek(0)
-            return output.read()
-
-    def ports(self, files):
-        """`files` has the bytes before and after by name. Each way of applying must give those."""
-        appliers = [["patch", "-p0", "--fuzz=0", "-i"], ["git", "apply"], None]
-        for applier in appliers:
-            for name, (before, _) in files.items():
-                self.write(name, before)
-            if applier:
-                diff = self.write("all.diff", self.diff("--", *files))
-                outside_git = {"GIT_CEILING_DIRECTORIES": str(self.folder.parent)}
-                applied = self.expect(0, [*applier, diff], {}, cwd=self.folder,
-                                      environment=outside_git)
-                self.assertNotIn("offset", applied.stdout)
-            else:
-                self.assertEqual(self.port("--in-place", "--", *files).stdout, "")
-            for name, (_, after) in files.items():
-                self.assertEqual((self.folder / name).read_bytes(), after, f"{name} by {applier}")
-        self.assertEqual(self.diff("--", *files), b"", "a second run changes something")
-
-    def turns(self, *pairs):
-        self.ports({f"{n}.cu": tuple(map(as_bytes, pair)) for n, pair in enumerate(pairs)})
-
-    def marked(self, *texts):
-        """In each text, @ stands for a prefix that must be renamed."""
-        self.turns(*((text.replace("@", "cuda"), text.replace("@", "gpu")) for text in texts))
-
-    def remarks(self, text, *options):
-        self.write("a.cu", as_bytes(text))
-        return self.port(*options, "a.cu").stderr.splitlines()
-
-    def lists(self, text, *expected):
-        """`expected` has the line of each remark, and words that it holds."""
-        found = self.remarks(text)
-        self.assertEqual(len(found), len(expected), found)
-        for remark, (line, words) in zip(found, expected):
-            self.assertTrue(remark.startswith(f"a.cu:{line}: ") and words in remark, found)
-
-    def refuses(self, name, reason, **options):
-        """The file stays as it is, nothing is left beside it, and the next one is ported."""
-        path, other = self.folder / name, self.write("other.c")
-        content = path.read_bytes() if path.is_file() else None
-        listing = sorted(os.listdir(self.folder))
-        result = self.port("--in-place", name, "other.c", status=1, **options)
-        self.assertRegex(result.stderr, rf"\Agpuabi: {name}: .*{reason}.*\n\Z")
-        self.assertEqual(path.read_bytes() if path.is_file() else None, content)
-        self.assertEqual((other.read_bytes(), sorted(os.listdir(self.folder))), (AFTER, listing))
-
+class Port(PortTest):
     def test_ported_programs_run_on_host_devices(self):
         programs = {
-            "runtime.cu": ("TEST_CXX", "-xc++", "cudaMemcpy3D gave 1 8\n"),
-            "runtime.hip": ("TEST_CXX", "-xc++", "42 1 1\n"),
-            "driver.c.in": ("TEST_CC", "-xc", "7 1\n"),
+            "runtime.cu": ("c++", "cudaMemcpy3D gave 1 8\n"),
+            "runtime.hip": ("c++", "42 1 1\n"),
+            "driver.c.in": ("c", "7 1\n"),
         }
-        for name, (compiler, language, output) in programs.items():
+        for name, (language, output) in programs.items():
             with self.subTest(name):
-                source = self.write(name, (SOURCE / "tests/cli/unported" / name).read_bytes())
+                self.write(name, (SOURCE / "tests/cli/unported" / name).read_bytes())
                 self.assertNotIn("no equivalent", self.port("--in-place", name).stderr)
-                program = self.folder / "program"
-                flags = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{SOURCE}/include"]
-                library = [f"-L{BUILD}/src", f"-Wl,-rpath,{BUILD}/src", "-lgpuabi"]
-                compile_ = [*os.environ[compiler].split(), *flags, language, source]
-                self.expect(0, [*compile_, "-o", program, *library], {})
-                self.assertEqual(self.expect(0, [program], HOST).stdout, output)
+                self.assertEqual(self.output_of(language, name), output)
 
     def test_names_of_each_kind(self):
         words = """
@@ -115,7 +34,7 @@ class Port(CommandTest):
             cuLaunchKernel gpuModuleLaunchKernel  cuMemcpyPeer gpuCtxMemcpyPeer
             cuStreamCreate gpuStreamCreateWithFlags  CUDA_ERROR_NOT_READY gpuErrorNotReady
             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT gpuDevAttrMultiProcessorCount""".split()
-        self.turns((" ".join(words[::2]), " ".join(words[1::2])))
+        self.renames((" ".join(words[::2]), " ".join(words[1::2])))
 
     def test_the_programs_own_names_are_neither_renamed_nor_listed(self):
         own = """cudaHelper hip_flag cube cudaStatus cudaStream cudaEvent cudaDevice cudaGraph
@@ -145,7 +64,7 @@ class Port(CommandTest):
             "/\\\n* cudaFree *\\\n/ @Free /\\\n/ cudaFree\n@Free\\\n(0) \\",
             "@Free /* never closed\ncudaFree",
         )
-        self.turns(("cuda\\\nFr\\\r\nee(0);\n", "gpuFree\\\n\\\r\n(0);\n"))
+        self.renames(("cuda\\\nFr\\\r\nee(0);\n", "gpuFree\\\n\\\r\n(0);\n"))
 
     def test_apostrophes_in_prose(self):
         self.marked(
@@ -157,16 +76,18 @@ class Port(CommandTest):
     def test_line_ends_and_encodings(self):
         self.marked(
             "a\r\n@Free\r\nb\r\n", "a\r\n@Free\nb\r\n@Free", "// a\r@Free\r", "@Free\nlast",
-            "\ufeff@Free\n", "// caf\udce9\n@Free '\udcff' \udc80 @Free\n\f\x1a",
+            "// caf\udce9\n@Free '\udcff' \udc80 @Free\n\f\x1a",
         )
         self.turns(("\ufeff#include <cuda.h>\r\n", "\ufeff#include <gpuabi.h>\r\n"), ("", ""))
+        self.turns(("\ufeffcudaFree\n", f"\ufeff{OURS}gpuFree\n"))
         self.lists("\r\n\r\n\rcudaArray_t", (4, "no equivalent"))
 
     def test_includes(self):
         ours, cuda, hip = [f"#include <{n}.h>\n" for n in ["gpuabi", "cuda", "hip/hip_runtime"]]
         branches = "#ifdef A\n{}#elif B\n{}#else\n{}#endif\n{}".format
         self.write("own/cuda.h", b"")
-        self.ports({"own/a.c": (b'#include "cuda.h"\ncuInit', b'#include "cuda.h"\ngpuInit')})
+        own = '#include "cuda.h"\n'
+        self.ports({"own/a.c": (f"{own}cuInit", f"{ours}{own}gpuInit")})
         self.turns(
             ('  #  include "cuda_runtime.h" // why\n', '  #  include "gpuabi.h" // why\n'),
             (f"{cuda}  {hip}a\n{cuda}", f"{ours}a\n"),
@@ -180,7 +101,6 @@ class Port(CommandTest):
             (f"#endif\n/*\n{cuda}*/\n#include <\n#include \"\n",) * 2,
         )
         self.lists("#include <cuda.h>\n#include <cublas_v2.h>", (2, "<cublas_v2.h> still needs"))
-        self.lists("\ncudaFree(0);\ncudaFree(0);", (2, "add #include <gpuabi.h>"))
 
     def test_fields_follow_their_variables(self):
         text = """struct Own { int memoryType; } own; {}PointerAttribute_t a, b, *p, all[2];
@@ -188,7 +108,7 @@ class Port(CommandTest):
             {}PointerAttribute_t c = { .device = 0, .@ = 1 }; Own d = { .memoryType = 1 };
             {}PointerAttribute_t e = { 0, own, 0 }; own.memoryType
             void g(Own *a) { a->memoryType; }"""
-        self.turns(
+        self.renames(
             (text.replace("{}", "hip").replace("@", "memoryType"),
              text.replace("{}", "gpu").replace("@", "type")),
             ("hipMemAllocationProp p; p.requestedHandleType",
@@ -203,10 +123,10 @@ class Port(CommandTest):
     def test_what_has_no_equivalent_stays_and_is_listed_on_each_line(self):
         self.lists(
             "cudaMallocArray(); cudaMallocArray();\n\ncudaMallocArray();\ncuGetErrorString\n"
-            "cuMemAlloc_v2\n#if CUDART_VERSION\nhipGraphAddKernelNode\ncuMemcpy",
+            "cuMemAlloc_v2\ncudaGLSetGLDevice\nhipGraphAddKernelNode\ncuMemcpy",
             (1, "cudaMallocArray has no equivalent in gpuabi"),
             (3, "cudaMallocArray has no equivalent in gpuabi"),
-            (4, "which return the text"), (5, "plain name"), (6, "takes it for 0"),
+            (4, "which return the text"), (5, "plain name"), (6, "graphics"),
             (7, "hipGraphAddKernelNode has no equivalent in gpuabi: graphs"),
             (8, "gpuMemcpyDefault"),
         )
@@ -216,11 +136,53 @@ class Port(CommandTest):
         self.lists(
             OWN_HEADER + "\ncudaIpcMemHandle_t CUdeviceptr\nCUdeviceptr\n"
             "cuCtxCreate(&c, f(1, 2), d); cudaGraphInstantiate(&e, g, 0);\n"
-            "cuCtxCreate(&c, 0, 0, d);\ncudaGraphInstantiate(&e, g, 0, 0, 0);\n"
+            "cuCtxCreate(&c, &p, 0, d);\ncudaGraphInstantiate(&e, g, 0, 0, 0);\n"
             "cudaMemPrefetchAsync(p, n, {a, b}, 0, s);\nhipFuncSetAttribute(k, a, 1);\n"
             "operator<<<int>(a << b);\nk<<<1, 1>>>();\nk<<<1, 1>>>(); cudaMemcpyToSymbol",
             (2, "256 bytes"), (2, "arithmetic"), (5, "CUDA 13"), (6, "five arguments"),
             (7, "CUDA 13"), (8, "__global__"), (10, "<<<>>> needs"), (11, "needs nvcc or hipcc"),
+        )
+
+    def test_a_null_argument_that_only_the_vendor_takes_is_dropped(self):
+        occupancy = "OccupancyMaxPotentialBlockSize(&g, f(0, 0), k, "
+        self.renames(
+            ("cuCtxCreate(&c, NULL, 0, d);", "gpuCtxCreate(&c, 0, d);"),
+            ("cuCtxCreate(&c, 0, d);", "gpuCtxCreate(&c, 0, d);"),
+            (f"cu{occupancy}nullptr, 0, 0);", f"gpuModule{occupancy}0, 0);"),
+        )
+        self.lists("cuCtxCreate(&c, nullptr, 0, d);")
+        self.lists(f"cu{occupancy}sharedBytesOf, 0, 0);", (1, "drop the fourth"))
+
+    def test_a_call_that_stays_keeps_its_constants_and_gives_our_status(self):
+        copy = "cudaMemcpy2DToArray(a, 0, 0, h, {}(4), 4, 1, cudaMemcpyHostToDevice)".format
+        array = "cudaMalloc3DArray(&a, &d, make_cudaExtent(1, 2, 3))"
+        unchanged = f"""{array}; if (a) {array}; else {array}; case 1: {array}; (void){array};
+            d = cudaCreateChannelDesc(8, 0, 0, 0, k); a = cudaArray_t(0);"""
+        self.renames(
+            (f"return {copy('cudaFree')} == cudaSuccess;",
+             f"return (gpuError_t){copy('gpuFree')} == gpuSuccess;"),
+            (f"check(a ? {array} : {array});",
+             f"check(a ? (gpuError_t){array} : (gpuError_t){array});"),
+            ("e = cub::DeviceScan::Sum(p); n = cub::Max(p);",
+             "e = (gpuError_t)cub::DeviceScan::Sum(p); n = cub::Max(p);"),
+            ("cudaResourceDesc d; d.res.size = sizeof(cudaPos); n = sizeof(cudaPos);",
+             "cudaResourceDesc d; d.res.size = sizeof(cudaPos); n = sizeof(gpuPos);"),
+            (unchanged, unchanged),
+        )
+
+    def test_a_call_that_cannot_stay(self):
+        self.lists(
+            "cudaGraph_t g; cudaStream_t s; cudaExtent e;\ncudaGraphDebugDotPrint(g, name, 0);\n"
+            "cudaMemcpyToArrayAsync(a, 0, 0, h, e.width, kind, s);",
+            (2, "no equivalent"), (2, "cannot stay as it is: g becomes a gpuGraph_t"),
+            (3, "no equivalent"),
+        )
+
+    def test_declarations_that_collide(self):
+        self.lists(
+            "void check(cudaError_t e);\nvoid check(hipError_t e);\nvoid check(CUresult e);\n"
+            "typedef int cudaStream_t;",
+            (3, "check is overloaded for cudaError_t and CUresult"), (4, "which this file defines"),
         )
 
     def test_pasted_names(self):
@@ -241,6 +203,9 @@ class Port(CommandTest):
 
     def test_lines_are_those_of_the_file_on_disk(self):
         text = "#include <cuda.h>\n#include <cuda_runtime.h>\ncudaArray_t"
+        self.assertIn("a.cu:3:", self.remarks(text)[0])
+        self.assertIn("a.cu:4:", self.remarks(text, "--in-place")[0])
+        text = "#include <cuda.h>\n#include <cuda_runtime.h>\nCUcontext"
         self.assertIn("a.cu:3:", self.remarks(text)[0])
         self.assertIn("a.cu:2:", self.remarks(text, "--in-place")[0])
 
@@ -309,12 +274,11 @@ class Port(CommandTest):
         self.write("locked.c").chmod(0o444)
         os.link(self.write("linked.c"), self.folder / "alias.c")
         os.mkfifo(self.folder / "pipe.c")
-        (self.folder / "folder").mkdir()
         (self.folder / "loop.c").symlink_to("loop.c")
         for name, reason in {
             "binary.o": "binary", "marked.c": "convert it to UTF-8", "unmarked.c": "UTF-16",
             "kernels.cuf": "Fortran", "locked.c": "read-only", "linked.c": "hard links",
-            "pipe.c": "not a regular file", "folder": "is a folder", "missing.c": "No such file",
+            "pipe.c": "not a regular file", "missing.c": "No such file",
             "loop.c": "symbolic links",
         }.items():
             with self.subTest(name):
@@ -340,7 +304,9 @@ class Port(CommandTest):
     def test_repetitive_input_ends(self):
         """Work that grew with the square of these would outlast the test's time-out."""
         pieces = ["cudaFree ", "cudaFree\n", "cudaArray_t\n", "cuCtxCreate(", "a[", "' ", 'R"',
-                  "\\\n", "\\ ", "#if 1\n", "#include <cuda.h>\n", "cu", "<", "1'", " "]
+                  "\\\n", "\\ ", "#if 1\n", "#include <cuda.h>\n", "cu", "<", "1'", " ",
+                  "cuArrayCreate(", ": cuArrayCreate()", "#if 1\ncudaFree\n#endif\n", "f(\n#if 1\n",
+                  "cudaResourceDesc d; d.a.b=1;", "#define A cudaFree\n", "#define _A\n"]
         for piece in pieces:
             with self.subTest(piece):
                 self.write("a.c", as_bytes(piece * 100_000 + "\ncudaMalloc"))

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import ours
+from apigen import vendor_sdk
 from apigen.vendor_gaps import DIFFERENCES, FIELDS, NO_TWIN
 from apigen.vendor_names import expand, renames
 from support import ROOT, Skip, attempt, expect, report, run
@@ -26,7 +27,7 @@ HIP_HEADERS = "{hip_runtime_api,driver_types,hip_version,amd_detail/amd_hip_runt
 ELSEWHERE = """
     cudaDevAttr{CooperativeMultiDeviceLaunch,MaxTimelineSemaphoreInteropSupported}
     cudaThread{Exit,Synchronize} cuda{Bind,Unbind}Texture* cudaGetTexture{AlignmentOffset,Reference}
-    {cuda,cu}GraphicsGLRegister*
+    {cuda,cu}GraphicsGLRegister* {cuda,cu}{EGL,GL,VDPAU,GraphicsEGL,GraphicsVDPAU}* {cudaEgl,CUegl}*
 
     hipDeviceAttribute{HostRegisterSupported,MemoryPoolSupportedHandleTypes,PciDomainId}
     hipDeviceSetLimit hipErrorInvalid{ChannelDescriptor,Texture} hipEventWait{Default,External}
@@ -88,7 +89,7 @@ def listed_names_are_real():
 
 def real_names_are_renamed_or_listed():
     names = [name for name in real_names() if not re.fullmatch(NOT_INTERFACE, name, re.VERBOSE)]
-    exact = {*RENAMES, *GAPS}
+    exact = {*RENAMES, *GAPS, *expand(vendor_sdk.MACROS), *vendor_sdk.VERSIONS}
     families = tuple(each[:-1] for each in GAPS if each.endswith("*"))
     expect_none([n for n in names if n not in exact and not n.startswith(families)], "unknown")
 
@@ -149,6 +150,22 @@ def fields_are_ours_or_listed():
         expect_none(set(FIELDS.get(struct, {}).values()) - kept - {""}, f"{type_.name} lacks")
 
 
+def calls_that_stay_return_a_status():
+    """The port casts their results to gpuError_t, unless it knows better."""
+    declaration = r"^(?:extern|static|inline|const|int)\b([\w *]*?)\b((?:cuda|hip)[A-Z]\w+)\("
+    found = re.findall(declaration, headers(), re.MULTILINE)
+    others = {name for result, name in found if "Error_t" not in result and name not in RENAMES}
+    expect("cudaCreateChannelDesc" in others, "the declarations were not understood")
+    expect_none(others - set(expand(vendor_sdk.NOT_STATUS)), "these return something else")
+
+
+def sdk_headers_are_replaced_or_listed():
+    headers()
+    known = expand(" ".join([*vendor_sdk.STAND_INS.values(), vendor_sdk.SDK_HEADERS]))
+    names = [str(path.relative_to(FOLDER)) for path in Path(FOLDER).rglob("*.h")]
+    expect_none([name for name in names if not matches(name, known)], "these are not known")
+
+
 def unported_programs_are_the_vendors():
     headers()
     programs = {"driver.c.in": [f"-I{FOLDER}", "-xc"], "runtime.hip": [HIP, "-xc++"]}
@@ -168,6 +185,8 @@ report(
             constants_keep_their_values,
             calls_keep_their_arguments,
             fields_are_ours_or_listed,
+            calls_that_stay_return_a_status,
+            sdk_headers_are_replaced_or_listed,
             unported_programs_are_the_vendors,
         ]
     ]

@@ -1,23 +1,20 @@
-"""The headers of gpuabi/ported give a file what the vendors' headers did, with an SDK or without."""
+"""The headers of gpuabi/ported give a file what the vendors' did, with an SDK or without."""
 
 import os
 import re
 import tempfile
 from pathlib import Path
 
+from apigen.vendor_names import expand
+from apigen.vendor_sdk import HOST_TYPES, MACROS, STAND_INS, VERSIONS
 from support import INCLUDE, WARNINGS, Skip, expect, report, run
 
 CUDA = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda"))
 FLAGS = [*WARNINGS, f"-I{INCLUDE}"]
-WIDE = ["long", "ulong", "longlong", "ulonglong", "double"]
-STEMS = ["char", "uchar", "short", "ushort", "int", "uint", "float", *WIDE]
-VECTORS = [f"{stem}{count}" for stem in STEMS for count in (1, 2, 3, 4)]
-ALIGNED = [f"{stem}4_{alignment}a" for stem in WIDE for alignment in (16, 32)]
-GUARDS = """__cuda_cuda_h__ CUDA_VERSION CUDA_CB CUDAAPI __CUDA_RUNTIME_H__ __CUDA_RUNTIME_API_H__
-    CUDART_VERSION CUDART_CB CUDARTAPI __DRIVER_TYPES_H__ __VECTOR_TYPES_H__ __VECTOR_FUNCTIONS_H__
-    __DRIVER_FUNCTIONS_H__ __DEVICE_TYPES_H__ __HOST_DEFINES_H__ __host__ __forceinline__
-    HIP_INCLUDE_HIP_HIP_RUNTIME_H HIP_INCLUDE_HIP_HIP_RUNTIME_API_H HIP_INCLUDE_HIP_HIP_COMMON_H
-    HIP_VERSION_H HIP_VERSION HIP_VERSION_MAJOR HIP_VERSION_MINOR HIP_VERSION_PATCH""".split()
+TYPES = [name for name in expand(HOST_TYPES) if not name.startswith(("make_", "__"))]
+GUARDS = {*expand(MACROS), *VERSIONS, "__host__", "__forceinline__"}
+# HIP has these only for kernels, and not always as macros.
+GUARDS -= set(expand("HIP_DYNAMIC_SHARED hip{ThreadIdx,BlockIdx,BlockDim,GridDim}_{x,y,z}"))
 USES = """
 __host__ __device__ __forceinline__ static float mass(float4 body) { return body.w; }
 float weigh(dim3 grid) { return mass(make_float4(0, 0, 0, (float)grid.z)); }
@@ -55,6 +52,14 @@ def need_no_sdk():
     compiles(source, "clang++", "-std=c++11", *strict, "-xc++")
 
 
+def match_the_ports_tables():
+    source = including(*(f"gpuabi/ported/{name}" for name in STAND_INS))
+    source += "".join(f'static_assert({name} == {n}, "");\n' for name, n in VERSIONS.items())
+    makers = [name for name in expand(HOST_TYPES) if name.startswith("make_")]
+    source += "".join(f'static_assert(sizeof(&{name}), "");\n' for name in makers)
+    compiles(source, "c++", "-xc++")
+
+
 def leave_other_names_to_the_program():
     compiles(including("gpuabi.h", "gpuabi/ported/cuda.h") + OWN_NAMES, "cc", "-xc")
     own_maker = "#define __device__ volatile\n{}int make_float4(void);\n"
@@ -77,7 +82,7 @@ def described(header, names, *flags):
 def types_are_cudas():
     flags = with_cuda()
     has_aligned = "double4_32a" in (CUDA / "include/vector_types.h").read_text()
-    names = ["dim3", *VECTORS, *(ALIGNED if has_aligned else [])]
+    names = [name for name in TYPES if has_aligned or not name.endswith("a")]
     theirs = described("vector_types.h", names, *flags)
     ours = described("gpuabi/language/vector_types.h", names)
     expect(ours == theirs, set(ours.splitlines()) ^ set(theirs.splitlines()))
@@ -85,7 +90,7 @@ def types_are_cudas():
 
 def guards_of(header, *flags):
     macros = run(["c++", *FLAGS, *flags, "-E", "-dM", "-xc++", "-"], input=including(header))
-    return {line.split()[1] for line in macros.splitlines()} & set(GUARDS)
+    return {line.split()[1] for line in macros.splitlines()} & GUARDS
 
 
 def guards_are_the_vendors(sdk, *headers):
@@ -121,6 +126,7 @@ def device_code_compiles():
 report(
     [
         ("with no SDK, in C and C++", need_no_sdk),
+        ("they have what gpuabi port takes them to have", match_the_ports_tables),
         ("a program keeps the names that were its own", leave_other_names_to_the_program),
         ("the types are CUDA's", types_are_cudas),
         ("the guards are CUDA's", guards_are_the_vendors, with_cuda, "cuda.h", "cuda_runtime.h",

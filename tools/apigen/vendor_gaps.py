@@ -25,9 +25,8 @@ NO_TWIN = {
         hipMemPtrGetInfo""",
     "see gpuGetDeviceProperties": "{cu,hip}DeviceComputeCapability cuDeviceGetProperties CUdevprop",
     "see gpuDeviceReset": "{cu,hip}DevicePrimaryCtxReset",
-    "leave it out": "CUDA{,RT}_CB CUDA{,RT}API",
-    "without the vendor's header, #if takes it for 0": """
-        CUDA{,RT}_VERSION HIP_VERSION{,_MAJOR,_MINOR,_PATCH}""",
+    "there is no sharing with graphics": """
+        {cuda,cu}{EGL,GL,VDPAU,GraphicsEGL,GraphicsVDPAU}* {cudaEgl,CUegl}*""",
     "the library's pools have no handles or attributes": """
         {cuda,cu,hip}MemPool{Create,Destroy,Export*,Get*,Import*,Set*,TrimTo}
         {cuda,hip}MemPool{_t,Attr*,CreateUsage*,Props,PtrExportData,Reuse*} CUmem{Pool*,oryPool}
@@ -156,6 +155,10 @@ DIFFERENCES = [
     ("cuOccupancyMaxPotentialBlockSize", 6, "takes no callback: drop the fourth argument"),
     ("{cuda,hip}FuncSetAttribute", 0, "takes a __global__ function only under nvcc or hipcc"),
 ]
+
+# The argument, counted from 0, that makes such a call differ. If it is null, the port drops it.
+# Otherwise the call becomes the twin of a versioned symbol such as cuCtxCreate_v4, if there is one.
+EXTRA_ARGUMENTS = {"cuCtxCreate": 1, "cuOccupancyMaxPotentialBlockSize": 3}
 
 # For each of the vendors' structs, the fields that ours lack, and our name where there is one.
 _NO_PROPERTY = dict.fromkeys(

@@ -4,6 +4,7 @@
 
 #include "tokens.hpp"
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,12 +20,29 @@ struct Edit {
     std::string text;
 };
 
+/// The kinds of work that can be left, by which the summary counts.
+enum class Left {
+    noEquivalent,
+    cannotStay,
+    sdkHeader,
+    libraryCall,
+    difference,
+    launch,
+    vendorMacro,
+    unportedMacro,
+    clash,
+    fortran,
+    link,
+    refusal,
+};
+
 struct Remark {
     std::size_t line;
+    Left kind;
     std::string text;
 };
 
-/// Whether lines are counted before or after the edits, which may remove some.
+/// Whether lines are counted before or after the edits, which may add or remove some.
 enum class Numbering { before, after };
 
 /// Takes edits that do not overlap, and remarks, in any order. The source must outlive it.
@@ -34,9 +52,14 @@ public:
 
     void replace(const Token &token, std::string_view text);
     void erase(std::size_t begin, std::size_t end);
-    void remark(const Token &token, std::string text);
+    void insert(std::size_t offset, std::string text);
+    /// Adds a line after the one whose line end, if it has one, is at `offset`.
+    void addLineAfter(std::size_t offset, std::string_view line);
+    /// Adds a line before the one that starts at `offset`.
+    void addLineBefore(std::size_t offset, std::string_view line);
+    void remark(const Token &token, Left kind, std::string text);
     /// Like remark, but the same text is given only once in a file.
-    void remarkOnce(const Token &token, std::string text);
+    void remarkOnce(const Token &token, Left kind, std::string text);
 
     /// The edits, in the order of the source.
     std::vector<Edit> edits() const;
@@ -44,14 +67,12 @@ public:
     std::vector<Remark> remarks(Numbering numbering) const;
 
 private:
-    struct PlacedText {
-        std::size_t offset;
-        std::string text;
-    };
+    std::string lineEndNear(std::size_t offset) const;
 
     std::string_view source_;
-    std::vector<Edit> edits_;
-    std::vector<PlacedText> remarks_;
+    // The keys are offsets. What has the same key stays in the order in which it came.
+    std::multimap<std::pair<std::size_t, std::size_t>, std::string> edits_;
+    std::multimap<std::size_t, Remark> remarks_;
     std::unordered_set<std::string> saidOnce_;
 };
 

@@ -28,7 +28,8 @@ std::vector<Block> changedBlocks(const std::vector<std::size_t> &bounds,
     std::vector<Block> blocks;
     std::size_t line = 0;
     const auto advanceTo = [&](std::size_t offset) {
-        while (bounds[line + 1] <= offset) {
+        // What is added at the very end belongs to the last line.
+        while (line + 2 < bounds.size() && bounds[line + 1] <= offset) {
             ++line;
         }
         return line;
@@ -38,7 +39,7 @@ std::vector<Block> changedBlocks(const std::vector<std::size_t> &bounds,
         if (blocks.empty() || blocks.back().endLine < first) {
             blocks.push_back({first, first, {&edit, &edit}});
         }
-        blocks.back().endLine = advanceTo(edit.end - 1) + 1;
+        blocks.back().endLine = advanceTo(edit.end > edit.begin ? edit.end - 1 : edit.end) + 1;
         blocks.back().edits = {blocks.back().edits.data(), &edit + 1};
     }
     return blocks;

@@ -7,13 +7,23 @@ port_table = custom_target(
 )
 
 port_sources = [port_table] + files(
+  'add_includes.cpp',
+  'calls.cpp',
   'changes.cpp',
+  'declarations.cpp',
   'diff.cpp',
+  'folders.cpp',
+  'fortran.cpp',
+  'list_sdk_uses.cpp',
   'names.cpp',
   'port.cpp',
   'port_fields.cpp',
   'port_includes.cpp',
   'port_names.cpp',
+  'project.cpp',
   'source_file.cpp',
+  'suffixes.cpp',
+  'summary.cpp',
+  'survey.cpp',
   'tokens.cpp',
 )

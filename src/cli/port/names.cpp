@@ -2,25 +2,49 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <string>
 
 namespace gpuabi::cli::port {
 namespace {
 
+struct LibraryStem {
+    std::string_view name;
+    std::string_view library;
+};
+
+struct ExtraArgument {
+    std::string_view name;
+    unsigned position;
+};
+
+struct VersionMacro {
+    std::string_view name;
+    unsigned long value;
+};
+
 // Each array is sorted. A family's name is the start that its members share.
 #include "port_table.inc"
 
-const VendorName *firstNotBefore(std::string_view name) {
-    return std::ranges::lower_bound(vendorNames, name, {}, &VendorName::name);
+template <class Row, std::size_t Size>
+const Row *findRow(const std::array<Row, Size> &table, std::string_view name) {
+    const Row *found = std::ranges::lower_bound(table, name, {}, &Row::name);
+    return found != table.end() && found->name == name ? found : nullptr;
 }
 
-const VendorName *findExactly(std::string_view name) {
-    const VendorName *found = firstNotBefore(name);
-    return found != vendorNames.end() && found->name == name ? found : nullptr;
+/// A * at the pattern's end stands for any ending.
+bool matches(std::string_view pattern, std::string_view name) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : name == pattern;
+}
+
+bool matchesAny(std::span<const std::string_view> patterns, std::string_view name) {
+    return std::ranges::any_of(patterns, [&](auto pattern) { return matches(pattern, name); });
 }
 
 /// This quick test rules out most of a file's names, which then need no search.
 bool hasVendorPrefix(std::string_view name) {
-    constexpr std::array prefixes{"cu", "CU", "hip", "HIP", "make_"};
+    constexpr std::array prefixes{"cu", "CU", "hip", "HIP", "make_", "nvtx", "roctx"};
     return std::ranges::any_of(prefixes, [&](const char *each) { return name.starts_with(each); });
 }
 
@@ -38,12 +62,12 @@ std::optional<VendorName> findVendorName(std::string_view name) {
     if (!hasVendorPrefix(name)) {
         return std::nullopt;
     }
-    if (const VendorName *found = findExactly(name)) {
+    if (const VendorName *found = findRow(vendorNames, name)) {
         return *found;
     }
-    if (const VendorName *plain = findExactly(withoutVersion(name))) {
+    if (const VendorName *plain = findRow(vendorNames, withoutVersion(name))) {
         return VendorName{name, "", plain->ours.empty() ? plain->remark : "its plain name has one",
-                          0};
+                          0, false};
     }
     // From the end, so that the longest start wins.
     const auto family = std::find_if(vendorFamilies.rbegin(), vendorFamilies.rend(),
@@ -53,27 +77,112 @@ std::optional<VendorName> findVendorName(std::string_view name) {
 
 std::optional<VendorField> findVendorField(std::string_view structName, std::string_view field) {
     for (const VendorField &each : vendorFields) {
-        const std::string_view start = each.pattern.substr(0, each.pattern.find('*'));
-        if (each.structName == structName &&
-            (start == each.pattern ? field == start : field.starts_with(start))) {
+        if (each.structName == structName && matches(each.pattern, field)) {
             return each;
         }
     }
     return std::nullopt;
 }
 
-bool hasVendorFields(std::string_view structName) {
-    return std::ranges::binary_search(vendorFields, structName, {}, &VendorField::structName);
-}
-
 bool beginsVendorName(std::string_view text) {
-    const VendorName *next = firstNotBefore(text);
+    const VendorName *next = std::ranges::lower_bound(vendorNames, text, {}, &VendorName::name);
     return hasVendorPrefix(text) && text != "make_" && next != vendorNames.end() &&
            next->name.starts_with(text);
 }
 
 bool isOurName(std::string_view name) {
     return std::ranges::binary_search(ourNames, name);
+}
+
+std::optional<unsigned> extraArgumentOf(std::string_view call) {
+    const ExtraArgument *found = findRow(extraArguments, call);
+    return found != nullptr ? std::optional(found->position) : std::nullopt;
+}
+
+std::string_view laterFormOf(std::string_view call) {
+    for (const char *version : {"_v4", "_v3", "_v2"}) {
+        const VendorName *found = findRow(vendorNames, std::string(call) + version);
+        if (found != nullptr && !found->ours.empty()) {
+            return found->ours;
+        }
+    }
+    return {};
+}
+
+bool returnsStatus(std::string_view call) {
+    const bool isTypeOrMacro =
+        call.ends_with("_t") || call.starts_with("CU") || call.starts_with("HIP");
+    return !isTypeOrMacro && !std::ranges::binary_search(callsWithoutStatus, call);
+}
+
+std::string_view libraryOf(std::string_view name, bool isNamespace) {
+    const LibraryStem *found = nullptr;
+    const std::size_t stem = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+    if (isNamespace) {
+        found = findRow(libraryStems, std::string(name) + "::");
+    } else if (stem != std::string_view::npos) {
+        found = findRow(libraryStems, name);
+        const bool isCapital = name[stem] >= 'A' && name[stem] <= 'Z';
+        if (found == nullptr && stem > 0 && (isCapital || name[stem] == '_')) {
+            found =
+                findRow(libraryStems, std::string(name.substr(0, stem)) + (isCapital ? '*' : '_'));
+        }
+    }
+    return found != nullptr ? found->library : "";
+}
+
+bool isRangeLibrary(std::string_view library) {
+    return library == "NVTX" || library == "ROCTx";
+}
+
+bool isHostType(std::string_view name) {
+    return std::ranges::binary_search(hostTypes, name);
+}
+
+bool isVendorMacro(std::string_view name) {
+    return std::ranges::binary_search(vendorMacros, name) || versionWithoutSdk(name);
+}
+
+bool isLostGuard(std::string_view name) {
+    return std::ranges::binary_search(lostGuards, name);
+}
+
+std::optional<unsigned long> versionWithoutSdk(std::string_view name) {
+    const VersionMacro *found = findRow(versionMacros, name);
+    return found != nullptr ? std::optional(found->value) : std::nullopt;
+}
+
+const ReplacedHeader *findReplacedHeader(std::string_view name) {
+    return findRow(replacedHeaders, name);
+}
+
+bool isStandIn(std::string_view header) {
+    return header.starts_with("gpuabi/ported/");
+}
+
+bool isRangeHeader(std::string_view header) {
+    return std::ranges::binary_search(rangeHeaders, header);
+}
+
+bool isSdkHeader(std::string_view header) {
+    return matchesAny(sdkHeaders, header);
+}
+
+bool isSystemHeader(std::string_view header) {
+    return header.find_first_of("./") == std::string_view::npos ||
+           matchesAny(systemHeaders, header);
+}
+
+Apis apiOf(std::string_view name) {
+    constexpr std::array<std::string_view, 4> ofHip{"hip*", "HIP*", "__HIP*", "make_hip*"};
+    if (isRangeHeader(name) || isRangeLibrary(libraryOf(name, false))) {
+        return rangeApi;
+    }
+    return matchesAny(ofHip, name) ? hipApi : cudaApi;
+}
+
+std::string_view runtimeStandIn(Apis api) {
+    return findReplacedHeader(api == hipApi ? "hip/hip_runtime.h" : "cuda_runtime.h")->standIn;
 }
 
 } // namespace gpuabi::cli::port

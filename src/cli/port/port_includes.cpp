@@ -1,63 +1,13 @@
+#include "names.hpp"
 #include "passes.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
 
 namespace gpuabi::cli::port {
 namespace {
 
-constexpr std::string_view ourHeader = "gpuabi.h";
-
-constexpr std::array replacedHeaders{
-    "cuda.h",         "cuda_runtime.h",    "cuda_runtime_api.h",    "cuda_profiler_api.h",
-    "cudaProfiler.h", "hip/hip_runtime.h", "hip/hip_runtime_api.h",
-};
-
-/// How the names of the vendors' other headers start.
-constexpr std::array sdkHeaders{
-    "cooperative_groups",
-    "cuComplex.h",
-    "cublas",
-    "cuda_bf16.h",
-    "cuda_fp",
-    "cuda_gl_",
-    "cuda_egl_",
-    "cudaEGL.h",
-    "cudaGL.h",
-    "cudnn",
-    "cufft",
-    "curand",
-    "cusolver",
-    "cusparse",
-    "device_launch_",
-    "hip/",
-    "hipblas",
-    "hipfft",
-    "hiprand",
-    "hipsolver",
-    "hipsparse",
-    "nccl.h",
-    "nvrtc.h",
-    "rccl",
-    "rocblas",
-    "rocfft",
-    "rocrand",
-    "rocsolver",
-    "rocsparse",
-};
-
-/// The file that the directive at `index` includes. Empty if it is no such directive.
-std::string_view includedAt(const Tokens &tokens, std::size_t index) {
-    const Token &header = tokens[index + 1];
-    if (!tokens[index].isDirective("include") || header.kind != TokenKind::headerName) {
-        return {};
-    }
-    const bool isClosed = header.text.ends_with('>') || header.text.ends_with('"');
-    return isClosed ? header.text.substr(1, header.text.size() - 2) : "";
-}
-
-/// Knows whether an include has been seen that holds whenever the present line is compiled.
+/// Knows which headers have been included in a way that holds whenever the present line is
+/// compiled.
 class Branches {
 public:
     void visit(const Token &directive) {
@@ -65,25 +15,17 @@ public:
         if (directive.text.starts_with("if")) {
             ++depth_;
         } else if ((ends || directive.text.starts_with("el")) && depth_ > 0) {
-            if (includedAtDepth_ == depth_) {
-                includedAtDepth_ = nowhere;
-            }
+            std::erase_if(depths_, [&](const auto &each) { return each.second == depth_; });
             depth_ -= ends ? 1 : 0;
         }
     }
 
     /// Returns whether this include is needed.
-    bool include() {
-        const bool isFirst = includedAtDepth_ == nowhere;
-        includedAtDepth_ = std::min(includedAtDepth_, depth_);
-        return isFirst;
-    }
+    bool include(std::string_view header) { return depths_.emplace(header, depth_).second; }
 
 private:
-    static constexpr std::size_t nowhere = SIZE_MAX;
-
     std::size_t depth_ = 0;
-    std::size_t includedAtDepth_ = nowhere;
+    std::map<std::string_view, std::size_t> depths_;
 };
 
 /// Erases the directive's whole line, unless that also holds a comment.
@@ -101,62 +43,82 @@ void eraseDirective(std::string_view source, std::size_t begin, std::size_t end,
     changes.erase(begin, end);
 }
 
-bool liesIn(const std::filesystem::path &folder, std::string_view name) {
-    std::error_code ignored;
-    return std::filesystem::exists(folder / name, ignored);
-}
+class IncludePass {
+public:
+    IncludePass(const PortedFile &file, const NamesFound &names)
+        : tokens_(file.tokens), surroundings_(file.surroundings), changes_(file.changes),
+          keepsBoth_(names.anyWithoutEquivalent &&
+                     surroundings_.includesAny(Included::Kind::ours)) {}
+
+    void run() {
+        for (std::size_t i = 0; i < tokens_.size(); ++i) {
+            if (!tokens_.includedAt(i).empty()) {
+                visitInclude(i);
+            } else if (tokens_[i].kind == TokenKind::directive) {
+                branches_.visit(tokens_[i]);
+            }
+        }
+    }
+
+private:
+    void visitInclude(std::size_t index) {
+        using enum Included::Kind;
+        const std::string_view name = tokens_.includedAt(index);
+        const Token &header = tokens_[index + 1];
+        const Included::Kind kind = surroundings_.includedAt(tokens_, index).kind;
+        if (kind == ours || kind == standIn) {
+            if (!branches_.include(name) && replacedAny_) {
+                erase(index);
+            }
+        } else if (kind == replaced && !keepsBoth_) {
+            const ReplacedHeader &vendors = *findReplacedHeader(name);
+            replace(index, surroundings_.needsStandIns ? vendors.standIn : "");
+        } else if (kind == ranges && !surroundings_.keepsRanges) {
+            replace(index, "");
+        } else if (kind == replaced || kind == ranges || kind == sdk) {
+            changes_.remark(header, Left::sdkHeader,
+                            std::string(header.text) + " still needs the vendor's SDK");
+        }
+    }
+
+    /// `standIn` may be empty.
+    void replace(std::size_t index, std::string_view standIn) {
+        const Token &header = tokens_[index + 1];
+        std::vector<std::string> needed;
+        for (const std::string_view name : {ourHeader, standIn}) {
+            if (!name.empty() && branches_.include(name)) {
+                needed.push_back(header.text.front() + std::string(name) + header.text.back());
+            }
+        }
+        if (needed.empty()) {
+            erase(index);
+            return;
+        }
+        replacedAny_ = true;
+        changes_.replace(header, needed.front());
+        if (needed.size() > 1) {
+            changes_.addLineAfter(tokens_[tokens_.endOfDirective(index)].begin,
+                                  "#include " + needed.back());
+        }
+    }
+
+    void erase(std::size_t index) {
+        eraseDirective(tokens_.source(), tokens_[index].begin, tokens_[index + 1].end, changes_);
+    }
+
+    const Tokens &tokens_;
+    const Surroundings &surroundings_;
+    Changes &changes_;
+    /// The file includes gpuabi.h already, and the vendor's header for what gpuabi lacks.
+    const bool keepsBoth_;
+    Branches branches_;
+    bool replacedAny_ = false;
+};
 
 } // namespace
 
-bool includesOurHeader(const Tokens &tokens) {
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-        if (includedAt(tokens, i) == ourHeader) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void portIncludes(std::string_view source, const Tokens &tokens, const NamesFound &names,
-                  const std::filesystem::path &folder, Changes &changes) {
-    // A file that includes both our header and the vendor's, and has names that gpuabi lacks,
-    // needs both.
-    const bool keepsBoth = names.anyWithoutEquivalent && includesOurHeader(tokens);
-    Branches branches;
-    bool replacedAny = false;
-    bool mayReachOurs = false;
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-        if (tokens[i].kind != TokenKind::directive) {
-            continue;
-        }
-        branches.visit(tokens[i]);
-        const std::string_view name = includedAt(tokens, i);
-        const Token &header = tokens[i + 1];
-        const bool isQuoted = header.text.starts_with('"');
-        const auto starts = [&](const char *start) { return name.starts_with(start); };
-        if (name == ourHeader) {
-            mayReachOurs = true;
-            if (!branches.include() && replacedAny) {
-                eraseDirective(source, tokens[i].begin, header.end, changes);
-            }
-        } else if (std::ranges::count(replacedHeaders, name) == 0) {
-            mayReachOurs |= isQuoted;
-            if (!isQuoted && std::ranges::any_of(sdkHeaders, starts)) {
-                changes.remark(header, std::string(header.text) + " still needs the vendor's SDK");
-            }
-        } else if (keepsBoth || (isQuoted && liesIn(folder, name))) {
-            mayReachOurs = true;
-        } else if (branches.include()) {
-            mayReachOurs = replacedAny = true;
-            changes.replace(header, isQuoted ? "\"gpuabi.h\"" : "<gpuabi.h>");
-        } else {
-            eraseDirective(source, tokens[i].begin, header.end, changes);
-        }
-    }
-    // nvcc includes its runtime's header unasked.
-    if (names.firstRenamed != nullptr && !mayReachOurs) {
-        changes.remark(*names.firstRenamed, "no header was replaced: add #include <gpuabi.h>");
-    }
+void portIncludes(const PortedFile &file, const NamesFound &names) {
+    IncludePass(file, names).run();
 }
 
 } // namespace gpuabi::cli::port

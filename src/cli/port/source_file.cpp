@@ -1,6 +1,5 @@
 #include "source_file.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -124,14 +123,6 @@ void copyExtendedAttributes(const char *from, int to) {
     }
 }
 
-/// Fortran cannot be ported here: its comments and strings follow other rules, and its calls count
-/// elements, not bytes.
-bool isFortran(const std::filesystem::path &path) {
-    constexpr std::array endings{".f",   ".F",   ".f90", ".F90", ".f95", ".F95",
-                                 ".f03", ".F03", ".f08", ".F08", ".cuf", ".CUF"};
-    return std::ranges::count(endings, path.extension().string()) != 0;
-}
-
 bool isSameVersion(const struct stat &one, const struct stat &other) {
     return one.st_ino == other.st_ino && one.st_size == other.st_size &&
            one.st_mtim.tv_sec == other.st_mtim.tv_sec &&
@@ -145,11 +136,7 @@ SourceFile::SourceFile(const std::string &name) {
     // device.
     check(stat(name.c_str(), &status_), "cannot read it");
     if (!S_ISREG(status_.st_mode)) {
-        throw FileError(S_ISDIR(status_.st_mode) ? "is a folder: name the files in it"
-                                                 : "is not a regular file");
-    }
-    if (isFortran(name)) {
-        throw FileError("is Fortran, and only C and C++ can be ported");
+        throw FileError("is not a regular file");
     }
     const Descriptor file(check(open(name.c_str(), O_RDONLY), "cannot read it"));
     text_ = readAll(file.get());

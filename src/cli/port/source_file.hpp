@@ -18,7 +18,7 @@ struct FileError : std::runtime_error {
 
 class SourceFile {
 public:
-    /// Throws FileError if the file cannot be read, or is not C or C++ source.
+    /// Throws FileError if the file cannot be read, or is not text.
     explicit SourceFile(const std::string &name);
 
     /// Absolute, and with no symbolic link.

@@ -5,8 +5,6 @@
 namespace gpuabi::cli::port {
 namespace {
 
-constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-
 bool isDigit(char c) {
     return c >= '0' && c <= '9';
 }
@@ -235,8 +233,24 @@ private:
     Place place_ = Place::lineStart;
 };
 
-Tokens::Tokens(std::string_view source) {
+Tokens::Tokens(std::string_view source) : source_(source) {
     Lexer(source, *this).run();
+}
+
+std::string_view Tokens::includedAt(std::size_t index) const {
+    const Token &header = (*this)[index + 1];
+    if (!(*this)[index].isDirective("include") || header.kind != TokenKind::headerName) {
+        return {};
+    }
+    const bool isClosed = header.text.ends_with('>') || header.text.ends_with('"');
+    return isClosed ? header.text.substr(1, header.text.size() - 2) : "";
+}
+
+std::size_t Tokens::endOfDirective(std::size_t index) const {
+    while (index < size() && tokens_[index].kind != TokenKind::endOfDirective) {
+        ++index;
+    }
+    return index;
 }
 
 } // namespace gpuabi::cli::port

@@ -10,6 +10,8 @@
 
 namespace gpuabi::cli::port {
 
+inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+
 enum class TokenKind { name, literal, punctuator, headerName, directive, endOfDirective, none };
 
 struct Token {
@@ -23,6 +25,7 @@ struct Token {
     bool is(std::string_view punctuator) const {
         return kind == TokenKind::punctuator && text == punctuator;
     }
+    bool isWord(std::string_view word) const { return isName() && text == word; }
     bool isDirective(std::string_view word) const {
         return kind == TokenKind::directive && text == word;
     }
@@ -42,10 +45,24 @@ public:
         static constexpr Token nothing;
         return index < tokens_.size() ? tokens_[index] : nothing;
     }
+    /// Whether the two tokens from `index` on are "::".
+    bool isScope(std::size_t index) const {
+        return (*this)[index].is(":") && (*this)[index + 1].is(":");
+    }
+    /// The token as it stands in the source.
+    std::string_view spelling(const Token &token) const {
+        return source_.substr(token.begin, token.end - token.begin);
+    }
+    /// The file that the directive at `index` includes. Empty if it is no such directive.
+    std::string_view includedAt(std::size_t index) const;
+    /// The index of the token that ends the directive in which `index` lies.
+    std::size_t endOfDirective(std::size_t index) const;
+    std::string_view source() const { return source_; }
 
 private:
     class Lexer;
 
+    std::string_view source_;
     std::vector<Token> tokens_;
     std::deque<std::string> splicedTexts_;
 };
