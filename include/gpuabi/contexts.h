@@ -7,6 +7,13 @@
 
 #include "devices.h"
 
+/** CUDA 13's further parameters for a context. gpuabi offers none of them, so zero it. */
+typedef struct gpuCtxCreateParams {
+    void *execAffinityParams; /**< Must be NULL. */
+    int numExecAffinityParams; /**< Must be 0. */
+    void *cigParams; /**< Must be NULL. */
+} gpuCtxCreateParams;
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -227,6 +234,22 @@ GPUABI_API gpuError_t gpuCtxGetLimit(size_t *value, gpuLimit limit);
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuCtxSetLimit(gpuLimit limit, size_t value);
+
+/**
+ * Create a context, in the form of CUDA 13.
+ *
+ * @param[out] ctx The context.
+ * @param[in] parameters Further parameters. May be NULL.
+ * @param[in] flags As for gpuCtxCreate.
+ * @param[in] device The device.
+ * @retval gpuErrorNotSupported A field of `parameters` is set.
+ * @errors gpuCtxCreate
+ * @blocking As for gpuCtxCreate.
+ * @twin cuCtxCreate_v4
+ * @see gpuCtxCreate
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuCtxCreate_v4(gpuCtx_t *ctx, const gpuCtxCreateParams *parameters, unsigned int flags, int device);
 
 GPUABI_END_DECLS
 

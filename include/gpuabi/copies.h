@@ -66,6 +66,19 @@ static inline gpuPitchedPtr make_gpuPitchedPtr(void *ptr, size_t pitch, size_t x
     return pitched;
 }
 
+/** A three-dimensional copy between two devices. Zero it, then set the fields that you need. */
+typedef struct gpuMemcpy3DPeerParms {
+    gpuArray_t srcArray; /**< Must be NULL. */
+    gpuPos srcPos; /**< The box's corner in the source. */
+    gpuPitchedPtr srcPtr; /**< The source. */
+    int srcDevice; /**< The source's device. */
+    gpuArray_t dstArray; /**< Must be NULL. */
+    gpuPos dstPos; /**< The box's corner in the destination. */
+    gpuPitchedPtr dstPtr; /**< The destination. */
+    int dstDevice; /**< The destination's device. */
+    gpuExtent extent; /**< The size of the box. */
+} gpuMemcpy3DPeerParms;
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -315,6 +328,66 @@ GPUABI_API gpuError_t gpuMemcpy3D(const gpuMemcpy3DParms *parms);
  */
 GPUABI_API gpuError_t gpuMemcpy3DAsync(const gpuMemcpy3DParms *parms,
                                        gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Copy a box from one device to another, and wait.
+ *
+ * It is ordered as gpuMemcpyPeer is, and takes the same routes.
+ *
+ * @param[in] parms The two arrays, their devices and the box.
+ * @errors gpuMemcpy3D, gpuMemcpyPeer
+ * @blocking As for gpuMemcpyPeer.
+ * @twin cudaMemcpy3DPeer, hipMemcpy3DPeer
+ * @see gpuMemcpy3DPeerAsync, gpuMemcpyPeer
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemcpy3DPeer(const gpuMemcpy3DPeerParms *parms);
+
+/**
+ * Queue a copy of a box from one device to another.
+ *
+ * @param[in] parms The two arrays, their devices and the box.
+ * @param[in] stream A stream of any device.
+ * @errors gpuMemcpy3D, gpuMemcpyPeerAsync
+ * @blocking As for gpuMemcpyPeerAsync.
+ * @twin cudaMemcpy3DPeerAsync, hipMemcpy3DPeerAsync
+ * @see gpuMemcpy3DPeer, gpuMemcpyPeerAsync
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Copy between any two kinds of memory, and wait.
+ *
+ * This is gpuMemcpy with gpuMemcpyDefault, in the form of the driver API.
+ *
+ * @param[out] dst The destination.
+ * @param[in] src The source.
+ * @param[in] bytes The number of bytes.
+ * @errors gpuMemcpy
+ * @blocking As for gpuMemcpy.
+ * @twin cuMemcpy
+ * @see gpuMemcpy, gpuMemcpyUnifiedAsync
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemcpyUnified(void *dst, const void *src, size_t bytes);
+
+/**
+ * Queue a copy between any two kinds of memory.
+ *
+ * This is gpuMemcpyAsync with gpuMemcpyDefault, in the form of the driver API.
+ *
+ * @param[out] dst The destination.
+ * @param[in] src The source.
+ * @param[in] bytes The number of bytes.
+ * @param[in] stream A stream of any device.
+ * @errors gpuMemcpyAsync
+ * @blocking As for gpuMemcpyAsync.
+ * @twin cuMemcpyAsync
+ * @see gpuMemcpyAsync, gpuMemcpyUnified
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemcpyUnifiedAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 GPUABI_END_DECLS
 

@@ -33,6 +33,13 @@ typedef enum gpuFuncCache GPUABI_ENUM_BASE {
     gpuFuncCachePreferEqual = 3   /**< The same for each. */
 } gpuFuncCache;
 
+/** The width of the banks of shared memory. Every GPU of today has a fixed one. */
+typedef enum gpuSharedMemConfig GPUABI_ENUM_BASE {
+    gpuSharedMemBankSizeDefault = 0, /**< No preference. */
+    gpuSharedMemBankSizeFourByte = 1, /**< Four bytes. */
+    gpuSharedMemBankSizeEightByte = 2 /**< Eight bytes. */
+} gpuSharedMemConfig;
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -288,6 +295,33 @@ GPUABI_API gpuError_t gpuDriverGetVersion(int *version);
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuRuntimeGetVersion(int *version);
+
+/**
+ * Get the width of the banks of shared memory.
+ *
+ * @param[out] config Always gpuSharedMemBankSizeFourByte, as the vendors answer.
+ * @blocking Never waits.
+ * @twin cudaDeviceGetSharedMemConfig, cuCtxGetSharedMemConfig, hipDeviceGetSharedMemConfig,
+ *     hipCtxGetSharedMemConfig
+ * @see gpuDeviceSetSharedMemConfig
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuDeviceGetSharedMemConfig(gpuSharedMemConfig *config);
+
+/**
+ * Ask for a width of the banks of shared memory.
+ *
+ * This is a hint, which gpuabi ignores as the vendors do.
+ *
+ * @param[in] config The width.
+ * @retval gpuErrorInvalidValue `config` is unknown.
+ * @blocking Never waits.
+ * @twin cudaDeviceSetSharedMemConfig, cuCtxSetSharedMemConfig, hipDeviceSetSharedMemConfig,
+ *     hipCtxSetSharedMemConfig
+ * @see gpuDeviceGetSharedMemConfig, gpuFuncSetSharedMemConfig
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuDeviceSetSharedMemConfig(gpuSharedMemConfig config);
 
 GPUABI_END_DECLS
 

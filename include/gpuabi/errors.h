@@ -230,6 +230,32 @@ GPUABI_API const char *gpuGetErrorName(gpuError_t error);
  */
 GPUABI_API const char *gpuGetErrorString(gpuError_t error);
 
+/**
+ * Get the name of an error, in the form of the driver API.
+ *
+ * @param[in] error The code.
+ * @param[out] text What gpuGetErrorName returns.
+ * @retval gpuErrorInvalidValue The code is unknown.
+ * @blocking Never waits, and does not start the library.
+ * @twin cuGetErrorName, hipDrvGetErrorName
+ * @see gpuGetErrorName
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuDrvGetErrorName(gpuError_t error, const char **text);
+
+/**
+ * Get a description of an error, in the form of the driver API.
+ *
+ * @param[in] error The code.
+ * @param[out] text What gpuGetErrorString returns.
+ * @retval gpuErrorInvalidValue The code is unknown.
+ * @blocking Never waits, and does not start the library.
+ * @twin cuGetErrorString, hipDrvGetErrorString
+ * @see gpuGetErrorString
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuDrvGetErrorString(gpuError_t error, const char **text);
+
 GPUABI_END_DECLS
 
 #endif

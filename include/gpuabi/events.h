@@ -9,6 +9,9 @@
 #define gpuEventDisableTiming 0x02 /**< It records no timestamp, which makes it cheaper. */
 #define gpuEventInterprocess 0x04  /**< Processes may share it. Needs gpuEventDisableTiming. */
 
+#define gpuEventRecordDefault 0x00 /**< An ordinary record. */
+#define gpuEventRecordExternal 0x01 /**< In a capture, each launch of the graph records it. */
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -114,6 +117,27 @@ GPUABI_API gpuError_t gpuEventSynchronize(gpuEvent_t event);
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuEventElapsedTime(float *milliseconds, gpuEvent_t start, gpuEvent_t end);
+
+/**
+ * Record an event, or have a graph record it.
+ *
+ * With gpuEventRecordExternal the record becomes part of the stream's graph, so that work outside
+ * the graph can wait for it or time it. Otherwise this is gpuEventRecord.
+ *
+ * @param[in] event The event.
+ * @param[in] stream A stream of the event's context.
+ * @param[in] flags Either gpuEventRecordDefault or gpuEventRecordExternal.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit.
+ * @retval gpuErrorIllegalState The record is external, and the stream is not capturing.
+ * @retval gpuErrorNotSupported The record is external, and the event is for other processes.
+ * @errors gpuEventRecord
+ * @blocking As for gpuEventRecord.
+ * @backends HIP 5 has no external records.
+ * @twin cudaEventRecordWithFlags, cuEventRecordWithFlags, hipEventRecordWithFlags
+ * @see gpuEventRecord, gpuStreamWaitEvent
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuEventRecordWithFlags(gpuEvent_t event, gpuStream_t stream GPUABI_DEFAULT(nullptr), unsigned int flags GPUABI_DEFAULT(0));
 
 GPUABI_END_DECLS
 

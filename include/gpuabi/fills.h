@@ -1,8 +1,18 @@
-/* Fills, which set every byte in a range of memory to the same value. */
+/* Fills, which repeat one value over a range of memory. */
 #ifndef GPUABI_FILLS_H
 #define GPUABI_FILLS_H
 
 #include "errors.h"
+
+/** A fill of a rectangle, as a node of a graph has it. */
+typedef struct gpuMemsetParams {
+    void *dst; /**< The first row. */
+    size_t pitch; /**< Bytes from one row to the next. One row needs none. */
+    unsigned int value; /**< The value. */
+    unsigned int elementSize; /**< Its size in bytes: 1, 2 or 4. */
+    size_t width; /**< The number of values in a row. */
+    size_t height; /**< The number of rows. */
+} gpuMemsetParams;
 
 GPUABI_BEGIN_DECLS
 
@@ -19,7 +29,7 @@ GPUABI_BEGIN_DECLS
  *     stream's device cannot fill, or the range extends outside its allocation. Nothing is written.
  * @blocking Waits for earlier work in the null stream, and then until the fill has finished.
  * @twin cudaMemset, hipMemset
- * @see gpuMemsetAsync, gpuMemset2D
+ * @see gpuMemsetAsync, gpuMemset2D, gpuMemsetD32
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuMemset(void *dst, int value, size_t bytes);
@@ -86,6 +96,68 @@ GPUABI_API gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t wid
  */
 GPUABI_API gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width,
                                        size_t height, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Fill memory with a value of 16 bits, and wait.
+ *
+ * @param[out] dst Memory that gpuMemset takes, at a multiple of 2 bytes.
+ * @param[in] value The value.
+ * @param[in] count How many times to write it. It may be 0.
+ * @retval gpuErrorInvalidValue `dst` is not aligned.
+ * @errors gpuMemset
+ * @blocking As for gpuMemset.
+ * @twin cuMemsetD16, hipMemsetD16
+ * @see gpuMemsetD16Async, gpuMemset
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemsetD16(void *dst, unsigned short value, size_t count);
+
+/**
+ * Queue a fill with a value of 16 bits.
+ *
+ * @param[out] dst Memory that gpuMemset takes, at a multiple of 2 bytes.
+ * @param[in] value The value.
+ * @param[in] count How many times to write it. It may be 0.
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorInvalidValue `dst` is not aligned.
+ * @errors gpuMemsetAsync
+ * @blocking As for gpuMemsetAsync.
+ * @twin cuMemsetD16Async, hipMemsetD16Async
+ * @see gpuMemsetD16, gpuMemsetAsync
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemsetD16Async(void *dst, unsigned short value, size_t count, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Fill memory with a value of 32 bits, and wait.
+ *
+ * @param[out] dst Memory that gpuMemset takes, at a multiple of 4 bytes.
+ * @param[in] value The value.
+ * @param[in] count How many times to write it. It may be 0.
+ * @retval gpuErrorInvalidValue `dst` is not aligned.
+ * @errors gpuMemset
+ * @blocking As for gpuMemset.
+ * @twin cuMemsetD32, hipMemsetD32
+ * @see gpuMemsetD32Async, gpuMemset
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemsetD32(void *dst, unsigned int value, size_t count);
+
+/**
+ * Queue a fill with a value of 32 bits.
+ *
+ * @param[out] dst Memory that gpuMemset takes, at a multiple of 4 bytes.
+ * @param[in] value The value.
+ * @param[in] count How many times to write it. It may be 0.
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorInvalidValue `dst` is not aligned.
+ * @errors gpuMemsetAsync
+ * @blocking As for gpuMemsetAsync.
+ * @twin cuMemsetD32Async, hipMemsetD32Async
+ * @see gpuMemsetD32, gpuMemsetAsync
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemsetD32Async(void *dst, unsigned int value, size_t count, gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 GPUABI_END_DECLS
 

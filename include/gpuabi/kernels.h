@@ -2,6 +2,7 @@
 #ifndef GPUABI_KERNELS_H
 #define GPUABI_KERNELS_H
 
+#include "devices.h"
 #include "modules.h"
 
 #define GPU_LAUNCH_PARAM_END ((void *)0x00)            /**< Ends a launch's `extra` list. */
@@ -188,6 +189,49 @@ GPUABI_API gpuError_t gpuModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *bl
                                                                          gpuFunction_t function,
                                                                          int blockSize,
                                                                          size_t sharedBytes);
+
+/**
+ * Ask for a width of the banks of shared memory for one kernel.
+ *
+ * This is a hint, which gpuabi ignores as the vendors do.
+ *
+ * @param[in] function A gpuFunction_t, or a `__global__` function.
+ * @param[in] config The width.
+ * @retval gpuErrorInvalidValue `function` is NULL, or `config` is unknown.
+ * @blocking Never waits.
+ * @twin cudaFuncSetSharedMemConfig, cuFuncSetSharedMemConfig, hipFuncSetSharedMemConfig
+ * @see gpuDeviceSetSharedMemConfig
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuFuncSetSharedMemConfig(const void *function, gpuSharedMemConfig config);
+
+/**
+ * Queue a kernel whose blocks all run at once, so that they can wait for each other.
+ *
+ * The grid may have as many blocks as gpuModuleOccupancyMaxActiveBlocksPerMultiprocessor gives,
+ * times the device's multiprocessors.
+ *
+ * @param[in] function The kernel.
+ * @param[in] gridX Blocks in x.
+ * @param[in] gridY Blocks in y.
+ * @param[in] gridZ Blocks in z.
+ * @param[in] blockX Threads of a block in x.
+ * @param[in] blockY Threads of a block in y.
+ * @param[in] blockZ Threads of a block in z.
+ * @param[in] sharedBytes Dynamic shared memory for each block.
+ * @param[in] stream The stream, whose device runs the kernel.
+ * @param[in] arguments The address of each argument. May be NULL if there is none.
+ * @retval gpuErrorCooperativeLaunchTooLarge The blocks do not all fit on the device.
+ * @retval gpuErrorNotSupported The device lacks gpuDevAttrCooperativeLaunch.
+ * @errors gpuModuleLaunchKernel
+ * @blocking As for gpuModuleLaunchKernel.
+ * @backends HIP has this launch from 5.5 on, and cannot capture it. A host device runs each block
+ *     on a thread of its own.
+ * @twin cuLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel
+ * @see gpuModuleLaunchKernel
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuModuleLaunchCooperativeKernel(gpuFunction_t function, unsigned int gridX, unsigned int gridY, unsigned int gridZ, unsigned int blockX, unsigned int blockY, unsigned int blockZ, unsigned int sharedBytes, gpuStream_t stream, void **arguments);
 
 GPUABI_END_DECLS
 

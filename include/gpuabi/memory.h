@@ -2,12 +2,17 @@
 #ifndef GPUABI_MEMORY_H
 #define GPUABI_MEMORY_H
 
-#include "errors.h"
+#include "virtual_memory.h"
 
 #define gpuHostAllocDefault 0x00       /**< Ordinary pinned memory. */
 #define gpuHostAllocPortable 0x01      /**< Pinned for every context. Always in effect. */
 #define gpuHostAllocMapped 0x02        /**< Kernels can use it. Always in effect. */
 #define gpuHostAllocWriteCombined 0x04 /**< A hint that the CPU will only write it. */
+
+/* These hints are for AMD's GPUs, and other devices ignore them. */
+#define gpuHostMallocNumaUser 0x20000000 /**< The thread's NUMA policy places it. */
+#define gpuHostMallocCoherent 0x40000000 /**< Running kernels see the CPU's writes. */
+#define gpuHostMallocNonCoherent 0x80000000 /**< The GPU may cache it during a kernel. */
 
 #define gpuHostRegisterDefault 0x00  /**< Ordinary pinned memory. */
 #define gpuHostRegisterPortable 0x01 /**< Pinned for every context. Always in effect. */
@@ -42,7 +47,9 @@ typedef enum gpuMemoryAdvise GPUABI_ENUM_BASE {
     gpuMemAdviseSetPreferredLocation = 3,   /**< Keep it on the device if possible. */
     gpuMemAdviseUnsetPreferredLocation = 4, /**< Undo gpuMemAdviseSetPreferredLocation. */
     gpuMemAdviseSetAccessedBy = 5,          /**< Keep it mapped on the device. */
-    gpuMemAdviseUnsetAccessedBy = 6         /**< Undo gpuMemAdviseSetAccessedBy. */
+    gpuMemAdviseUnsetAccessedBy = 6, /**< Undo gpuMemAdviseSetAccessedBy. */
+    gpuMemAdviseSetCoarseGrain = 100, /**< An AMD GPU may cache it during a kernel. */
+    gpuMemAdviseUnsetCoarseGrain = 101 /**< Undo gpuMemAdviseSetCoarseGrain. */
 } gpuMemoryAdvise;
 
 GPUABI_BEGIN_DECLS
@@ -145,8 +152,9 @@ GPUABI_API gpuError_t gpuMallocHost(void **ptr, size_t bytes);
  * @param[out] ptr The memory, or NULL if `bytes` is 0.
  * @param[in] bytes The size.
  * @param[in] flags Either gpuHostAllocDefault, or any of gpuHostAllocPortable, gpuHostAllocMapped
- *     and gpuHostAllocWriteCombined.
- * @retval gpuErrorInvalidValue `flags` has an unknown bit set.
+ *     and gpuHostAllocWriteCombined. HIP's hints gpuHostMallocNumaUser, gpuHostMallocCoherent and
+ *     gpuHostMallocNonCoherent may be added.
+ * @retval gpuErrorInvalidValue `flags` has an unknown bit set, or both hints about coherence.
  * @retval gpuErrorMemoryAllocation There is not enough memory that can be pinned.
  * @blocking Does not wait for queued work.
  * @twin cudaHostAlloc, hipHostMalloc
@@ -268,7 +276,7 @@ GPUABI_API gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvis
  * @param[out] attributes What is known about the address.
  * @param[in] ptr Any address. The memory there is not read.
  * @blocking Never waits.
- * @twin cudaPointerGetAttributes, hipPointerGetAttributes
+ * @twin cudaPointerGetAttributes
  * @see gpuMemGetAddressRange
  * @since 1.0
  */
@@ -287,6 +295,62 @@ GPUABI_API gpuError_t gpuPointerGetAttributes(gpuPointerAttributes *attributes, 
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuMemGetAddressRange(void **base, size_t *bytes, const void *ptr);
+
+/**
+ * Queue a move of managed memory, in the form of CUDA 13.
+ *
+ * @param[in] ptr The first byte.
+ * @param[in] bytes The number of bytes.
+ * @param[in] location A device, or the host.
+ * @param[in] flags Must be 0.
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorInvalidValue The location's type is unknown, or `flags` is not 0.
+ * @errors gpuMemPrefetchAsync
+ * @blocking As for gpuMemPrefetchAsync.
+ * @twin cudaMemPrefetchAsync_v2, cuMemPrefetchAsync_v2, hipMemPrefetchAsync_v2
+ * @see gpuMemPrefetchAsync
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemPrefetchAsync_v2(const void *ptr, size_t bytes, gpuMemLocation location, unsigned int flags, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+
+/**
+ * Say how managed memory will be used, in the form of CUDA 13.
+ *
+ * @param[in] ptr The first byte.
+ * @param[in] bytes The number of bytes.
+ * @param[in] advice The advice.
+ * @param[in] location A device or the host, if the advice concerns one.
+ * @retval gpuErrorInvalidValue The location's type is unknown.
+ * @errors gpuMemAdvise
+ * @blocking As for gpuMemAdvise.
+ * @twin cudaMemAdvise_v2, cuMemAdvise_v2, hipMemAdvise_v2
+ * @see gpuMemAdvise
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemAdvise_v2(const void *ptr, size_t bytes, gpuMemoryAdvise advice, gpuMemLocation location);
+
+/**
+ * Say which streams will use an allocation of managed memory.
+ *
+ * This matters on a GPU without gpuDevAttrConcurrentManagedAccess, where the CPU may not touch
+ * managed memory while a kernel that could use it is running.
+ *
+ * @param[in] stream The stream in which the change takes effect.
+ * @param[in] ptr The first byte of the allocation.
+ * @param[in] bytes Its size, or 0.
+ * @param[in] flags One of gpuMemAttachGlobal, gpuMemAttachHost and gpuMemAttachSingle.
+ * @retval gpuErrorInvalidValue The range is not a whole managed allocation, or `flags` is unknown
+ *     or is gpuMemAttachSingle for the null stream.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a valid stream.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is being captured. This invalidates the
+ *     capture.
+ * @blocking Waits only if the vendor's queue is full.
+ * @backends It has no effect on HIP, whose own call has none, or on host devices.
+ * @twin cudaStreamAttachMemAsync, cuStreamAttachMemAsync, hipStreamAttachMemAsync
+ * @see gpuMallocManaged
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuStreamAttachMemAsync(gpuStream_t stream, void *ptr, size_t bytes GPUABI_DEFAULT(0), unsigned int flags GPUABI_DEFAULT(gpuMemAttachSingle));
 
 GPUABI_END_DECLS
 

@@ -31,7 +31,7 @@ GPUABI_BEGIN_DECLS
  *     second until the GPU is idle, and then replaces the pool's unused chunks with one larger
  *     chunk.
  * @twin cudaMallocAsync, hipMallocAsync
- * @see gpuFreeAsync, gpuPoolTrim, gpuMallocNonBlocking
+ * @see gpuFreeAsync, gpuPoolTrim, gpuMallocNonBlocking, gpuDeviceGetMemPool
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuMallocAsync(void **ptr, size_t bytes, gpuStream_t stream);
@@ -135,7 +135,7 @@ GPUABI_API gpuError_t gpuFreeNonBlocking(void *ptr);
  * @blocking Waits for the frees that are queued in streams. If it gives any memory back, it also
  *     waits for running kernels.
  * @twin none
- * @see gpuPoolGetUsage, gpuFreeAsync
+ * @see gpuPoolGetUsage, gpuFreeAsync, gpuMemPoolSetAttribute
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuPoolTrim(int device, size_t keepBytes);

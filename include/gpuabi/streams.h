@@ -189,6 +189,32 @@ GPUABI_API gpuError_t gpuLaunchHostFunc(gpuStream_t stream, gpuHostFn_t function
 GPUABI_API gpuError_t gpuStreamAddCallback(gpuStream_t stream, gpuStreamCallback_t callback,
                                            void *userData, unsigned int flags);
 
+/**
+ * Get a stream's flags.
+ *
+ * @param[in] stream The stream.
+ * @param[out] flags Either gpuStreamDefault or gpuStreamNonBlocking.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a valid stream.
+ * @blocking Never waits.
+ * @twin cudaStreamGetFlags, cuStreamGetFlags, hipStreamGetFlags
+ * @see gpuStreamCreateWithFlags, gpuStreamGetPriority
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuStreamGetFlags(gpuStream_t stream, unsigned int *flags);
+
+/**
+ * Get a stream's priority.
+ *
+ * @param[in] stream The stream.
+ * @param[out] priority Its priority. Lower numbers go first.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a valid stream.
+ * @blocking Never waits.
+ * @twin cudaStreamGetPriority, cuStreamGetPriority, hipStreamGetPriority
+ * @see gpuStreamCreateWithPriority, gpuStreamGetAttribute
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuStreamGetPriority(gpuStream_t stream, int *priority);
+
 GPUABI_END_DECLS
 
 #endif

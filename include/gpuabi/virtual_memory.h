@@ -24,12 +24,15 @@ typedef enum gpuMemAllocationHandleType GPUABI_ENUM_BASE {
 /** A kind of location. */
 typedef enum gpuMemLocationType GPUABI_ENUM_BASE {
     gpuMemLocationTypeInvalid = 0, /**< Not set. */
-    gpuMemLocationTypeDevice = 1   /**< A device. */
+    gpuMemLocationTypeDevice = 1, /**< A device. */
+    gpuMemLocationTypeHost = 2, /**< The host. Not for virtual memory. */
+    gpuMemLocationTypeHostNuma = 3, /**< The host too. The node is ignored. */
+    gpuMemLocationTypeHostNumaCurrent = 4 /**< The host too. */
 } gpuMemLocationType;
 
 /** A location where memory lies, or from which it is accessed. */
 typedef struct gpuMemLocation {
-    gpuMemLocationType type; /**< Always gpuMemLocationTypeDevice. */
+    gpuMemLocationType type; /**< The kind of location. */
     int id;                  /**< The device. */
 } gpuMemLocation;
 
@@ -228,6 +231,35 @@ GPUABI_API gpuError_t gpuMemUnmap(void *ptr, size_t bytes);
  */
 GPUABI_API gpuError_t gpuMemSetAccess(void *ptr, size_t bytes, const gpuMemAccessDesc *descriptions,
                                       size_t count);
+
+/**
+ * Get the handle of the memory that is mapped at an address.
+ *
+ * It is the handle that gpuMemCreate gave, unless that has been released.
+ *
+ * @param[out] handle The handle. It needs one more call of gpuMemRelease.
+ * @param[in] ptr Any address in the mapping.
+ * @retval gpuErrorInvalidValue gpuMemMap has mapped nothing there.
+ * @blocking Never waits.
+ * @twin cuMemRetainAllocationHandle, hipMemRetainAllocationHandle
+ * @see gpuMemRelease, gpuMemGetAllocationPropertiesFromHandle
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemRetainAllocationHandle(gpuMemGenericAllocationHandle_t *handle, void *ptr);
+
+/**
+ * Get the properties that memory was created with.
+ *
+ * @param[out] properties What gpuMemCreate was given, less the hints that the vendor has not
+ *     followed.
+ * @param[in] handle The memory.
+ * @retval gpuErrorInvalidValue `handle` is not valid.
+ * @blocking Never waits.
+ * @twin cuMemGetAllocationPropertiesFromHandle, hipMemGetAllocationPropertiesFromHandle
+ * @see gpuMemCreate, gpuMemRetainAllocationHandle
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuMemGetAllocationPropertiesFromHandle(gpuMemAllocationProp *properties, gpuMemGenericAllocationHandle_t handle);
 
 GPUABI_END_DECLS
 

@@ -138,6 +138,7 @@ public:
 
     void setLimit(gpuLimit limit, std::size_t value) override { api_.cuCtxSetLimit(limit, value); }
     void preferCache(gpuFuncCache preference) override { api_.cuCtxSetCacheConfig(preference); }
+    void resetPersistingCache() override { api_.cuCtxResetPersistingL2Cache(); }
     void setProfiling(bool on) override { (on ? api_.cuProfilerStart : api_.cuProfilerStop)(); }
 
 private:

@@ -76,10 +76,10 @@ public:
         return pointerTo(address);
     }
 
-    void *allocatePinned(std::size_t bytes, bool writeCombined) override {
+    void *allocatePinned(std::size_t bytes, unsigned flags) override {
         void *address = nullptr;
         api_.cuMemHostAlloc(&address, bytes,
-                            hostPortable | hostDeviceMap | (writeCombined ? hostWriteCombined : 0));
+                            hostPortable | hostDeviceMap | (flags & hostWriteCombined));
         return address;
     }
 
@@ -95,7 +95,13 @@ public:
 
     void advise(const void *address, std::size_t bytes, gpuMemoryAdvise advice,
                 int ordinal) override {
-        api_.cuMemAdvise(addressOf(address), bytes, advice, ordinal);
+        if (advice != gpuMemAdviseSetCoarseGrain && advice != gpuMemAdviseUnsetCoarseGrain) {
+            api_.cuMemAdvise(addressOf(address), bytes, advice, ordinal);
+        }
+    }
+
+    void attach(Stream stream, void *managed, unsigned flags) override {
+        api_.cuStreamAttachMemAsync(stream, addressOf(managed), 0, flags);
     }
 
     void prefetch(gpuStream_t stream, const void *address, std::size_t bytes,

@@ -71,7 +71,12 @@ public:
     }
 
     [[gnu::hot]] void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
-        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
+        if (cooperative) [[unlikely]] {
+            api_.cuLaunchCooperativeKernel(kernel, grid[0], grid[1], grid[2], block[0], block[1],
+                                           block[2], sharedBytes, stream, arguments);
+            return;
+        }
         std::size_t packedBytes = packed.size();
         std::array extra{GPU_LAUNCH_PARAM_BUFFER_POINTER, static_cast<void *>(packed.data()),
                          GPU_LAUNCH_PARAM_BUFFER_SIZE, static_cast<void *>(&packedBytes),
@@ -115,7 +120,7 @@ private:
     // This is out of line, so that an ordinary launch pays only for the test.
     [[gnu::noinline]] void launchUrgently(Stream stream, Function kernel,
                                           const backend::Launch &launch, void **extra) {
-        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
         LaunchAttribute priority{launchAttributePriority, greatestPriority(), {}};
         const LaunchConfig config{grid[0],  grid[1],     grid[2], block[0],  block[1],
                                   block[2], sharedBytes, stream,  &priority, 1};

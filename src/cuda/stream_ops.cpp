@@ -41,6 +41,37 @@ public:
         return facts;
     }
 
+    unsigned flags(Stream stream) const override {
+        unsigned flags = 0;
+        api_.cuStreamGetFlags(stream, &flags);
+        return flags;
+    }
+
+    int priority(Stream stream) const override {
+        int priority = 0;
+        api_.cuStreamGetPriority(stream, &priority);
+        return priority;
+    }
+
+    gpuStreamAttrValue attribute(Stream stream, gpuStreamAttrID id) const override {
+        StreamAttribute theirs{};
+        api_.cuStreamGetAttribute(stream, id, &theirs);
+        if (id == gpuStreamAttributeAccessPolicyWindow) {
+            return {theirs.window, {}, 0};
+        }
+        return {{}, static_cast<gpuSynchronizationPolicy>(theirs.number), 0};
+    }
+
+    void setAttribute(Stream stream, gpuStreamAttrID id, const gpuStreamAttrValue &value) override {
+        StreamAttribute theirs{};
+        if (id == gpuStreamAttributeAccessPolicyWindow) {
+            theirs.window = value.accessPolicyWindow;
+        } else {
+            theirs.number = id == gpuStreamAttributePriority ? value.priority : value.syncPolicy;
+        }
+        api_.cuStreamSetAttribute(stream, id, &theirs);
+    }
+
     bool isIdle(Stream stream) const override {
         return api_.cuStreamQuery.unless(errorNotReady, stream);
     }
@@ -84,13 +115,21 @@ public:
         }
     }
 
-    void fill(Stream stream, const StridedCopy &fill, std::uint8_t value) override {
+    void fill(Stream stream, const StridedCopy &fill, FillValue value) override {
         const Address target = addressOf(fill.address[targetSide]);
-        if (fill.rows() == 1) {
-            api_.cuMemsetD8Async(target, value, fill.width, stream);
-        } else {
-            api_.cuMemsetD2D8Async(target, fill.pitch(targetSide), value, fill.width, fill.height(),
-                                   stream);
+        const auto submit = [&](const auto &fillRow, const auto &fillPlane) {
+            const std::size_t count = fill.width / value.bytes;
+            fill.rows() == 1
+                ? fillRow(target, value.bits, count, stream)
+                : fillPlane(target, fill.pitch(targetSide), value.bits, count, fill.height(), stream);
+        };
+        switch (value.bytes) {
+        case 1:
+            return submit(api_.cuMemsetD8Async, api_.cuMemsetD2D8Async);
+        case 2:
+            return submit(api_.cuMemsetD16Async, api_.cuMemsetD2D16Async);
+        default:
+            return submit(api_.cuMemsetD32Async, api_.cuMemsetD2D32Async);
         }
     }
 
@@ -111,6 +150,10 @@ public:
     void destroyEvent(Event event) override { api_.cuEventDestroy_v2(event); }
     bool mayKnow(Event) const override { return true; }
     void record(Stream stream, Event event) override { api_.cuEventRecord(event, stream); }
+
+    void recordInGraph(Stream stream, Event event) override {
+        api_.cuEventRecordWithFlags(event, stream, gpuEventRecordExternal);
+    }
 
     void wait(Stream stream, Event event, unsigned flags) override {
         api_.cuStreamWaitEvent(stream, event, flags);

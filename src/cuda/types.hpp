@@ -101,6 +101,13 @@ struct Copy3D {
     std::size_t depth;
 };
 
+// CUstreamAttrValue. The other attributes that we use are an int.
+union StreamAttribute {
+    char padding[64];
+    gpuAccessPolicyWindow window;
+    int number;
+};
+
 // CUlaunchAttribute, with the one member of its union that we use.
 struct LaunchAttribute {
     int id;

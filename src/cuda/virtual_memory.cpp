@@ -38,6 +38,12 @@ public:
         return memory;
     }
 
+    gpuMemAllocationFlags flagsOf(backend::Physical memory) const override {
+        gpuMemAllocationProp properties{};
+        api_.cuMemGetAllocationPropertiesFromHandle(&properties, memory);
+        return properties.allocFlags;
+    }
+
     void destroy(backend::Physical memory) override { api_.cuMemRelease(memory); }
 
     void map(void *base, std::size_t bytes, backend::Physical memory) override {

@@ -58,6 +58,9 @@ public:
         case gpuDevAttrMaxSharedMemoryPerBlockOptin:
             return std::max(reportedAttribute(ordinal, attribute),
                             reportedAttribute(ordinal, gpuDevAttrMaxSharedMemoryPerBlock));
+        case gpuDevAttrVirtualMemoryManagementSupported:
+            // Version 5 claims it, but its calls do nothing.
+            return api_.major() > 5 ? reported(ordinal, deviceHasVirtualMemory) : 0;
         case gpuDevAttrPciDomainId:
             return static_cast<int>(std::strtol(pciBusId(ordinal).c_str(), nullptr, 16));
         default:
@@ -91,10 +94,13 @@ private:
 
     int reportedAttribute(int ordinal, gpuDeviceAttr attribute) const {
         const auto *number = std::ranges::find(attributeNumbers, attribute, &AttributeNumber::ours);
+        return number != std::end(attributeNumbers) ? reported(ordinal, number->theirs) : 0;
+    }
+
+    int reported(int ordinal, int theirs) const {
         int value = 0;
         const bool known =
-            number != std::end(attributeNumbers) &&
-            api_.hipDeviceGetAttribute.unless(errorInvalidValue, &value, number->theirs, ordinal);
+            api_.hipDeviceGetAttribute.unless(errorInvalidValue, &value, theirs, ordinal);
         return known ? value : 0;
     }
 

@@ -86,6 +86,10 @@ void captureExternalWait(const Api &api, Stream stream, Event event) {
     appendNode(api, stream, api.hipGraphAddEventWaitNode, event);
 }
 
+void captureExternalRecord(const Api &api, Stream stream, Event event) {
+    appendNode(api, stream, api.hipGraphAddEventRecordNode, event);
+}
+
 bool followInCapture(const Api &api, Stream stream, const Frontier &awaited) {
     const Frontier frontier = frontierOf(api, stream);
     if (frontier.status != gpuStreamCaptureStatusActive || frontier.id != awaited.id) {

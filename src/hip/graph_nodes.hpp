@@ -27,6 +27,9 @@ void captureNothing(const Api &api, Stream stream);
 // Appends a node that waits, at each launch, for an event outside the graph.
 void captureExternalWait(const Api &api, Stream stream, Event event);
 
+// Appends a node that records the event at each launch.
+void captureExternalRecord(const Api &api, Stream stream, Event event);
+
 // Makes the stream's next work follow the nodes of `awaited` too. Returns false if the stream is
 // not in the same capture.
 bool followInCapture(const Api &api, Stream stream, const Frontier &awaited);

@@ -85,11 +85,12 @@ public:
         return address;
     }
 
-    void *allocatePinned(std::size_t bytes, bool writeCombined) override {
+    // Our flags have the values of HIP's.
+    void *allocatePinned(std::size_t bytes, unsigned flags) override {
         void *address = nullptr;
         const auto apart = reuse_->betweenCloses();
         api_.hipHostMalloc(&address, bytes,
-                           hostPortable | hostMapped | (writeCombined ? hostWriteCombined : 0));
+                           hostPortable | hostMapped | flags);
         return address;
     }
 

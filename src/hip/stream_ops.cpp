@@ -39,6 +39,23 @@ public:
         return {api_.hipGetStreamDeviceId.raw(stream), nullptr};
     }
 
+    // Some versions refuse these two questions for the default streams.
+    unsigned flags(Stream stream) const override {
+        unsigned flags = gpuStreamDefault;
+        if (!isDefault(stream)) {
+            api_.hipStreamGetFlags(stream, &flags);
+        }
+        return flags;
+    }
+
+    int priority(Stream stream) const override {
+        int priority = 0;
+        if (!isDefault(stream)) {
+            api_.hipStreamGetPriority(stream, &priority);
+        }
+        return priority;
+    }
+
     // When HIP 5's wait for a stream ends, it forgets the stream's last command, even one that
     // another thread has queued since. Its frees make such waits too. A query or a wait then finds
     // the stream idle, so these two go by a new event.
@@ -102,19 +119,24 @@ public:
         api_.hipMemcpy3DAsync(&box, stream);
     }
 
-    void fill(Stream stream, const StridedCopy &fill, std::uint8_t value) override {
+    void fill(Stream stream, const StridedCopy &fill, FillValue value) override {
         std::byte *const target = fill.address[targetSide];
-        if (fill.rows() > 1) {
+        if (value.bytes > 1) {
+            // HIP has no such fill with gaps.
+            forEachIndex(fill.address, fill.dimensions(), [&](const auto &row) {
+                fillWide(stream, row[targetSide], fill.width, value);
+            });
+        } else if (fill.rows() > 1) {
             if (api_.major() == 5 && isCapturing(stream)) {
                 fail(gpuErrorStreamCaptureUnsupported,
                      "HIP 5 cannot capture a fill with gaps. Do this outside the capture.");
             }
-            api_.hipMemset2DAsync(target, fill.pitch(targetSide), value, fill.width, fill.height(),
+            api_.hipMemset2DAsync(target, fill.pitch(targetSide), static_cast<int>(value.bits), fill.width, fill.height(),
                                   stream);
         } else if (api_.major() == 5 && fill.width < wordBytes) {
-            fillByCopy(stream, target, fill.width, value);
+            fillByCopy(stream, target, fill.width, value.bits);
         } else {
-            api_.hipMemsetAsync(target, value, fill.width, stream);
+            api_.hipMemsetAsync(target, static_cast<int>(value.bits), fill.width, stream);
         }
     }
 
@@ -145,6 +167,15 @@ public:
     bool mayKnow(Event) const override { return true; }
     void record(Stream stream, Event event) override { events_->record(stream, event); }
 
+    // HIP's own call for this came only in 6.4.
+    void recordInGraph(Stream stream, Event event) override {
+        if (api_.major() == 5) {
+            fail(gpuErrorNotSupported,
+                 "HIP 5 cannot have a graph record an event. Record it after the launch.");
+        }
+        captureExternalRecord(api_, stream, event);
+    }
+
     void wait(Stream stream, Event event, unsigned flags) override {
         if (flags == 0) {
             events_->wait(stream, event);
@@ -169,6 +200,8 @@ private:
     static constexpr std::size_t wordBytes = 8;
     static_assert(wordBytes << 8 <= ResetSentinels::bytes);
 
+    static bool isDefault(Stream stream) { return stream == nullptr || stream == gpuStreamPerThread; }
+
     template <class Use>
     std::invoke_result_t<Use, Event> atEndOf(Stream stream, const Use &use) const {
         Event end = nullptr;
@@ -176,6 +209,23 @@ private:
         const ScopeExit destroy([&] { api_.hipEventDestroy.resultOf(end); });
         api_.hipEventRecord(end, stream);
         return use(end);
+    }
+
+    void fillWide(Stream stream, std::byte *target, std::size_t bytes, FillValue value) {
+        if (api_.major() > 5) {
+            value.bytes == 2
+                ? api_.hipMemsetD16Async(target, value.bits, bytes / 2, stream)
+                : api_.hipMemsetD32Async(target, static_cast<int>(value.bits), bytes / 4, stream);
+            return;
+        }
+        // HIP 5's own calls share the fault below, and run at once in a capture. So the first value
+        // is written by the byte, and then doubled.
+        for (unsigned index = 0; index < value.bytes; ++index) {
+            fillByCopy(stream, target + index, 1, value.bits >> 8 * index);
+        }
+        for (std::size_t done = value.bytes; done < bytes; done *= 2) {
+            copyBytes(stream, target + done, target, std::min(done, bytes - done), gpuMemcpyDefault);
+        }
     }
 
     // HIP 5.2 turns a fill that ends before the next word boundary into one of 2^64 bytes. Each

@@ -48,7 +48,6 @@ inline constexpr int pointerRangeStart = 11;
 
 inline constexpr unsigned hostPortable = 1;
 inline constexpr unsigned hostMapped = 2;
-inline constexpr unsigned hostWriteCombined = 4;
 
 inline constexpr int captureStatusNone = 0;
 inline constexpr unsigned addCaptureDependencies = 0;

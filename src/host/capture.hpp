@@ -13,9 +13,13 @@
 
 namespace gpuabi::host {
 
+// A launch is one task, so the events that its graph records complete at its end. Each of these is
+// told where that is.
+using Records = std::vector<std::function<void(const Position &)>>;
+
 // A graph node. It makes a new task for each launch, since what the task waits for may differ from
 // launch to launch.
-using Node = std::function<Stream::Task()>;
+using Node = std::function<Stream::Task(Records &)>;
 
 // The nodes in the order of their capture. Running them in that order satisfies every wait between
 // the streams.

@@ -74,6 +74,8 @@ public:
         case gpuDevAttrCanUseHostPointerForRegisteredMem:
         case gpuDevAttrHostRegisterSupported:
         case gpuDevAttrHostRegisterReadOnlySupported:
+        case gpuDevAttrVirtualMemoryManagementSupported:
+        case gpuDevAttrCooperativeLaunch:
             return 1;
         default:
             return 0;

@@ -47,9 +47,10 @@ public:
 
     void launch(gpuStream_t stream, void *handle) override {
         Instance &instance = *static_cast<Instance *>(handle);
+        Records records;
         std::vector<Stream::Task> tasks(instance.graph.size());
         std::ranges::transform(instance.graph, tasks.begin(),
-                               [](const Node &node) { return node(); });
+                               [&](const Node &node) { return node(records); });
         const std::lock_guard lock(instance.launching);
         instance.lastLaunch = Context::entered->submit(
             *objects_.find(stream), [previous = instance.lastLaunch, tasks = std::move(tasks)] {
@@ -58,6 +59,9 @@ public:
                     task();
                 }
             });
+        for (const auto &record : records) {
+            record(instance.lastLaunch);
+        }
     }
 
     void destroyInstance(void *instance) override { delete static_cast<Instance *>(instance); }

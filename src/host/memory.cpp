@@ -22,7 +22,7 @@ public:
     void *allocateManaged(std::size_t bytes, unsigned) override {
         return allocate(bytes, Heap::Kind::ordinary);
     }
-    void *allocatePinned(std::size_t bytes, bool) override {
+    void *allocatePinned(std::size_t bytes, unsigned) override {
         return allocate(bytes, Heap::Kind::ordinary);
     }
     void pin(void *, std::size_t, unsigned) override {}

@@ -34,7 +34,7 @@ struct Objects {
     void submit(gpuStream_t handle, Stream::Task task) const {
         const std::shared_ptr<Stream> stream = find(handle);
         if (const std::shared_ptr<Capture> capture = stream->capture()) {
-            capture->add(*stream, [task = std::move(task)] { return task; });
+            capture->add(*stream, [task = std::move(task)](Records &) { return task; });
         } else {
             Context::entered->submit(*stream, std::move(task));
         }

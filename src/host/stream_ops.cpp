@@ -22,6 +22,10 @@ Stream::Task awaiting(const Mark &mark) {
     return [position = mark.position] { position.await(); };
 }
 
+Stream::Task timing(const Mark &mark) {
+    return [time = mark.time] { *time = Clock::now(); };
+}
+
 class StreamOps final : public backend::StreamOps {
 public:
     explicit StreamOps(Objects &objects) : objects_(objects) {}
@@ -39,6 +43,12 @@ public:
     backend::StreamFacts identify(gpuStream_t stream) const override {
         return {objects_.streams.at(stream, gpuErrorInvalidResourceHandle)->ordinal, nullptr};
     }
+
+    unsigned flags(gpuStream_t stream) const override {
+        return objects_.find(stream)->isBlocking() ? gpuStreamDefault : gpuStreamNonBlocking;
+    }
+
+    int priority(gpuStream_t) const override { return 0; }
 
     bool isIdle(gpuStream_t stream) const override {
         return reported(std::ranges::all_of(pending(stream), &Position::isReached));
@@ -77,7 +87,7 @@ public:
         });
     }
 
-    void fill(gpuStream_t stream, const StridedCopy &fill, std::uint8_t value) override {
+    void fill(gpuStream_t stream, const StridedCopy &fill, FillValue value) override {
         objects_.submit(stream, [fill, value] { fillWithCpu(fill, value); });
     }
 
@@ -106,10 +116,22 @@ public:
             mark.progress = mark.capture->progressOf(*stream);
         } else {
             mark.time = std::make_shared<Clock::time_point>();
-            mark.position =
-                Context::entered->submit(*stream, [time = mark.time] { *time = Clock::now(); });
+            mark.position = Context::entered->submit(*stream, timing(mark));
         }
         event->setMark(std::move(mark));
+    }
+
+    void recordInGraph(gpuStream_t streamHandle, gpuEvent_t eventHandle) override {
+        const std::shared_ptr<Stream> stream = objects_.find(streamHandle);
+        stream->capture()->add(*stream, [event = objects_.find(eventHandle)](Records &records) {
+            Mark mark;
+            mark.time = std::make_shared<Clock::time_point>();
+            records.emplace_back([event, mark](const Position &end) mutable {
+                mark.position = end;
+                event->setMark(std::move(mark));
+            });
+            return timing(mark);
+        });
     }
 
     void wait(gpuStream_t streamHandle, gpuEvent_t eventHandle, unsigned flags) override {
@@ -118,7 +140,7 @@ public:
         const std::shared_ptr<Capture> capture = stream->capture();
         const Mark mark = event->mark();
         if (capture && flags == gpuEventWaitExternal) {
-            capture->add(*stream, [event] { return awaiting(event->mark()); });
+            capture->add(*stream, [event](Records &) { return awaiting(event->mark()); });
         } else if (mark.liveCapture()) {
             join(*stream, mark);
         } else if (!capture) {

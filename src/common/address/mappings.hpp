@@ -13,8 +13,9 @@ namespace gpuabi {
 // Memory from gpuMemCreate. Its handle and its mappings own it together.
 class PhysicalMemory {
 public:
+    // The properties name the device by the vendor's ordinal.
     PhysicalMemory(Device &device, std::size_t size, const gpuMemAllocationProp &properties)
-        : device(device), size(size),
+        : device(device), size(size), properties(properties),
           native(device.driver.virtualMemory->create(size, properties)) {}
     PhysicalMemory(const PhysicalMemory &) = delete;
     PhysicalMemory &operator=(const PhysicalMemory &) = delete;
@@ -24,6 +25,7 @@ public:
 
     Device &device;
     const std::size_t size;
+    const gpuMemAllocationProp properties;
     const backend::Physical native;
 };
 

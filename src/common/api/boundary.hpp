@@ -73,6 +73,11 @@ private:
 // Returns null unless the library had started and the process is now exiting.
 [[gnu::cold, gnu::noinline]] const ObserverList *observersAtExit();
 
+// These two are for what happens outside a call, and do not start the library. The first is true
+// before start-up too. The second gives null before start-up, in a forked child and at exit.
+bool mayBeObserved();
+const ObserverList *observersIfStarted();
+
 // A body takes the Runtime, and also `auto observers` if it has something to tell them.
 template <class Body>
 auto runBody(const Body &body, Runtime &runtime, auto observers) {

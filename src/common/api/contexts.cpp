@@ -14,6 +14,19 @@ void checkContextFlags(unsigned flags) {
     }
 }
 
+gpuError_t createContext(const char *name, gpuCtx_t *ctx, const gpuCtxCreateParams &parameters,
+                         unsigned flags, int device) {
+    return callToMake(name, ctx, [&](Runtime &runtime) {
+        Device &target = runtime.devices.at(device);
+        checkContextFlags(flags);
+        if (parameters.numExecAffinityParams != 0 || parameters.cigParams != nullptr) {
+            fail(gpuErrorNotSupported, "a context cannot have an affinity or share a graphics "
+                                       "context. Create it with CUDA, and use gpuCtxFromNative.");
+        }
+        return runtime.current.create(target, flags);
+    });
+}
+
 } // namespace
 
 gpuError_t gpuDevicePrimaryCtxRetain(gpuCtx_t *ctx, int device) {
@@ -67,11 +80,13 @@ gpuError_t gpuGetDeviceFlags(unsigned *flags) {
 }
 
 gpuError_t gpuCtxCreate(gpuCtx_t *ctx, unsigned flags, int device) {
-    return callToMake(__func__, ctx, [&](Runtime &runtime) {
-        Device &target = runtime.devices.at(device);
-        checkContextFlags(flags);
-        return runtime.current.create(target, flags);
-    });
+    return createContext(__func__, ctx, {}, flags, device);
+}
+
+gpuError_t gpuCtxCreate_v4(gpuCtx_t *ctx, const gpuCtxCreateParams *parameters, unsigned flags,
+                           int device) {
+    return createContext(__func__, ctx, parameters ? *parameters : gpuCtxCreateParams{}, flags,
+                         device);
 }
 
 gpuError_t gpuCtxDestroy(gpuCtx_t ctx) {

@@ -2,86 +2,13 @@
 // to the fast path and then to the planner.
 #include "api/boundary.hpp"
 #include "api/copy_work.hpp"
+#include "api/pitched.hpp"
 #include "base/checked.hpp"
 #include "base/os/pages.hpp"
 
 using namespace gpuabi;
 
 namespace {
-
-// One side of a pitched copy, as the program has given it.
-struct Corner {
-    const void *address;
-    size_t rowPitch;
-    size_t layerPitch = 0;
-};
-
-void checkPitch(size_t width, size_t pitch) {
-    if (width > pitch) {
-        fail(gpuErrorInvalidPitchValue, "a row ends at byte ", width, ", past its pitch of ", pitch,
-             ". Give widths and pitches in bytes.");
-    }
-}
-
-bool isEmpty(const gpuExtent &extent) {
-    return extent.width == 0 || extent.height == 0 || extent.depth == 0;
-}
-
-StridedCopy emptyCopy() {
-    return StridedCopy(ContiguousCopy{});
-}
-
-StridedCopy pitchedCopy(const Corner &target, const Corner &source, const gpuExtent &extent) {
-    // A pitch that would turn negative is far too large, and fails as that.
-    const auto strideOf = [](size_t pitch) {
-        return static_cast<ptrdiff_t>(std::min<size_t>(pitch, PTRDIFF_MAX));
-    };
-    StridedCopy copy(
-        contiguousCopy(const_cast<void *>(target.address), source.address, extent.width));
-    copy.addUnlessSingle({extent.height, {strideOf(target.rowPitch), strideOf(source.rowPitch)}});
-    copy.addUnlessSingle(
-        {extent.depth, {strideOf(target.layerPitch), strideOf(source.layerPitch)}});
-    return copy;
-}
-
-StridedCopy planeOf(const Corner &target, const Corner &source, size_t width, size_t height) {
-    const gpuExtent extent{width, height, 1};
-    if (isEmpty(extent)) {
-        return emptyCopy();
-    }
-    checkPitch(width, target.rowPitch);
-    checkPitch(width, source.rowPitch);
-    return pitchedCopy(target, source, extent);
-}
-
-Corner cornerOf(const gpuPitchedPtr &array, const gpuPos &position, const gpuExtent &extent) {
-    checkNotNull(array.ptr, "an array's pointer");
-    checkPitch(checkedAdd(position.x, extent.width), array.pitch);
-    const bool usesLayers = extent.depth > 1 || position.z > 0;
-    const size_t rows = checkedAdd(position.y, extent.height);
-    if (usesLayers && rows > array.ysize) {
-        fail(gpuErrorInvalidValue, "the box ends at row ", rows, " of a slice with ", array.ysize,
-             ". Set ysize to the rows in a slice.");
-    }
-    const size_t layerPitch = usesLayers ? checkedMultiply(array.pitch, array.ysize) : 0;
-    const size_t offset =
-        checkedAdd(checkedMultiply(position.z, layerPitch),
-                   checkedAdd(checkedMultiply(position.y, array.pitch), position.x));
-    return {reinterpret_cast<void *>(checkedAdd(wordOf(array.ptr), offset)), array.pitch,
-            layerPitch};
-}
-
-StridedCopy boxOf(const gpuMemcpy3DParms &parms) {
-    if (parms.srcArray != nullptr || parms.dstArray != nullptr) {
-        fail(gpuErrorNotSupported,
-             "texture arrays are not offered. Zero the struct, and set srcPtr and dstPtr.");
-    }
-    if (isEmpty(parms.extent)) {
-        return emptyCopy();
-    }
-    const Corner target = cornerOf(parms.dstPtr, parms.dstPos, parms.extent);
-    return pitchedCopy(target, cornerOf(parms.srcPtr, parms.srcPos, parms.extent), parms.extent);
-}
 
 // The pointers decide the direction. The kind only catches one that would crash the CPU. Programs
 // for a GPU that shares the host's memory rightly call that memory the device's.
@@ -172,10 +99,9 @@ gpuError_t copy3D(const char *name, const gpuMemcpy3DParms *parms, Submission su
                       [parms] { return boxOf(required(parms, "parms")); });
 }
 
-gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t width, size_t height,
-                Submission submission) {
+gpuError_t fill(const char *name, const gpuMemsetParams &fill, Submission submission) {
     return callInStream(name, submission, [&](Runtime &runtime, auto observers) {
-        const StridedCopy plane = planeOf({dst, pitch}, {dst, pitch}, width, height);
+        const StridedCopy plane = planeOf(fill);
         const Stream stream(runtime.streams.resolve(submission.stream));
         if (plane.isEmpty()) {
             return;
@@ -183,14 +109,24 @@ gpuError_t fill(const char *name, void *dst, size_t pitch, int value, size_t wid
         const auto asWork = [&] { return StridedWork(runtime, stream, Work::Kind::fill, plane); };
         observers.around(asWork, [&] {
             const PointerInfo target =
-                runtime.planner.bounds().resolve(dst, targetSide, &stream.context());
+                runtime.planner.bounds().resolve(fill.dst, targetSide, &stream.context());
             ResolvedCopy resolved{plane, {target, target}};
-            runtime.planner.fill(resolved, static_cast<std::uint8_t>(value), stream);
+            runtime.planner.fill(resolved, FillValue::of(fill.value, fill.elementSize), stream);
         });
         if (submission.blocks) {
             awaitBlockingCall(observers, stream);
         }
     });
+}
+
+gpuError_t fillRow(const char *name, void *dst, unsigned value, unsigned valueBytes, size_t count,
+                   Submission submission) {
+    return fill(name, {dst, SIZE_MAX, value, valueBytes, count, 1}, submission);
+}
+
+gpuError_t fillPlane(const char *name, void *dst, size_t pitch, int value, size_t width,
+                     size_t height, Submission submission) {
+    return fill(name, {dst, pitch, static_cast<unsigned>(value), 1, width, height}, submission);
 }
 
 } // namespace
@@ -202,6 +138,14 @@ gpuError_t gpuMemcpy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kin
 gpuError_t gpuMemcpyAsync(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind,
                           gpuStream_t stream) {
     return queueCopy(dst, src, bytes, kind, stream, __func__);
+}
+
+gpuError_t gpuMemcpyUnified(void *dst, const void *src, size_t bytes) {
+    return copyAndWait(__func__, dst, src, bytes, gpuMemcpyDefault);
+}
+
+gpuError_t gpuMemcpyUnifiedAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream) {
+    return queueCopy(dst, src, bytes, gpuMemcpyDefault, stream, __func__);
 }
 
 gpuError_t gpuMemcpyHtoD(void *dst, const void *src, size_t bytes) {
@@ -247,18 +191,34 @@ gpuError_t gpuMemcpy3DAsync(const gpuMemcpy3DParms *parms, gpuStream_t stream) {
 }
 
 gpuError_t gpuMemset(void *dst, int value, size_t bytes) {
-    return fill(__func__, dst, bytes, value, bytes, 1, blocking);
+    return fillRow(__func__, dst, value, 1, bytes, blocking);
 }
 
 gpuError_t gpuMemsetAsync(void *dst, int value, size_t bytes, gpuStream_t stream) {
-    return fill(__func__, dst, bytes, value, bytes, 1, stream);
+    return fillRow(__func__, dst, value, 1, bytes, stream);
+}
+
+gpuError_t gpuMemsetD16(void *dst, unsigned short value, size_t count) {
+    return fillRow(__func__, dst, value, sizeof value, count, blocking);
+}
+
+gpuError_t gpuMemsetD16Async(void *dst, unsigned short value, size_t count, gpuStream_t stream) {
+    return fillRow(__func__, dst, value, sizeof value, count, stream);
+}
+
+gpuError_t gpuMemsetD32(void *dst, unsigned value, size_t count) {
+    return fillRow(__func__, dst, value, sizeof value, count, blocking);
+}
+
+gpuError_t gpuMemsetD32Async(void *dst, unsigned value, size_t count, gpuStream_t stream) {
+    return fillRow(__func__, dst, value, sizeof value, count, stream);
 }
 
 gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height) {
-    return fill(__func__, dst, pitch, value, width, height, blocking);
+    return fillPlane(__func__, dst, pitch, value, width, height, blocking);
 }
 
 gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
                             gpuStream_t stream) {
-    return fill(__func__, dst, pitch, value, width, height, stream);
+    return fillPlane(__func__, dst, pitch, value, width, height, stream);
 }

@@ -15,6 +15,11 @@ auto inImplicit(Runtime &runtime, Action action) {
     return action(*context.driver);
 }
 
+void checkBankSize(gpuSharedMemConfig config) {
+    checkEnumerator(config, gpuSharedMemBankSizeDefault, gpuSharedMemBankSizeEightByte,
+                    "gpuSharedMemConfig");
+}
+
 void checkLimit(gpuLimit limit) {
     checkEnumerator(limit, gpuLimitStackSize, gpuLimitPersistingL2CacheSize, "gpuLimit");
 }
@@ -94,6 +99,27 @@ gpuError_t gpuDeviceSetCacheConfig(gpuFuncCache config) {
         checkEnumerator(config, gpuFuncCachePreferNone, gpuFuncCachePreferEqual, "gpuFuncCache");
         inImplicit(runtime, [&](backend::Driver &driver) { driver.contexts->preferCache(config); });
         runtime.current.implicit().cachePreference = config;
+    });
+}
+
+gpuError_t gpuCtxResetPersistingL2Cache() {
+    return call(__func__, [](Runtime &runtime) {
+        inImplicit(runtime, [](backend::Driver &driver) { driver.contexts->resetPersistingCache(); });
+    });
+}
+
+gpuError_t gpuDeviceGetSharedMemConfig(gpuSharedMemConfig *config) {
+    return callToGet(__func__, config, [](Runtime &) { return gpuSharedMemBankSizeFourByte; });
+}
+
+gpuError_t gpuDeviceSetSharedMemConfig(gpuSharedMemConfig config) {
+    return call(__func__, [&](Runtime &) { checkBankSize(config); });
+}
+
+gpuError_t gpuFuncSetSharedMemConfig(const void *function, gpuSharedMemConfig config) {
+    return call(__func__, [&](Runtime &) {
+        checkNotNull(function, "the function");
+        checkBankSize(config);
     });
 }
 

@@ -85,3 +85,26 @@ const char *gpuGetErrorName(gpuError_t error) {
 const char *gpuGetErrorString(gpuError_t error) {
     return errorText(error);
 }
+
+namespace {
+
+gpuError_t describeError(const char *name, gpuError_t error, const char **text,
+                         const char *(*describe)(gpuError_t)) {
+    storeIfWanted(text, nullptr);
+    return guard(name, [&] {
+        if (!isKnownError(error)) {
+            fail(gpuErrorInvalidValue, static_cast<int>(error), " is not a gpuError_t.");
+        }
+        required(text) = describe(error);
+    });
+}
+
+} // namespace
+
+gpuError_t gpuDrvGetErrorName(gpuError_t error, const char **text) {
+    return describeError(__func__, error, text, errorName);
+}
+
+gpuError_t gpuDrvGetErrorString(gpuError_t error, const char **text) {
+    return describeError(__func__, error, text, errorText);
+}

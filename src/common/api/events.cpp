@@ -31,6 +31,49 @@ void checkTogether(const EventRef &event, const Context &other, bool otherIsCert
     }
 }
 
+[[gnu::noinline]] void recordInGraph(Runtime &runtime, Stream stream, gpuEvent_t event,
+                                     unsigned flags) {
+    checkFlags(flags, gpuEventRecordExternal);
+    if (stream.isNull() || !stream.isCapturing()) {
+        fail(gpuErrorIllegalState,
+             "gpuEventRecordExternal is for a stream that is capturing. Pass 0.");
+    }
+    if (runtime.sharedEvents.ipcEventOf(event)) {
+        fail(gpuErrorNotSupported,
+             "a graph cannot record an event for other processes. Record it after the launch.");
+    }
+    // HIP's graph refers to the event without owning it, so the capture keeps it alive.
+    if (const std::shared_ptr<Capture> capture = runtime.captures.find(stream)) {
+        capture->keep(runtime.events.ownerOf(event));
+    }
+    stream.recordInGraph(event);
+}
+
+[[gnu::flatten, gnu::hot]] gpuError_t record(const char *name, gpuEvent_t event, gpuStream_t stream,
+                                             unsigned flags) {
+    return callInStream(name, stream, [&](Runtime &runtime, auto observers) {
+        // The stream is resolved first, since opening the current context can reveal that the event
+        // is gone.
+        const Stream liveStream(runtime.streams.resolve(stream));
+        const EventRef recorded = runtime.events.resolve(event);
+        checkTogether(recorded, liveStream.context(),
+                      liveStream.ref().ours || stream == gpuStreamPerThread, "the stream");
+        if (flags != gpuEventRecordDefault) [[unlikely]] {
+            recordInGraph(runtime, liveStream, event, flags);
+            return observers.tell(&Observer::graphWillRecord, event);
+        }
+        if (const auto ipcEvent = runtime.sharedEvents.ipcEventOf(event)) [[unlikely]] {
+            ipcEvent->record(liveStream, [&runtime, liveStream, event] {
+                runtime.captures.record(liveStream, event);
+            });
+        } else {
+            runtime.pools.order().record(liveStream, event,
+                                         [&] { runtime.captures.record(liveStream, event); });
+        }
+        observers.tell(&Observer::eventRecorded, liveStream, event);
+    });
+}
+
 } // namespace
 
 gpuError_t gpuEventCreate(gpuEvent_t *event) {
@@ -48,24 +91,12 @@ gpuError_t gpuEventDestroy(gpuEvent_t event) {
     });
 }
 
-[[gnu::flatten, gnu::hot]] gpuError_t gpuEventRecord(gpuEvent_t event, gpuStream_t stream) {
-    return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
-        // The stream is resolved first, since opening the current context can reveal that the event
-        // is gone.
-        const Stream liveStream(runtime.streams.resolve(stream));
-        const EventRef recorded = runtime.events.resolve(event);
-        checkTogether(recorded, liveStream.context(),
-                      liveStream.ref().ours || stream == gpuStreamPerThread, "the stream");
-        if (const auto ipcEvent = runtime.sharedEvents.ipcEventOf(event)) [[unlikely]] {
-            ipcEvent->record(liveStream, [&runtime, liveStream, event] {
-                runtime.captures.record(liveStream, event);
-            });
-        } else {
-            runtime.pools.order().record(liveStream, event,
-                                         [&] { runtime.captures.record(liveStream, event); });
-        }
-        observers.tell(&Observer::eventRecorded, liveStream, event);
-    });
+gpuError_t gpuEventRecord(gpuEvent_t event, gpuStream_t stream) {
+    return record(__func__, event, stream, gpuEventRecordDefault);
+}
+
+gpuError_t gpuEventRecordWithFlags(gpuEvent_t event, gpuStream_t stream, unsigned flags) {
+    return record(__func__, event, stream, flags);
 }
 
 [[gnu::flatten]] gpuError_t gpuEventQuery(gpuEvent_t event) {
@@ -93,6 +124,7 @@ gpuError_t gpuEventSynchronize(gpuEvent_t event) {
             });
         };
         observers.around([&] { return Awaited::of(context, event); }, wait);
+        runtime.pools.shedIfIdle(context, nullptr);
     });
 }
 

@@ -1,4 +1,5 @@
 #include "api/boundary.hpp"
+#include "context/properties.hpp"
 
 using namespace gpuabi;
 
@@ -75,6 +76,19 @@ private:
     std::span<const std::byte> packed_;
 };
 
+void queueLaunch(Runtime &runtime, auto observers, Function &function, const Stream &stream,
+                 const backend::Launch &launch, const gpuArgumentType *types) {
+    Kernel &kernel = function.in(stream.context());
+    if (types != nullptr) [[unlikely]] {
+        kernel.checkTypes(types);
+    }
+    if (runtime.captures.any()) [[unlikely]] {
+        keepIfCapturing(runtime, kernel, stream);
+    }
+    observers.around([&] { return LaunchWork(stream, function, kernel, launch); },
+                     [&] { kernel.launch(stream, launch); });
+}
+
 Kernel &onCurrentDevice(Runtime &runtime, gpuFunction_t function) {
     Function &resolved = runtime.modules.resolve(function);
     return resolved.in(runtime.current.implicit());
@@ -91,17 +105,29 @@ gpuModuleLaunchKernel(gpuFunction_t function, unsigned gridX, unsigned gridY, un
         Function &resolved = runtime.modules.resolve(function);
         const Stream liveStream(runtime.streams.resolve(stream));
         const Extras extras = extra ? extrasIn(extra, arguments) : Extras();
-        const backend::Launch launch{
-            {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, arguments, extras.packed};
-        Kernel &kernel = resolved.in(liveStream.context());
-        if (extras.types != nullptr) [[unlikely]] {
-            kernel.checkTypes(extras.types);
+        queueLaunch(
+            runtime, observers, resolved, liveStream,
+            {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, arguments, extras.packed},
+            extras.types);
+    });
+}
+
+gpuError_t gpuModuleLaunchCooperativeKernel(gpuFunction_t function, unsigned gridX, unsigned gridY,
+                                            unsigned gridZ, unsigned blockX, unsigned blockY,
+                                            unsigned blockZ, unsigned sharedBytes,
+                                            gpuStream_t stream, void **arguments) {
+    return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
+        Function &resolved = runtime.modules.resolve(function);
+        const Stream liveStream(runtime.streams.resolve(stream));
+        const Device &device = *liveStream.context().device;
+        if (attributeOf(device, gpuDevAttrCooperativeLaunch) == 0) {
+            fail(gpuErrorNotSupported, "device ", device.id,
+                 " has no cooperative launches. Split the kernel where its blocks would meet.");
         }
-        if (runtime.captures.any()) [[unlikely]] {
-            keepIfCapturing(runtime, kernel, liveStream);
-        }
-        observers.around([&] { return LaunchWork(liveStream, resolved, kernel, launch); },
-                         [&] { kernel.launch(liveStream, launch); });
+        backend::Launch launch{
+            {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, arguments, {}};
+        launch.cooperative = true;
+        queueLaunch(runtime, observers, resolved, liveStream, launch, nullptr);
     });
 }
 

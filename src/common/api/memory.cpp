@@ -41,7 +41,12 @@ void release(Runtime &runtime, auto observers, void *ptr, Deallocator::FreeCall 
 
 gpuError_t allocatePinned(const char *name, void **ptr, size_t bytes, unsigned flags) {
     return callToMake(name, ptr, [&](Runtime &runtime, auto observers) {
-        checkFlags(flags, gpuHostAllocPortable | gpuHostAllocMapped | gpuHostAllocWriteCombined);
+        constexpr unsigned coherence = gpuHostMallocCoherent | gpuHostMallocNonCoherent;
+        checkFlags(flags, gpuHostAllocPortable | gpuHostAllocMapped | gpuHostAllocWriteCombined |
+                              gpuHostMallocNumaUser | coherence);
+        if ((flags & coherence) == coherence) {
+            fail(gpuErrorInvalidValue, "memory cannot be both coherent and not. Pass one of the two.");
+        }
         return allocateIn(runtime, observers, Kind::pinned, bytes,
                           [&](Context &context, Size size) {
                               return runtime.allocator.allocatePinned(context, size, flags);

@@ -2,6 +2,7 @@
 #include "api/boundary.hpp"
 #include "api/copy_work.hpp"
 #include "api/peers.hpp"
+#include "api/pitched.hpp"
 
 using namespace gpuabi;
 
@@ -27,13 +28,13 @@ PointerInfo resolveOn(Runtime &runtime, const void *address, const Device &devic
     return info;
 }
 
-// This is out of line and takes its arguments by value, so that the fast path needs no stack.
-[[gnu::noinline]] void planPeerCopy(Runtime &runtime, ContiguousCopy row, const Device &to,
+// This is out of line and takes the stream by value, so that the fast path keeps that in registers.
+[[gnu::noinline]] void planPeerCopy(Runtime &runtime, const StridedCopy &copy, const Device &to,
                                     const Device &from, Stream stream) {
     Context *near = &stream.context();
-    ResolvedCopy resolved{StridedCopy(row),
-                          {resolveOn(runtime, row.address[targetSide], to, near, targetSide),
-                           resolveOn(runtime, row.address[sourceSide], from, near, sourceSide)}};
+    ResolvedCopy resolved{copy,
+                          {resolveOn(runtime, copy.address[targetSide], to, near, targetSide),
+                           resolveOn(runtime, copy.address[sourceSide], from, near, sourceSide)}};
     runtime.planner.copy(resolved, stream);
 }
 
@@ -55,43 +56,50 @@ template <class Peer>
         };
         observers.around(asWork, [&] {
             if (!runtime.fastPath.copyBetweenPeers(row, {&to, &from}, stream)) [[unlikely]] {
-                planPeerCopy(runtime, row, to, from, stream);
+                planPeerCopy(runtime, StridedCopy(row), to, from, stream);
             }
         });
     });
 }
 
 template <class Peer>
+void copyPeerAndWait(Runtime &runtime, auto observers, const StridedCopy &copy, Peer dstPeer,
+                     Peer srcPeer) {
+    const Named to = named(runtime, dstPeer);
+    const Named from = named(runtime, srcPeer);
+    if (copy.isEmpty()) {
+        return;
+    }
+    const auto [dst, src] = copy.address;
+    observers.tell(&Observer::naming, dst);
+    observers.tell(&Observer::naming, src);
+    ResolvedCopy resolved{copy,
+                          {resolveOn(runtime, dst, to.device, nullptr, targetSide),
+                           resolveOn(runtime, src, from.device, nullptr, sourceSide)}};
+    resolved.blocks = true;
+    const Stream stream(StreamTable::legacyOf(*resolved.at[targetSide].context));
+    // As in CUDA, it also follows the null streams of the contexts that it names, and of the
+    // current one. A context that is closed has no work.
+    const std::array followed{runtime.contexts.find(from.handle), runtime.contexts.find(to.handle),
+                              runtime.contexts.find(runtime.current.handle())};
+    const auto describe = [&] {
+        StridedWork work(runtime, stream, Work::Kind::copy, resolved.copy);
+        work.alsoFollows = followed;
+        return work;
+    };
+    observers.around(describe, [&] {
+        runtime.crossSync.awaitNullStreams(followed, stream);
+        runtime.planner.copy(resolved, stream);
+    });
+    awaitBlockingCall(observers, stream);
+}
+
+template <class Peer>
 gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer srcPeer,
                 size_t bytes) {
     return call(name, [&](Runtime &runtime, auto observers) {
-        const Named to = named(runtime, dstPeer);
-        const Named from = named(runtime, srcPeer);
-        if (bytes == 0) {
-            return;
-        }
-        observers.tell(&Observer::naming, dst);
-        observers.tell(&Observer::naming, src);
-        ResolvedCopy resolved{StridedCopy(contiguousCopy(dst, src, bytes)),
-                              {resolveOn(runtime, dst, to.device, nullptr, targetSide),
-                               resolveOn(runtime, src, from.device, nullptr, sourceSide)}};
-        resolved.blocks = true;
-        const Stream stream(StreamTable::legacyOf(*resolved.at[targetSide].context));
-        // As in CUDA, it also follows the null streams of the contexts that it names, and of the
-        // current one. A context that is closed has no work.
-        const std::array followed{runtime.contexts.find(from.handle),
-                                  runtime.contexts.find(to.handle),
-                                  runtime.contexts.find(runtime.current.handle())};
-        const auto describe = [&] {
-            StridedWork work(runtime, stream, Work::Kind::copy, resolved.copy);
-            work.alsoFollows = followed;
-            return work;
-        };
-        observers.around(describe, [&] {
-            runtime.crossSync.awaitNullStreams(followed, stream);
-            runtime.planner.copy(resolved, stream);
-        });
-        awaitBlockingCall(observers, stream);
+        copyPeerAndWait(runtime, observers, StridedCopy(contiguousCopy(dst, src, bytes)), dstPeer,
+                        srcPeer);
     });
 }
 
@@ -114,4 +122,24 @@ gpuError_t gpuMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int src
 gpuError_t gpuCtxMemcpyPeerAsync(void *dst, gpuCtx_t dstCtx, const void *src, gpuCtx_t srcCtx,
                                  size_t bytes, gpuStream_t stream) {
     return copyAsync(__func__, dst, dstCtx, src, srcCtx, bytes, stream);
+}
+
+gpuError_t gpuMemcpy3DPeer(const gpuMemcpy3DPeerParms *parms) {
+    return call(__func__, [&](Runtime &runtime, auto observers) {
+        const gpuMemcpy3DPeerParms &box = required(parms, "parms");
+        copyPeerAndWait(runtime, observers, boxOf(box), box.dstDevice, box.srcDevice);
+    });
+}
+
+gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t stream) {
+    return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
+        const StridedCopy box = boxOf(required(parms, "parms"));
+        const Device &to = runtime.devices.at(parms->dstDevice);
+        const Device &from = runtime.devices.at(parms->srcDevice);
+        const Stream liveStream(runtime.streams.resolve(stream));
+        if (!box.isEmpty()) {
+            observers.around([&] { return StridedWork(runtime, liveStream, Work::Kind::copy, box); },
+                             [&] { planPeerCopy(runtime, box, to, from, liveStream); });
+        }
+    });
 }

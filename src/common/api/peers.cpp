@@ -43,9 +43,12 @@ gpuError_t enable(const char *name, Peer peer, unsigned flags) {
             linkedPeer(runtime, named(runtime, peer), gpuErrorPeerAccessUnsupported);
         runtime.contexts.verifyAll();
         Context &accessor = runtime.current.implicit();
-        runtime.peerLinks.enable(accessor, std::is_same_v<Peer, int>
-                                               ? runtime.contexts.primary(owner.device)
-                                               : runtime.contexts.open(owner.handle));
+        Context &opened = std::is_same_v<Peer, int> ? runtime.contexts.primary(owner.device)
+                                                    : runtime.contexts.open(owner.handle);
+        if (!runtime.peerLinks.enable(accessor, opened)) {
+            fail(gpuErrorPeerAccessAlreadyEnabled, "device ", accessor.device->id,
+                 " already has access to device ", owner.device.id, ". It is safe to go on.");
+        }
     });
 }
 

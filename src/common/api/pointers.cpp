@@ -1,62 +1,129 @@
-// The calls that describe an address, and the hints for managed memory.
-
+// The calls that describe an address.
 #include "api/boundary.hpp"
-#include "context/properties.hpp"
+
+#include <cstring>
 
 using namespace gpuabi;
 
 namespace {
 
-PointerInfo resolveManaged(Runtime &runtime, const void *ptr, size_t bytes) {
-    const PointerInfo info = runtime.resolver.resolveExactly(ptr);
-    if (info.type != gpuMemoryTypeManaged || bytes > info.room()) {
-        fail(gpuErrorInvalidValue, "the ", bytes, " bytes at ", ptr,
-             " are not within one managed allocation. Pass memory from gpuMallocManaged.");
-    }
-    return info;
+PointerInfo resolveAny(const Runtime &runtime, const void *ptr) {
+    return ptr ? runtime.resolver.resolveExactly(ptr) : PointerInfo{nullptr};
 }
 
-// Returns the device that a hint is about. For a hint about the CPU, that is the memory's own
-// device.
-const Device &deviceOfHint(Runtime &runtime, const PointerInfo &memory, int id) {
-    const Device &device = id == gpuCpuDeviceId ? *memory.context->device : runtime.devices.at(id);
-    if (&device.driver != memory.context->driver) {
-        fail(gpuErrorInvalidDevice, "device ", id,
-             " has another back end than the memory. Copy the data there instead.");
+gpuPointerAttributes attributesOf(const PointerInfo &info) {
+    if (info.isPageable()) {
+        return {gpuMemoryTypeUnregistered, gpuInvalidDeviceId, nullptr, info.address};
     }
-    return device;
+    return {info.type, info.context->device->id,
+            info.isOnDevice() ? info.address : deviceAlias(*info.context, info.address),
+            info.type == gpuMemoryTypeDevice ? nullptr : info.address};
 }
 
-// A vendor refuses hints for a device that cannot page on demand.
-bool takesHints(const Device &device) {
-    return attributeOf(device, gpuDevAttrConcurrentManagedAccess) != 0;
+// The base is given relative to the caller's pointer, which may be a device's alias and not the
+// host's address.
+void *baseOf(const PointerInfo &info, const void *ptr) {
+    return reinterpret_cast<void *>(wordOf(ptr) - (info.address - info.base));
+}
+
+// The top bit keeps the vendors' numbers apart from ours.
+std::uint64_t bufferIdOf(const PointerInfo &info) {
+    const auto [ours, poolBlock, vendors] = info.identity();
+    return ours != 0 ? (ours << 36 | poolBlock) & INT64_MAX : vendors | std::uint64_t{1} << 63;
+}
+
+// The value of a gpuPointer_attribute, and its size.
+struct PointerFact {
+    std::uint64_t bits;
+    std::size_t bytes = sizeof bits;
+
+    static PointerFact of(int value) { return {static_cast<std::uint64_t>(value), sizeof value}; }
+    static PointerFact of(const void *value) { return {wordOf(value)}; }
+    void storeAt(void *output) const { std::memcpy(output, &bits, bytes); }
+};
+
+PointerFact factOf(const PointerInfo &info, const void *ptr, gpuPointer_attribute attribute) {
+    const bool isKnown = !info.isPageable();
+    switch (attribute) {
+    case gpuPointerAttributeContext:
+        return PointerFact::of(isKnown ? info.context->handle.load() : nullptr);
+    case gpuPointerAttributeMemoryType:
+        return PointerFact::of(info.isOnDevice() ? gpuMemoryTypeDevice : info.type);
+    case gpuPointerAttributeDevicePointer:
+        return PointerFact::of(attributesOf(info).devicePointer);
+    case gpuPointerAttributeHostPointer:
+        return PointerFact::of(info.type == gpuMemoryTypeDevice ? nullptr : info.address);
+    case gpuPointerAttributeBufferId:
+        return {isKnown ? bufferIdOf(info) : 0};
+    case gpuPointerAttributeIsManaged:
+        return PointerFact::of(info.type == gpuMemoryTypeManaged ? 1 : 0);
+    case gpuPointerAttributeDeviceOrdinal:
+        return PointerFact::of(isKnown ? info.context->device->id : gpuInvalidDeviceId);
+    case gpuPointerAttributeRangeStartAddr:
+        return PointerFact::of(isKnown ? baseOf(info, ptr) : nullptr);
+    case gpuPointerAttributeRangeSize:
+        return {isKnown ? info.size : 0};
+    }
+    fail(gpuErrorInvalidValue, static_cast<int>(attribute),
+         " is not a gpuPointer_attribute. Use one of its enumerators.");
 }
 
 } // namespace
 
 gpuError_t gpuPointerGetAttributes(gpuPointerAttributes *attributes, const void *ptr) {
-    return callToGet(__func__, attributes, [&](Runtime &runtime) -> gpuPointerAttributes {
-        const PointerInfo info = ptr ? runtime.resolver.resolveExactly(ptr) : PointerInfo{nullptr};
+    return callToGet(__func__, attributes,
+                     [&](Runtime &runtime) { return attributesOf(resolveAny(runtime, ptr)); });
+}
+
+gpuError_t gpuPointerGetAttributesEx(gpuPointerAttributesEx *attributes, const void *ptr) {
+    return callToGet(__func__, attributes, [&](Runtime &runtime) -> gpuPointerAttributesEx {
+        const auto [type, device, onDevice, onHost] = attributesOf(resolveAny(runtime, ptr));
+        return {type, device, onDevice, onHost, type == gpuMemoryTypeManaged ? 1 : 0};
+    });
+}
+
+gpuError_t gpuPointerGetAttribute(void *value, gpuPointer_attribute attribute, const void *ptr) {
+    return call(__func__, [&](Runtime &runtime) {
+        checkNotNull(value, "the output pointer");
+        const PointerInfo info = resolveAny(runtime, ptr);
         if (info.isPageable()) {
-            return {gpuMemoryTypeUnregistered, gpuInvalidDeviceId, nullptr, info.address};
+            fail(gpuErrorInvalidValue, ptr,
+                 " is in no live allocation. gpuDrvPointerGetAttributes takes any address.");
         }
-        return {info.type, info.context->device->id,
-                info.isOnDevice() ? info.address : deviceAlias(*info.context, info.address),
-                info.type == gpuMemoryTypeDevice ? nullptr : info.address};
+        if (attribute == gpuPointerAttributeHostPointer && info.type == gpuMemoryTypeDevice) {
+            fail(gpuErrorInvalidValue, ptr, " is device memory, which the CPU cannot reach.");
+        }
+        factOf(info, ptr, attribute).storeAt(value);
+    });
+}
+
+gpuError_t gpuDrvPointerGetAttributes(unsigned count, const gpuPointer_attribute *attributes,
+                                      void **values, const void *ptr) {
+    return call(__func__, [&](Runtime &runtime) {
+        const PointerInfo info = resolveAny(runtime, ptr);
+        // The first pass finds any mistake before a value has been stored.
+        for (const bool stores : {false, true}) {
+            for (unsigned index = 0; index < count; ++index) {
+                checkNotNull(attributes, "the list of attributes");
+                checkNotNull(values ? values[index] : nullptr, "the address of a value");
+                const PointerFact fact = factOf(info, ptr, attributes[index]);
+                if (stores) {
+                    fact.storeAt(values[index]);
+                }
+            }
+        }
     });
 }
 
 gpuError_t gpuMemGetAddressRange(void **base, size_t *bytes, const void *ptr) {
     storeIfWanted(base, nullptr);
     return call(__func__, [&](Runtime &runtime) {
-        const PointerInfo info = ptr ? runtime.resolver.resolveExactly(ptr) : PointerInfo{nullptr};
+        const PointerInfo info = resolveAny(runtime, ptr);
         if (info.isPageable()) {
             fail(gpuErrorNotFound, ptr,
                  " is in no live allocation. Pass device, managed or pinned memory.");
         }
-        // The base is given relative to the caller's pointer, which may be a device's alias and not
-        // the host's address.
-        storeIfWanted(base, reinterpret_cast<void *>(wordOf(ptr) - (info.address - info.base)));
+        storeIfWanted(base, baseOf(info, ptr));
         storeIfWanted(bytes, info.size);
     });
 }
@@ -72,36 +139,5 @@ gpuError_t gpuHostGetDevicePointer(void **devicePtr, void *hostPtr, unsigned fla
                  ". Get it from gpuMallocHost, or use gpuHostRegister.");
         }
         return deviceAlias(context, info.address);
-    });
-}
-
-gpuError_t gpuMemPrefetchAsync(const void *ptr, size_t bytes, int device, gpuStream_t stream) {
-    return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
-        const Stream liveStream(runtime.streams.resolve(stream));
-        const PointerInfo memory = resolveManaged(runtime, ptr, bytes);
-        const Device &target = deviceOfHint(runtime, memory, device);
-        if (bytes > 0 && liveStream.context().driver == &target.driver && takesHints(target)) {
-            const int ordinal = device == gpuCpuDeviceId ? device : target.ordinal;
-            observers.around([&] { return Work(liveStream, Work::Kind::prefetch); },
-                             [&] { liveStream.prefetch(ptr, bytes, ordinal); });
-        }
-    });
-}
-
-gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvise advice, int device) {
-    return call(__func__, [&](Runtime &runtime) {
-        checkEnumerator(advice, gpuMemAdviseSetReadMostly, gpuMemAdviseUnsetAccessedBy,
-                        "gpuMemoryAdvise");
-        const PointerInfo memory = resolveManaged(runtime, ptr, bytes);
-        if (advice == gpuMemAdviseSetReadMostly || advice == gpuMemAdviseUnsetReadMostly ||
-            advice == gpuMemAdviseUnsetPreferredLocation) {
-            device = memory.context->device->id; // This advice concerns no particular device.
-        }
-        const Device &target = deviceOfHint(runtime, memory, device);
-        if (bytes > 0 && takesHints(target)) {
-            const auto entered = memory.context->enter();
-            target.driver.memory->advise(ptr, bytes, advice,
-                                         device == gpuCpuDeviceId ? device : target.ordinal);
-        }
     });
 }

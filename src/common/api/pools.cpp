@@ -26,6 +26,17 @@ void *acquire(Runtime &runtime, auto observers, Acquired block, const Allocate &
     return block.address;
 }
 
+[[gnu::noinline]] void *allocateFrom(Runtime &runtime, auto observers, gpuMemPool_t handle,
+                                     size_t bytes, Stream stream) {
+    const PoolHandles::Named &named = runtime.poolHandles.resolve(handle);
+    if (bytes == 0) {
+        return nullptr;
+    }
+    Pool &pool = runtime.poolHandles.serving(named, stream);
+    return acquire(runtime, observers, {nullptr, bytes, pool.kind(), &pool.context(), stream},
+                   [&](size_t total) { return runtime.pools.allocateFrom(pool, stream, total); });
+}
+
 gpuError_t allocate(const char *name, void **ptr, Allocation::Kind kind, size_t bytes,
                     gpuStream_t stream) {
     storeIfWanted(ptr, nullptr);
@@ -35,7 +46,10 @@ gpuError_t allocate(const char *name, void **ptr, Allocation::Kind kind, size_t 
         const auto carve = [&](size_t total) {
             return runtime.pools.allocate(liveStream, kind, total);
         };
-        if (bytes > 0) {
+        const PoolHandles::Named *chosen = runtime.poolHandles.chosenFor(*liveStream.context().device);
+        if (chosen != nullptr && kind == Allocation::Kind::device) [[unlikely]] {
+            block = allocateFrom(runtime, observers, chosen->handle, bytes, liveStream);
+        } else if (bytes > 0) {
             block = acquire(runtime, observers,
                             {nullptr, bytes, kind, &liveStream.context(), liveStream}, carve);
         }
@@ -50,6 +64,14 @@ gpuError_t allocate(const char *name, void **ptr, Allocation::Kind kind, size_t 
 
 gpuError_t gpuMallocHostAsync(void **ptr, size_t bytes, gpuStream_t stream) {
     return allocate(__func__, ptr, Allocation::Kind::pinned, bytes, stream);
+}
+
+gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPool_t pool, gpuStream_t stream) {
+    storeIfWanted(ptr, nullptr);
+    return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
+        void *&block = required(ptr);
+        block = allocateFrom(runtime, observers, pool, bytes, Stream(runtime.streams.resolve(stream)));
+    });
 }
 
 [[gnu::flatten, gnu::hot]] gpuError_t gpuFreeAsync(void *ptr, gpuStream_t stream) {
@@ -93,9 +115,8 @@ gpuError_t gpuPoolTrim(int device, size_t keepBytes) {
 gpuError_t gpuPoolGetUsage(size_t *heldBytes, size_t *usedBytes, int device) {
     return call(__func__, [&](Runtime &runtime, auto observers) {
         const Device &named = runtime.devices.at(device);
-        const backend::MemoryUsage usage = runtime.pools.usage(named);
-        const size_t used = usage.total - usage.free;
-        storeIfWanted(heldBytes, usage.total);
-        storeIfWanted(usedBytes, used - std::min(used, observers.pooledGuardBytes(named)));
+        const PoolFigures figures = runtime.pools.figures(named);
+        storeIfWanted(heldBytes, figures.held);
+        storeIfWanted(usedBytes, figures.used - std::min(figures.used, observers.pooledGuardBytes(named)));
     });
 }

@@ -135,6 +135,17 @@ const ObserverList *observersAtExit() {
     return phase == Phase::exiting && done && done->runtime ? &done->runtime->observers : nullptr;
 }
 
+bool mayBeObserved() {
+    const Startup *done = started;
+    return phase == Phase::running &&
+           (done == nullptr || (done->runtime && !done->runtime->observers.isEmpty()));
+}
+
+const ObserverList *observersIfStarted() {
+    const Startup *done = started;
+    return phase == Phase::running && done && done->runtime ? &done->runtime->observers : nullptr;
+}
+
 CallScope::CallScope(const char *name, const void *returnAddress, AtExit atExit) noexcept
     : call_(name, returnAddress), runtime_(observedRuntime.load(std::memory_order_acquire)) {
     if (runtime_ == nullptr) {

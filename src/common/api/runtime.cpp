@@ -21,6 +21,7 @@ Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &setting
       allocator(contexts, allocations),
       virtualMemory(devices, mappings, std::bind_front(&PeerLinks::losesData, &peerLinks)),
       pools(contexts, {allocations, streams, events, captures, crossSync, deallocator}),
+      poolHandles(devices, contexts, peerLists, pools),
       sharedMemory({devices,
                     contexts,
                     current,

@@ -12,7 +12,7 @@
 #include "memory/allocator.hpp"
 #include "memory/virtual_memory.hpp"
 #include "module/modules.hpp"
-#include "pool/pools.hpp"
+#include "pool/pool_handles.hpp"
 
 namespace gpuabi {
 
@@ -48,6 +48,7 @@ struct Runtime {
     Allocator allocator;
     VirtualMemory virtualMemory;
     Pools pools;
+    PoolHandles poolHandles;
     ExportTable exports;
     SharedMemory sharedMemory;
     SharedEvents sharedEvents;

@@ -117,3 +117,15 @@ gpuError_t gpuStreamAddCallback(gpuStream_t stream, gpuStreamCallback_t callback
                          [&] { liveStream.notify(notify); });
     });
 }
+
+gpuError_t gpuStreamGetFlags(gpuStream_t stream, unsigned *flags) {
+    return callToGet(__func__, flags, [&](Runtime &runtime) {
+        return Stream(runtime.streams.resolve(stream)).flags();
+    });
+}
+
+gpuError_t gpuStreamGetPriority(gpuStream_t stream, int *priority) {
+    return callToGet(__func__, priority, [&](Runtime &runtime) {
+        return Stream(runtime.streams.resolve(stream)).priority();
+    });
+}

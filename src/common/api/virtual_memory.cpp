@@ -85,3 +85,14 @@ gpuError_t gpuMemSetAccess(void *ptr, size_t bytes, const gpuMemAccessDesc *desc
         runtime.virtualMemory.setAccess(rangeOf(ptr, bytes), {descriptions, count});
     });
 }
+
+gpuError_t gpuMemRetainAllocationHandle(gpuMemGenericAllocationHandle_t *handle, void *ptr) {
+    return callToMake(__func__, handle,
+                      [&](Runtime &runtime) { return runtime.virtualMemory.retain(ptr); });
+}
+
+gpuError_t gpuMemGetAllocationPropertiesFromHandle(gpuMemAllocationProp *properties,
+                                                   gpuMemGenericAllocationHandle_t handle) {
+    return callToGet(__func__, properties,
+                     [&](Runtime &runtime) { return runtime.virtualMemory.propertiesOf(handle); });
+}

@@ -84,6 +84,7 @@ public:
     virtual std::size_t limit(gpuLimit limit) const = 0;
     virtual void setLimit(gpuLimit limit, std::size_t value) = 0;
     virtual void preferCache(gpuFuncCache preference) = 0;
+    virtual void resetPersistingCache() {}
     virtual void setProfiling(bool on) = 0;
 };
 

@@ -44,6 +44,22 @@ void copyInOrder(const StridedCopy &copy) {
                  [&](const Addresses &first) { copyRowsAt(first, copy.width, copy.dimension[0]); });
 }
 
+void fillRow(std::byte *row, std::size_t width, FillValue value) {
+    if (value.bytes == 1) {
+        std::memset(row, static_cast<int>(value.bits), width);
+        return;
+    }
+    // Doubling what has been written is as quick as the library's memcpy. The step stops growing
+    // while its source still fits in the cache.
+    constexpr std::size_t longestStep = std::size_t{16} << 10;
+    std::memcpy(row, &value.bits, value.bytes);
+    for (std::size_t done = value.bytes; done < width;) {
+        const std::size_t step = std::min({done, longestStep, width - done});
+        std::memcpy(row + done, row, step);
+        done += step;
+    }
+}
+
 backend::Protection::Range boundsOf(const StridedCopy &copy, Side side) {
     const auto [low, bytes] = copy.bounds(side);
     return {low, bytes};
@@ -74,11 +90,11 @@ void copyWithCpu(const StridedCopy &copy) {
     }
 }
 
-void fillWithCpu(const StridedCopy &fill, std::uint8_t value) {
+void fillWithCpu(const StridedCopy &fill, FillValue value) {
     const backend::DeviceAccess access(
         [&] { return backend::DeviceAccess::Ranges{boundsOf(fill, targetSide)}; });
     forEachIndex(fill.address, fill.dimensions(),
-                 [&](const Addresses &row) { std::memset(row[targetSide], value, fill.width); });
+                 [&](const Addresses &row) { fillRow(row[targetSide], fill.width, value); });
 }
 
 } // namespace gpuabi

@@ -45,11 +45,11 @@ public:
     virtual bool isRegistered(const void *address) const = 0;
 
     // These act on the context that was entered, and wait for no queued work. Pinned memory is
-    // always mapped, and is pinned for all of the back end's contexts.
+    // always mapped, and is pinned for all of the back end's contexts. Its flags are gpuHostAlloc's.
     virtual MemoryUsage usage() const = 0;
     virtual void *allocate(std::size_t bytes) = 0;
     virtual void *allocateManaged(std::size_t bytes, unsigned flags) = 0;
-    virtual void *allocatePinned(std::size_t bytes, bool writeCombined) = 0;
+    virtual void *allocatePinned(std::size_t bytes, unsigned flags) = 0;
     virtual void pin(void *address, std::size_t bytes, unsigned flags) = 0;
     virtual void *deviceAlias(void *pinned) const = 0;
     // The ordinal may be gpuCpuDeviceId.
@@ -57,6 +57,8 @@ public:
                         int ordinal) = 0;
     virtual void prefetch(gpuStream_t stream, const void *address, std::size_t bytes,
                           int ordinal) = 0;
+    // Attaches a whole managed allocation, where the vendor acts on that.
+    virtual void attach(gpuStream_t, void * /*managed*/, unsigned /*flags*/) {}
 
     // These wait for all of the context's work.
     virtual void free(void *address) = 0;

@@ -80,6 +80,9 @@ struct Launch {
     // The blocks of an urgent launch are scheduled before those that are already waiting, where the
     // vendor can do that.
     bool urgent = false;
+    // All blocks run at once, or the launch fails with gpuErrorCooperativeLaunchTooLarge. Its
+    // arguments are not packed.
+    bool cooperative = false;
 };
 
 struct Occupancy {

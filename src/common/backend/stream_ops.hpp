@@ -36,6 +36,17 @@ public:
     virtual void destroyStream(gpuStream_t stream) = 0;
     // Needs no context.
     virtual StreamFacts identify(gpuStream_t stream) const = 0;
+    virtual unsigned flags(gpuStream_t stream) const = 0;
+    virtual int priority(gpuStream_t stream) const = 0;
+    // The attributes are hints, which a back end need not have. The priority is not asked for here.
+    virtual gpuStreamAttrValue attribute(gpuStream_t, gpuStreamAttrID id) const {
+        gpuStreamAttrValue value{};
+        if (id == gpuStreamAttributeSynchronizationPolicy) {
+            value.syncPolicy = gpuSyncPolicyAuto;
+        }
+        return value;
+    }
+    virtual void setAttribute(gpuStream_t, gpuStreamAttrID, const gpuStreamAttrValue &) {}
     virtual bool isIdle(gpuStream_t stream) const = 0;
     // True for the legacy stream while a stream that it would wait for is capturing.
     virtual bool isCapturing(gpuStream_t stream) const = 0;
@@ -57,7 +68,7 @@ public:
     virtual void copy(gpuStream_t stream, const StridedCopy &copy,
                       std::optional<Side> pageableSide) = 0;
     // The fill is pitched and has one layer, in device or managed memory.
-    virtual void fill(gpuStream_t stream, const StridedCopy &fill, std::uint8_t value) = 0;
+    virtual void fill(gpuStream_t stream, const StridedCopy &fill, FillValue value) = 0;
     // Not called after a device fault.
     virtual void call(gpuStream_t stream, gpuHostFn_t function, void *data) = 0;
     // Called exactly once. Cannot be captured.
@@ -68,6 +79,8 @@ public:
     // Whether the value could be an event of this back end; most vendors cannot be asked.
     virtual bool mayKnow(gpuEvent_t event) const = 0;
     virtual void record(gpuStream_t stream, gpuEvent_t event) = 0;
+    // The stream is capturing, and each launch of its graph is to record the event.
+    virtual void recordInGraph(gpuStream_t stream, gpuEvent_t event) = 0;
     // The event may belong to any context of the back end.
     virtual void wait(gpuStream_t stream, gpuEvent_t event, unsigned flags) = 0;
     virtual bool isComplete(gpuEvent_t event) const = 0;

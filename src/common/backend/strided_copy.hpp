@@ -40,6 +40,20 @@ inline ContiguousCopy contiguousCopy(void *target, const void *source, std::size
         bytes};
 }
 
+// The value that a fill repeats. The fill's address, width and pitch are multiples of its size.
+struct FillValue {
+    // A value whose bytes are all alike counts as one byte, which every vendor fills best.
+    static FillValue of(std::uint32_t bits, unsigned bytes) {
+        const std::uint32_t mask = UINT32_MAX >> (32 - 8 * bytes);
+        const std::uint32_t first = bits & 0xFF;
+        return ((bits ^ first * 0x01010101) & mask) == 0 ? FillValue{first, 1}
+                                                         : FillValue{bits & mask, bytes};
+    }
+
+    std::uint32_t bits = 0;
+    unsigned bytes = 1;
+};
+
 // A copy of rows of contiguous bytes, which are laid out in any number of dimensions.
 //
 // A copy is called pitched if one call of a vendor's can make it. It then has at most two
@@ -177,6 +191,6 @@ void forEachIndex(const std::array<std::byte *, 2> &first,
 
 // The CPU must be able to reach the memory, as it can that of host devices.
 void copyWithCpu(const StridedCopy &copy);
-void fillWithCpu(const StridedCopy &fill, std::uint8_t value);
+void fillWithCpu(const StridedCopy &fill, FillValue value);
 
 } // namespace gpuabi

@@ -26,6 +26,8 @@ public:
     virtual void *reserve(std::size_t bytes, std::size_t alignment, void *hint) = 0;
     virtual void unreserve(void *base, std::size_t bytes) = 0;
     virtual Physical create(std::size_t bytes, const gpuMemAllocationProp &properties) = 0;
+    // Gives the hints that the vendor has followed.
+    virtual gpuMemAllocationFlags flagsOf(Physical) const { return {}; }
     // The memory must no longer be mapped.
     virtual void destroy(Physical memory) = 0;
 

@@ -26,6 +26,7 @@ enum class LockRank {
     captureHelpers,
     sharedMemory,
     linkProbes,
+    poolSettings,
     poolRelease,
     poolTable,
     pool,

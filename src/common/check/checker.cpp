@@ -67,6 +67,9 @@ public:
             races_.record(destinationOf(stream), event, !made || made->isShared());
         });
     }
+    void graphWillRecord(gpuEvent_t event) noexcept override {
+        keepOrder([&] { races_.stopFollowing(event); });
+    }
     void streamWaits(const Stream &stream, gpuEvent_t event) noexcept override {
         keepOrder([&] { races_.wait(destinationOf(stream), event); });
     }
@@ -438,7 +441,7 @@ void Checker::addFree(const FreeRequest &request, const Freeing &freeing) {
     // The free has waited for every context whose kernels can reach the memory.
     services_.contexts.forEachOpen([&](const Context &other) {
         if (block->kind != Kind::device || other.device->id == block->device ||
-            services_.peerLists.contains(*block->context, other)) {
+            services_.peerLists.containsForAny(*block->context, other)) {
             races_.noteOver(other);
         }
     });

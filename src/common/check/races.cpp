@@ -173,6 +173,9 @@ void Races::record(const Destination &where, gpuEvent_t event, bool isShared) {
         records_.erase(event);
         return;
     }
+    if (unfollowed_.contains(event)) {
+        return;
+    }
     Record &record = records_[event];
     record.context = where.stream.context;
     record.capture = where.capture;
@@ -344,6 +347,13 @@ void Races::forgetCaptureIn(gpuStream_t origin) {
 void Races::forgetEvent(gpuEvent_t event) {
     const std::lock_guard lock(mutex_);
     records_.erase(event);
+    unfollowed_.erase(event);
+}
+
+void Races::stopFollowing(gpuEvent_t event) {
+    const std::lock_guard lock(mutex_);
+    records_.erase(event);
+    unfollowed_.insert(event);
 }
 
 void Races::forgetGraph(const void *graphOrInstance) {

@@ -81,6 +81,8 @@ public:
     void noteNew(const StreamId &stream);
     void forgetCaptureIn(gpuStream_t origin);
     void forgetEvent(gpuEvent_t event);
+    // From now on the event may stand for anything that has been queued.
+    void stopFollowing(gpuEvent_t event);
     void forgetGraph(const void *graphOrInstance);
     void forget(const Context &context);
 
@@ -140,6 +142,7 @@ private:
     std::map<const void *, std::shared_ptr<Graph>> graphs_;
     // It has the events whose last record we saw.
     std::unordered_map<const void *, Record> records_;
+    std::set<const void *> unfollowed_;
     std::map<std::uint64_t, Stamp> hostCalls_; // These have not returned yet. The key is the time.
     std::vector<Suspicion> suspicions_;
 };

@@ -26,24 +26,31 @@ PeerLists::PeerLists(ContextTable &contexts) {
     });
 }
 
-bool PeerLists::contains(const Context &owner, const Context &accessor) const {
+bool PeerLists::containsForAny(const Context &owner, const Context &accessor) const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(entries_,
+                               [&](const Entry &entry) { return entry.joins(accessor, owner); });
+}
+
+bool PeerLists::contains(const Context &owner, const Context &accessor, Purpose purpose) const {
     const std::lock_guard lock(mutex_);
     return std::ranges::any_of(entries_, [&](const Entry &entry) {
-        return entry.owner == &owner && entry.accessor == &accessor;
+        return entry.joins(accessor, owner) && entry.purpose == purpose;
     });
 }
 
-void PeerLists::add(Context &owner, Context &accessor, PeerAccessRefs::Ref claim) {
+void PeerLists::add(Context &owner, Context &accessor, Purpose purpose, PeerAccessRefs::Ref claim) {
     const std::lock_guard lock(mutex_);
     entries_.push_back({&owner,
                         &accessor,
+ purpose,
                         {owner.holdUntilTeardown(), accessor.holdUntilTeardown()},
                         std::move(claim)});
 }
 
-bool PeerLists::remove(const Context &owner, const Context &accessor) {
+bool PeerLists::remove(const Context &owner, const Context &accessor, Purpose purpose) {
     std::list<Entry> removed = extractIf(
-        [&](const Entry &entry) { return entry.owner == &owner && entry.accessor == &accessor; });
+        [&](const Entry &entry) { return entry.joins(accessor, owner) && entry.purpose == purpose; });
     if (removed.empty()) {
         return false;
     }
@@ -56,11 +63,15 @@ bool PeerLists::remove(const Context &owner, const Context &accessor) {
     return true;
 }
 
+void PeerLists::removeAllFor(Purpose pool) {
+    extractIf([pool](const Entry &entry) { return entry.purpose == pool; });
+}
+
 std::vector<Context *> PeerLists::of(const Context &owner) const {
     std::vector<Context *> accessors;
     const std::lock_guard lock(mutex_);
     for (const Entry &entry : entries_) {
-        if (entry.owner == &owner) {
+        if (entry.owner == &owner && entry.purpose == enable) {
             accessors.push_back(entry.accessor);
         }
     }

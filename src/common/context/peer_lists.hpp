@@ -15,10 +15,16 @@ class PeerLists {
 public:
     explicit PeerLists(ContextTable &contexts);
 
-    bool contains(const Context &owner, const Context &accessor) const;
-    void add(Context &owner, Context &accessor, PeerAccessRefs::Ref claim);
+    // Access is given for the sake of one pool, which this identifies, or by an enable.
+    using Purpose = const void *;
+    static constexpr Purpose enable = nullptr;
+
+    bool containsForAny(const Context &owner, const Context &accessor) const;
+    bool contains(const Context &owner, const Context &accessor, Purpose purpose = enable) const;
+    void add(Context &owner, Context &accessor, Purpose purpose, PeerAccessRefs::Ref claim);
     // Returns false if the accessor was not on the owner's list.
-    bool remove(const Context &owner, const Context &accessor);
+    bool remove(const Context &owner, const Context &accessor, Purpose purpose = enable);
+    void removeAllFor(Purpose pool);
 
     // Returns the accessors in the order in which they were enabled.
     std::vector<Context *> of(const Context &owner) const;
@@ -27,8 +33,13 @@ private:
     struct Entry {
         Context *owner;
         Context *accessor;
+        Purpose purpose;
         std::array<TeardownLatch::Hold, 2> holds;
         PeerAccessRefs::Ref claim;
+
+        bool joins(const Context &from, const Context &to) const {
+            return accessor == &from && owner == &to;
+        }
     };
 
     // The entries are returned so that their references end after the lock has been released.

@@ -8,8 +8,7 @@ namespace {
 
 // The gaps are numbers that CUDA retired, reserves, or gives only to its driver API.
 bool isAttribute(int number) {
-    constexpr std::pair<int, int> ranges[] = {{1, 43},    {45, 91},   {95, 101},  {106, 106},
-                                              {108, 109}, {111, 121}, {125, 126}, {129, 129}};
+    constexpr std::pair<int, int> ranges[] = {{1, 43},    {45, 91},   {95, 102}, {106, 109}, {111, 121}, {125, 126}, {129, 129}};
     return std::ranges::any_of(ranges, [number](const std::pair<int, int> &range) {
         return number >= range.first && number <= range.second;
     });
@@ -25,6 +24,11 @@ int attributeOf(const Device &device, gpuDeviceAttr attribute) {
     if (!isAttribute(attribute)) {
         fail(gpuErrorInvalidValue, static_cast<int>(attribute),
              " is not a device attribute. Use a gpuDevAttr enumerator.");
+    }
+    // The pools are our own, on every device, and have no handles for other processes.
+    if (attribute == gpuDevAttrMemoryPoolsSupported ||
+        attribute == gpuDevAttrMemoryPoolSupportedHandleTypes) {
+        return attribute == gpuDevAttrMemoryPoolsSupported ? 1 : gpuMemHandleTypeNone;
     }
     return device.driver.devices->attribute(device.ordinal, attribute);
 }
@@ -135,6 +139,20 @@ gpuDeviceProp propertiesOf(const Device &device) {
     read(properties.ipcEventSupported, gpuDevAttrIpcEventSupport);
     read(properties.clusterLaunch, gpuDevAttrClusterLaunch);
     read(properties.unifiedFunctionPointers, gpuDevAttrUnifiedFunctionPointers);
+    read(properties.textureAlignment, gpuDevAttrTextureAlignment);
+    read(properties.texturePitchAlignment, gpuDevAttrTexturePitchAlignment);
+    read(properties.surfaceAlignment, gpuDevAttrSurfaceAlignment);
+    read(properties.maxTexture1D, gpuDevAttrMaxTexture1DWidth);
+    read(properties.maxTexture2D[0], gpuDevAttrMaxTexture2DWidth);
+    read(properties.maxTexture2D[1], gpuDevAttrMaxTexture2DHeight);
+    read(properties.maxTexture3D[0], gpuDevAttrMaxTexture3DWidth);
+    read(properties.maxTexture3D[1], gpuDevAttrMaxTexture3DHeight);
+    read(properties.maxTexture3D[2], gpuDevAttrMaxTexture3DDepth);
+    read(properties.maxTexture1DLayered[0], gpuDevAttrMaxTexture1DLayeredWidth);
+    read(properties.maxTexture1DLayered[1], gpuDevAttrMaxTexture1DLayeredLayers);
+    read(properties.maxTexture2DLayered[0], gpuDevAttrMaxTexture2DLayeredWidth);
+    read(properties.maxTexture2DLayered[1], gpuDevAttrMaxTexture2DLayeredHeight);
+    read(properties.maxTexture2DLayered[2], gpuDevAttrMaxTexture2DLayeredLayers);
     return properties;
 }
 

@@ -53,9 +53,9 @@ OwnedMemory allocateManaged(const Context &context, std::size_t bytes, unsigned 
             freeDeviceMemory};
 }
 
-OwnedMemory allocatePinned(const Context &context, std::size_t bytes, bool writeCombined) {
+OwnedMemory allocatePinned(const Context &context, std::size_t bytes, unsigned flags) {
     return {context,
-            [&](Driver &driver) { return driver.memory->allocatePinned(bytes, writeCombined); },
+            [&](Driver &driver) { return driver.memory->allocatePinned(bytes, flags); },
             [](Driver &driver, void *address) { driver.memory->freePinned(address); }};
 }
 

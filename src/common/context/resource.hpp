@@ -84,7 +84,7 @@ OwnedEvent openEvent(const Context &context, const backend::SharedName &name);
 // Releasing any of these waits for the context's work.
 OwnedMemory allocateDevice(const Context &context, std::size_t bytes);
 OwnedMemory allocateManaged(const Context &context, std::size_t bytes, unsigned flags);
-OwnedMemory allocatePinned(const Context &context, std::size_t bytes, bool writeCombined);
+OwnedMemory allocatePinned(const Context &context, std::size_t bytes, unsigned flags = 0);
 OwnedMemory pin(const Context &context, void *address, std::size_t bytes, unsigned flags = 0);
 
 // Returns the address at which the context's kernels see pinned memory.

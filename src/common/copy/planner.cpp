@@ -251,13 +251,13 @@ void Planner::sendAll(const RoutedBatch &batch, const Stream &stream) {
     }
 }
 
-void Planner::fill(ResolvedCopy &resolved, std::uint8_t value, const Stream &stream) {
+void Planner::fill(ResolvedCopy &resolved, FillValue value, const Stream &stream) {
     bounds_.checkFill(resolved, copiesInPlace(*stream.context().device));
     bounds_.forEachPiece(resolved, stream.context(),
                          [&](const ResolvedCopy &piece) { fillPiece(piece, value, stream); });
 }
 
-void Planner::fillPiece(const ResolvedCopy &piece, std::uint8_t value, const Stream &stream) {
+void Planner::fillPiece(const ResolvedCopy &piece, FillValue value, const Stream &stream) {
     constexpr const char *work = "a fill of host memory";
     noteUse(piece, stream);
     const PointerInfo &target = piece.at[targetSide];

@@ -43,7 +43,7 @@ public:
     // None of these takes an empty copy. Outside a capture, a pageable source has been read and a
     // pageable target has been written when they return.
     void copy(ResolvedCopy &resolved, const Stream &stream);
-    void fill(ResolvedCopy &resolved, std::uint8_t value, const Stream &stream);
+    void fill(ResolvedCopy &resolved, FillValue value, const Stream &stream);
 
     // Checks a copy and adds it to the batch, which then suits any stream of this one's context. It
     // returns the list that took the copy, or null if the copy was cut or needs a buffer.
@@ -59,7 +59,7 @@ public:
 private:
     CopyList *addChecked(RoutedBatch &batch, const ResolvedCopy &resolved, const Stream &stream);
     void copyPiece(const ResolvedCopy &piece, const Stream &stream);
-    void fillPiece(const ResolvedCopy &piece, std::uint8_t value, const Stream &stream);
+    void fillPiece(const ResolvedCopy &piece, FillValue value, const Stream &stream);
     CopyRoute routeBetweenDevices(const PointerInfo &target, const PointerInfo &source,
                                   const Stream &stream);
     void copyAmongOwners(const ResolvedCopy &resolved, const Stream &stream);

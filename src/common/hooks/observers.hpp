@@ -105,6 +105,8 @@ public:
 
     // These follow a success.
     virtual void eventRecorded(const Stream &, gpuEvent_t) noexcept {}
+    // From now on a graph's launch may record the event.
+    virtual void graphWillRecord(gpuEvent_t) noexcept {}
     virtual void streamWaits(const Stream &, gpuEvent_t) noexcept {}
     virtual void streamCreated(const Stream &, unsigned /*flags*/) noexcept {}
     virtual void captureBegan(const Stream &) noexcept {}
@@ -129,6 +131,10 @@ public:
     virtual void foundComplete(gpuEvent_t) noexcept {}
     // A call has succeeded that waits for work, and does not say for which.
     virtual void mayHaveWaited() noexcept {}
+
+    // One of the program's own ranges has ended. This comes outside any call.
+    virtual void rangeEnded(std::string_view /*name*/,
+                            std::chrono::steady_clock::time_point /*beginning*/) noexcept {}
 
     // These follow `exiting`, for calls that then have nothing left to do.
     virtual void freedAtExit(const void *) noexcept {}

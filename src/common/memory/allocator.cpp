@@ -17,8 +17,7 @@ void *Allocator::allocateManaged(Context &context, Size size, unsigned flags) {
 }
 
 void *Allocator::allocatePinned(Context &context, Size size, unsigned flags) {
-    const bool writeCombined = (flags & gpuHostAllocWriteCombined) != 0;
-    return record(context, gpuabi::allocatePinned(context, size.total(), writeCombined), size,
+    return record(context, gpuabi::allocatePinned(context, size.total(), flags), size,
                   Kind::pinned);
 }
 

@@ -108,7 +108,7 @@ void Deallocator::awaitUsers(const Allocation &allocation) {
         return allocation.otherUsers.contains(*other.device) ||
                (other.driver == owner.driver &&
                 (allocation.shape.kind != Kind::device || other.native.id == owner.native.id ||
-                 peerLists_.contains(owner, other)));
+                 peerLists_.containsForAny(owner, other)));
     };
     DeviceSet graphLaunchers;
     DeviceSet unlisted;

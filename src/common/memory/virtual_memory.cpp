@@ -43,6 +43,16 @@ Device &VirtualMemory::deviceAt(const gpuMemLocation &location) const {
     return devices_.at(location.id);
 }
 
+Device &VirtualMemory::accessorOf(const gpuMemAccessDesc &access) const {
+    Device &accessor = deviceAt(access.location);
+    if (access.flags != gpuMemAccessFlagsProtNone && access.flags != gpuMemAccessFlagsProtRead &&
+        access.flags != gpuMemAccessFlagsProtReadWrite) {
+        fail(gpuErrorInvalidValue, static_cast<int>(access.flags),
+             " is not a gpuMemAccessFlags. Use one of its enumerators.");
+    }
+    return accessor;
+}
+
 Device &VirtualMemory::deviceOf(const gpuMemAllocationProp &properties) const {
     if (properties.type != gpuMemAllocationTypePinned) {
         fail(gpuErrorInvalidValue, "the type is ", static_cast<int>(properties.type),
@@ -96,15 +106,52 @@ VirtualMemory::Handle VirtualMemory::create(std::size_t bytes,
     refuseAbsurdSize(bytes);
     Device &device = deviceOf(properties);
     const backend::RelaxedCaptureScope relaxed(*device.driver.contexts);
-    return handles_.add(
+    return retain(
         std::make_shared<PhysicalMemory>(device, bytes, inVendorsTerms(properties, device)));
 }
 
-void VirtualMemory::release(Handle handle) {
-    std::shared_ptr<PhysicalMemory> memory = handles_.remove(handle);
+VirtualMemory::Handle VirtualMemory::retain(void *address) {
+    const std::span<std::byte> mapped = mappings_.find(address).mapped;
+    if (mapped.empty()) {
+        fail(gpuErrorInvalidValue, address, " is not mapped. Pass an address from gpuMemMap.");
+    }
+    return retain(mappings_.covering(mapped).front().memory);
+}
+
+VirtualMemory::Handle VirtualMemory::retain(const std::shared_ptr<PhysicalMemory> &memory) {
+    const std::lock_guard lock(retaining_);
+    Retained &retained = retained_[memory.get()];
+    if (retained.count == 0) {
+        ScopeExit undo([&] { retained_.erase(memory.get()); });
+        retained.handle = handles_.add(memory);
+        undo.dismiss();
+    }
+    ++retained.count;
+    return retained.handle;
+}
+
+gpuMemAllocationProp VirtualMemory::propertiesOf(Handle handle) const {
+    const std::shared_ptr<PhysicalMemory> memory = handles_.share(handle);
     if (!memory) {
         failUnknown(handle);
     }
+    gpuMemAllocationProp properties = memory->properties;
+    properties.location.id = memory->device.id;
+    properties.allocFlags = memory->device.driver.virtualMemory->flagsOf(memory->native);
+    return properties;
+}
+
+void VirtualMemory::release(Handle handle) {
+    std::unique_lock lock(retaining_);
+    std::shared_ptr<PhysicalMemory> memory = handles_.share(handle);
+    if (!memory) {
+        failUnknown(handle);
+    }
+    if (--retained_.at(memory.get()).count == 0) {
+        retained_.erase(memory.get());
+        handles_.remove(handle);
+    }
+    lock.unlock();
     const backend::RelaxedCaptureScope relaxed(*memory->device.driver.contexts);
     memory.reset();
 }
@@ -140,20 +187,15 @@ void VirtualMemory::unmap(std::span<std::byte> range) {
 void VirtualMemory::setAccess(std::span<std::byte> range,
                               std::span<const gpuMemAccessDesc> changes) {
     std::vector<Mapping> pieces = mappings_.covering(range);
-    for (const auto &[location, flags] : changes) {
-        Device &accessor = deviceAt(location);
-        if (flags != gpuMemAccessFlagsProtNone && flags != gpuMemAccessFlagsProtRead &&
-            flags != gpuMemAccessFlagsProtReadWrite) {
-            fail(gpuErrorInvalidValue, static_cast<int>(flags),
-                 " is not a gpuMemAccessFlags. Use one of its enumerators.");
-        }
+    for (const gpuMemAccessDesc &change : changes) {
+        Device &accessor = accessorOf(change);
         for (const Mapping &piece : pieces) {
             Device &owner = piece.memory->device;
             if (!accessor.hasLinkTo(owner)) {
                 fail(gpuErrorInvalidDevice, "device ", accessor.id, " has no link to device ",
                      owner.id, ". Copies between them work without access.");
             }
-            if (flags != gpuMemAccessFlagsProtNone && losesData_(accessor, owner)) {
+            if (change.flags != gpuMemAccessFlagsProtNone && losesData_(accessor, owner)) {
                 fail(gpuErrorPeerAccessUnsupported, "the link from device ", accessor.id,
                      " to device ", owner.id,
                      " failed its proof. Copies between them work without access.");

@@ -24,20 +24,33 @@ public:
     void unreserve(std::span<std::byte> range);
 
     Handle create(std::size_t bytes, const gpuMemAllocationProp &properties);
+    Handle retain(void *address);
     void release(Handle handle);
+    gpuMemAllocationProp propertiesOf(Handle handle) const;
 
     void map(std::span<std::byte> range, Handle handle);
     void unmap(std::span<std::byte> range);
     void setAccess(std::span<std::byte> range, std::span<const gpuMemAccessDesc> changes);
 
-private:
+    // These two also check their argument.
     Device &deviceAt(const gpuMemLocation &location) const;
+    Device &accessorOf(const gpuMemAccessDesc &access) const;
+
+private:
+    struct Retained {
+        Handle handle = nullptr;
+        int count = 0;
+    };
+
+    Handle retain(const std::shared_ptr<PhysicalMemory> &memory);
     void setAccess(Mapping mapping, std::span<const gpuMemAccessDesc> changes);
 
     const DeviceList &devices_;
     Mappings &mappings_;
     const LinkCheck losesData_;
     HandleTable<Handle, PhysicalMemory> handles_;
+    Mutex<LockRank::accessToMemory> retaining_;
+    std::map<const PhysicalMemory *, Retained> retained_; // It has the memory that has a handle.
 };
 
 } // namespace gpuabi

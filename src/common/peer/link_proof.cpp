@@ -3,6 +3,7 @@
 #include "base/scope_exit.hpp"
 
 #include <climits>
+#include <numeric>
 #include <random>
 #include <span>
 
@@ -21,10 +22,9 @@ using Words = std::vector<std::uint64_t>;
 
 Words patternFrom(std::uint64_t first, std::size_t bytes) {
     constexpr std::uint64_t oddMultiplier = 0x9E3779B97F4A7C15;
-    Words pattern(bytes / sizeof(std::uint64_t));
-    for (std::uint64_t &word : pattern) {
-        word = first++ * oddMultiplier;
-    }
+    Words pattern(bytes / sizeof(std::uint64_t), oddMultiplier);
+    pattern.front() *= first;
+    std::partial_sum(pattern.begin(), pattern.end(), pattern.begin());
     return pattern;
 }
 

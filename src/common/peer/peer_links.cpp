@@ -237,22 +237,22 @@ PeerLinks::SharedRef PeerLinks::secureForKernels(Context &accessor, Context &own
     return isSecure ? access.refForKernels : nullptr;
 }
 
-void PeerLinks::enable(Context &accessor, Context &owner) {
+bool PeerLinks::enable(Context &accessor, Context &owner, PeerLists::Purpose purpose) {
     const int from = accessor.device->id;
     const int to = owner.device->id;
     const std::lock_guard lock(settingUp_);
     requireLive({&accessor, &owner});
-    if (peerLists_.contains(owner, accessor)) {
-        fail(gpuErrorPeerAccessAlreadyEnabled, "device ", from, " already has access to device ",
-             to, ". It is safe to go on.");
+    if (peerLists_.contains(owner, accessor, purpose)) {
+        return false;
     }
     PeerAccessRefs::Ref claim = claimForProgram(accessor, owner);
     if (!prove(accessor, owner)) {
         fail(gpuErrorPeerAccessUnsupported, "from device ", from, " to device ", to, ", ",
              proofFailed.reason, ". Copies between them still work.");
     }
-    peerLists_.add(owner, accessor, std::move(claim));
+    peerLists_.add(owner, accessor, purpose, std::move(claim));
     forgetLinks(accessor, owner);
+    return true;
 }
 
 // Copies can be staged and kernels cannot, so the links of copies give way.

@@ -59,7 +59,8 @@ public:
     // way to the program's enables, since a graph may hold such a kernel.
     SharedRef secureForKernels(Context &accessor, Context &owner, const Stream &stream);
 
-    void enable(Context &accessor, Context &owner);
+    // Returns false if the accessor had access for this purpose already.
+    bool enable(Context &accessor, Context &owner, PeerLists::Purpose purpose = PeerLists::enable);
     // Returns false if access was not enabled. If copy kernels have used it and have no access of
     // their own, this waits for the accessor's work.
     bool disable(Context &accessor, Context &owner);

@@ -33,8 +33,12 @@ Block *Supply::findRun(const std::function<bool(const Block &, std::size_t)> &ac
     return nullptr;
 }
 
+[[gnu::noinline]] Block &Arena::addRecord() {
+    return records_.emplace_back();
+}
+
 Block &Arena::newBlock() {
-    return spare_ ? *std::exchange(spare_, spare_->next) : records_.emplace_back();
+    return spare_ ? *std::exchange(spare_, spare_->next) : addRecord();
 }
 
 void Arena::retire(Block &block) {
@@ -53,6 +57,7 @@ Block &Arena::add(const std::shared_ptr<Chunk> &chunk, FreeList &list) {
     chunk->add(block);
     list.insert(block);
     held_ += block.span;
+    mostHeld_ = std::max(mostHeld_, held_);
     return block;
 }
 

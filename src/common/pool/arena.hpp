@@ -66,8 +66,20 @@ public:
     std::size_t used() const { return used_; }
     std::size_t padding() const { return padding_; }
     // Returns the most bytes that have been in use since resetPeak().
-    std::size_t peak() const { return peak_; }
-    void resetPeak() { peak_ = used_; }
+    std::size_t peak() const { return std::max(earlierPeak_, recentPeak_); }
+    void resetPeak() {
+        startRecentPeak();
+        earlierPeak_ = 0;
+    }
+
+    // These two are for the program, which resets them when it likes.
+    std::size_t mostHeld() const { return mostHeld_; }
+    std::size_t mostUsed() const { return std::max(earlierMostUsed_, recentPeak_); }
+    void resetMostHeld() { mostHeld_ = held_; }
+    void resetMostUsed() {
+        startRecentPeak();
+        earlierMostUsed_ = 0;
+    }
 
     // The chunk becomes one free block.
     Block &add(const std::shared_ptr<Chunk> &chunk, FreeList &list);
@@ -140,10 +152,18 @@ private:
         block.serial = ++lastSerial_;
         used_ += spanFor(bytes);
         ++liveBlocks_;
-        peak_ = std::max(peak_, used_);
+        recentPeak_ = std::max(recentPeak_, used_);
         return block;
     }
 
+    // Both peaks build on the recent one, so that an allocation has only one to keep.
+    void startRecentPeak() {
+        earlierPeak_ = peak();
+        earlierMostUsed_ = mostUsed();
+        recentPeak_ = used_;
+    }
+
+    Block &addRecord();
     Block &newBlock();
     void retire(Block &block);
     void split(Block &block, std::size_t span);
@@ -156,7 +176,10 @@ private:
     std::size_t held_ = 0;
     std::size_t used_ = 0;
     std::size_t padding_ = 0;
-    std::size_t peak_ = 0;
+    std::size_t recentPeak_ = 0;
+    std::size_t earlierPeak_ = 0;
+    std::size_t earlierMostUsed_ = 0;
+    std::size_t mostHeld_ = 0;
     std::uint64_t lastSerial_ = 0;
     std::size_t liveBlocks_ = 0;
 };

@@ -55,8 +55,9 @@ bool Pool::sweepIfIdle(Lock &lock, const std::function<bool()> &isIdle) {
 }
 
 Block &Pool::grow(Lock &lock, std::size_t span) {
-    const std::size_t wanted = growth_.chunkBytes(span, peakWith(span), arena_.held() + growingBy_);
     const std::size_t least = Growth::leastChunkBytes(span);
+    const std::size_t usual = growth_.chunkBytes(span, peakWith(span), arena_.held() + growingBy_);
+    const std::size_t wanted = arena_.held() + usual > settings_.mostUsed ? least : usual;
     const Chunk::Purpose purpose = growth_.purposeFor(span);
     std::shared_ptr<Chunk> chunk;
     {
@@ -80,12 +81,13 @@ Block &Pool::grow(Lock &lock, std::size_t span) {
     undo.dismiss();
     chunk->purpose = purpose;
     growth_.noteChunkFor(span);
-    hasExcess_ = arena_.held() > Growth::boundFor(peakWith(span));
+    hasExcess_ = arena_.held() > keptBytes(peakWith(span));
+    shedding_.stuckBytes = 0;
     return block;
 }
 
 std::shared_ptr<Chunk> Pool::makeChunk(std::size_t bytes) {
-    OwnedMemory memory = kind_ == Allocation::Kind::pinned ? allocatePinned(context_, bytes, false)
+    OwnedMemory memory = kind_ == Allocation::Kind::pinned ? allocatePinned(context_, bytes)
                                                            : allocateDevice(context_, bytes);
     auto *base = static_cast<std::byte *>(memory.get());
     auto chunk = std::make_shared<Chunk>(*this, base, bytes);
@@ -126,20 +128,21 @@ void Pool::trim(std::size_t keepBytes) {
 
 void Pool::shed() {
     Lock lock(mutex_);
-    const std::size_t bound = Growth::boundFor(arena_.peak());
+    const std::size_t bound = keptBytes(arena_.peak());
     if (arena_.held() <= bound) {
         return;
     }
     if (const std::unique_lock alone(trimming_, std::try_to_lock); alone) {
         sweep();
         giveBack(lock, bound, false);
+        shedding_.stuckBytes = arena_.held() - arena_.used();
     }
 }
 
 void Pool::tryToShed(const Stream *awaited) {
     Lock lock(mutex_);
-    hasExcess_ = arena_.held() > Growth::boundFor(arena_.peak());
-    if (!hasExcess_ || shedding_.waits++ < shedding_.nextTry) {
+    hasExcess_ = arena_.held() > keptBytes(arena_.peak());
+    if (!hasExcess_ || arena_.held() - arena_.used() == shedding_.stuckBytes || shedding_.waits++ < shedding_.nextTry) {
         return;
     }
     // In a program that is never idle, the tries become rarer and rarer.
@@ -147,6 +150,9 @@ void Pool::tryToShed(const Stream *awaited) {
     if (sweepIfIdle(lock, [&] { return idleCheck_.isIdle(awaited); })) {
         shedding_.pause = 16 * (shedding_.pause + 1);
         shedding_.nextTry = shedding_.waits + shedding_.pause;
+        if (settings_.releaseThreshold) {
+            shedding_ = {};
+        }
         lock.unlock();
         shed();
     }

@@ -23,15 +23,26 @@ StreamFreeList &Pool::freeListFor(const StreamFreeList::Key &key, const Stream *
     return *freeList;
 }
 
+// The capture's stream may be of another context, and its graph must end with this one too.
+[[gnu::noinline]] std::unique_ptr<Block::Origin>
+Pool::originIn(const std::shared_ptr<Capture> &capture) {
+    capture->noteMember(context_);
+    capture->noteMemory();
+    return std::make_unique<Block::Origin>(Block::Origin{capture, capture->launches()});
+}
+
+[[gnu::noinline]] void Pool::failPastLimit(std::size_t span) const {
+    fail(gpuErrorMemoryAllocation, "the pool has ", arena_.used(), " bytes in use, and ", span,
+         " more would pass its maxSize of ", settings_.mostUsed, ". Free some first.");
+}
+
 [[gnu::hot]] void *Pool::allocate(std::size_t bytes, const Requester &requester) {
     const std::size_t span = Arena::spanFor(bytes);
-    std::unique_ptr<Block::Origin> origin;
-    if (requester.capture) [[unlikely]] {
-        origin = std::make_unique<Block::Origin>(
-            Block::Origin{requester.capture, requester.capture->launches()});
-        requester.capture->noteMemory();
-    }
+    std::unique_ptr<Block::Origin> origin = requester.capture ? originIn(requester.capture) : nullptr;
     Lock lock(mutex_);
+    if (arena_.used() + span > settings_.mostUsed) [[unlikely]] {
+        failPastLimit(span);
+    }
     Block *room = nullptr;
     if (!growth_.fitsClosely()) [[likely]] {
         if (StreamFreeList *freeList = ownFreeList(requester)) {
@@ -46,17 +57,25 @@ StreamFreeList &Pool::freeListFor(const StreamFreeList::Key &key, const Stream *
     return block.base;
 }
 
-Block &Pool::liveBlockAt(Chunk &chunk, void *address) const {
-    SubAllocation *piece = chunk.startingAt(address);
-    if (auto *block = static_cast<Block *>(piece); block != nullptr && block->size > 0) [[likely]] {
-        if (deferred_.empty() || !deferred_.contains(block) ||
-            !deferred_.at(block).stands(*block)) {
-            return *block;
-        }
-    } else if (piece = chunk.around(address); piece != nullptr) {
+[[gnu::noinline]] bool Pool::isFreedAlready(Block &block) const {
+    const auto found = deferred_.find(&block);
+    return found != deferred_.end() && found->second.stands(block);
+}
+
+[[gnu::noinline]] void Pool::failNotLive(Chunk &chunk, void *address) {
+    if (const SubAllocation *piece = chunk.around(address); piece && piece->base != address) {
         Deallocator::failInside(address, piece->base, Deallocator::FreeCall::queued);
     }
     Deallocator::failNotLive(address, Deallocator::FreeCall::queued);
+}
+
+Block &Pool::liveBlockAt(Chunk &chunk, void *address) const {
+    auto *block = static_cast<Block *>(chunk.startingAt(address));
+    if (block == nullptr || block->size == 0 || (!deferred_.empty() && isFreedAlready(*block)))
+        [[unlikely]] {
+        failNotLive(chunk, address);
+    }
+    return *block;
 }
 
 void Pool::checkLive(Chunk &chunk, void *address) {
@@ -82,7 +101,7 @@ void Pool::checkLive(Chunk &chunk, void *address) {
 }
 
 // This is the slow path, for everything but an ordinary block that is freed in a watched stream.
-void Pool::freeWithCare(Chunk &chunk, void *address, const Requester &requester) {
+[[gnu::noinline]] void Pool::freeWithCare(Chunk &chunk, void *address, const Requester &requester) {
     Lock lock(mutex_);
     const bool inItsGraph = liveBlockAt(chunk, address).isOf(requester.capture);
     if (requester.capture && !inItsGraph) {
@@ -184,13 +203,30 @@ void Pool::passAll(std::uint64_t epoch) {
     }
 }
 
-backend::MemoryUsage Pool::usage() const {
+void Pool::configure(const PoolSettings &settings) {
+    const Lock lock(mutex_);
+    settings_ = settings;
+    shedding_ = {};
+    hasExcess_ = arena_.held() > keptBytes(arena_.peak());
+}
+
+PoolFigures Pool::figures() const {
     const Lock lock(mutex_);
     std::size_t used = arena_.used();
     for (const auto &[block, deferred] : deferred_) {
         used -= deferred.stands(*block) ? Arena::usedBy(*block) : 0;
     }
-    return {arena_.held() - used, arena_.held()};
+    return {arena_.held(), arena_.mostHeld(), used, arena_.mostUsed(), keptBytes(arena_.peak())};
+}
+
+void Pool::resetMostHeld() {
+    const Lock lock(mutex_);
+    arena_.resetMostHeld();
+}
+
+void Pool::resetMostUsed() {
+    const Lock lock(mutex_);
+    arena_.resetMostUsed();
 }
 
 void Pool::forgetStreamsOf(const Context &context) {

@@ -9,6 +9,7 @@
 #include "memory/deallocator.hpp"
 #include "pool/growth.hpp"
 #include "pool/idle_check.hpp"
+#include "pool/pool_settings.hpp"
 #include "pool/stream_free_list.hpp"
 
 namespace gpuabi {
@@ -43,6 +44,14 @@ public:
           idleCheck_(contexts, services.streams, services.captures, context, kind),
           growth_(kind == Allocation::Kind::pinned) {}
 
+    Context &context() const { return context_; }
+    Allocation::Kind kind() const { return kind_; }
+
+    void configure(const PoolSettings &settings);
+    PoolFigures figures() const;
+    void resetMostHeld();
+    void resetMostUsed();
+
     void *allocate(std::size_t bytes, const Requester &requester);
     void free(Chunk &chunk, void *address, const Requester &requester);
     // Fails if free() would fail because the address is not a live block's.
@@ -55,12 +64,12 @@ public:
     // Waits for queued frees, and then gives unused chunks back until it holds no more than
     // `keepBytes`.
     void trim(std::size_t keepBytes);
-    // Gives back what the pool holds beyond its bound. The context must have no work, so that the
+    // Gives back what the pool holds beyond keptBytes(). The context must have no work, so that the
     // vendor's free waits for nothing.
     void shed();
     // Does the same after any wait, if all streams turn out to be idle. A program that needs the
-    // excess in every step would pay for it each time, so each success puts the next try off for
-    // much longer.
+    // excess in every step would pay for it each time. So unless it has set a release threshold,
+    // each success puts the next try off for much longer.
     void shedIfIdle(const Stream *awaited) {
         if (hasExcess_) [[unlikely]] {
             // A failure here must not fail the program's wait, which has succeeded.
@@ -72,8 +81,6 @@ public:
 
     // Counts the vendor's allocations that any pool has given back.
     static inline std::atomic<std::uint64_t> givenBack{0};
-
-    backend::MemoryUsage usage() const;
 
     // This is called in the teardown of another context, whose work has ended.
     void forgetStreamsOf(const Context &context);
@@ -110,6 +117,9 @@ private:
         if (recent_ != nullptr && recent_->key == key) [[likely]] {
             return recent_;
         }
+        return searchFreeLists(key);
+    }
+    [[gnu::noinline]] StreamFreeList *searchFreeLists(const StreamFreeList::Key &key) {
         const auto found = freeLists_.find(key);
         return found == freeLists_.end() ? nullptr : recent_ = &found->second;
     }
@@ -128,6 +138,10 @@ private:
     }
 
     StreamFreeList &freeListFor(const StreamFreeList::Key &key, const Stream *stream);
+    std::unique_ptr<Block::Origin> originIn(const std::shared_ptr<Capture> &capture);
+    [[noreturn]] void failPastLimit(std::size_t span) const;
+    bool isFreedAlready(Block &block) const;
+    [[noreturn]] static void failNotLive(Chunk &chunk, void *address);
     Block &liveBlockAt(Chunk &chunk, void *address) const;
     void freeWithCare(Chunk &chunk, void *address, const Requester &requester);
     StreamFreeList *putOnFreeList(Block &block, const StreamFreeList::Key &key,
@@ -161,6 +175,9 @@ private:
     std::size_t peakWith(std::size_t span) const {
         return std::max(arena_.peak(), arena_.used() + span);
     }
+    std::size_t keptBytes(std::size_t peak) const {
+        return settings_.releaseThreshold.value_or(Growth::boundFor(peak));
+    }
     Block &grow(Lock &lock, std::size_t span);
     std::shared_ptr<Chunk> makeChunk(std::size_t bytes);
     void dispose(const Chunk &chunk, bool mayWait) const;
@@ -178,6 +195,7 @@ private:
     // very memory. It is taken before `mutex_`, and only a trim waits for it.
     Mutex<LockRank::poolRelease> trimming_;
     mutable Mutex<LockRank::pool> mutex_;
+    PoolSettings settings_;
     Arena arena_;
     Growth growth_;
     StreamFreeList *recent_ = nullptr;
@@ -187,6 +205,9 @@ private:
         std::uint64_t waits = 0;
         std::uint64_t nextTry = 0; // The next try comes at this count of waits.
         std::uint64_t pause = 0;
+        // So many unused bytes could not be given back last time, since live blocks share their
+        // chunks.
+        std::size_t stuckBytes = 0;
     } shedding_;
     std::size_t listsToSweepAt_ = 0;
     std::map<Block *, Deferred> deferred_;

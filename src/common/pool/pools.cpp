@@ -18,25 +18,58 @@ Pools::Pools(ContextTable &contexts, const Pool::Services &services)
     contexts.onTeardown([this](Context &context) { dropAllOf(context); });
 }
 
-Pools::ContextPools &Pools::makePools(Context &context) {
+[[gnu::noinline]] Pools::ContextPools &Pools::makePools(Context &context) {
     const std::lock_guard lock(mutex_);
     const TeardownLatch::Hold hold = context.holdUntilTeardown();
     bySlot_.reserveOne();
     ContextPools &pools =
         byContext_.try_emplace(&context, context, contexts_, order_, services_).first->second;
+    if (const auto set = defaultSettings_.find(context.device); set != defaultSettings_.end()) {
+        pools.device.configure(set->second);
+    }
     pools.holds.open();
     bySlot_.insert(context.slot, &pools);
     return pools;
 }
 
-// Asking the stream about a capture also checks that its context is alive.
-[[gnu::hot]] void *Pools::allocate(const Stream &stream, Kind kind, std::size_t bytes) {
+void *Pools::allocateFor(const Pool::Requester &requester, Pool &pool, std::size_t bytes) {
     refuseAbsurdSize(bytes);
+    return withRoom(*pool.context().device, pool.kind(),
+                    [&] { return pool.allocate(bytes, requester); });
+}
+
+// Asking the stream about a capture also checks that its context is alive.
+[[gnu::flatten, gnu::hot]] void *Pools::allocate(const Stream &stream, Kind kind, std::size_t bytes) {
     const Pool::Requester requester{&stream, services_.captures.of(stream, poolCall)};
     ContextPools &pools = poolsOf(stream.context());
-    Pool &pool = kind == Kind::device ? pools.device : pools.pinned;
-    return withRoom(*stream.context().device, kind,
-                    [&] { return pool.allocate(bytes, requester); });
+    return allocateFor(requester, kind == Kind::device ? pools.device : pools.pinned, bytes);
+}
+
+void *Pools::allocateFrom(Pool &pool, const Stream &stream, std::size_t bytes) {
+    return allocateFor({&stream, services_.captures.of(stream, poolCall)}, pool, bytes);
+}
+
+Pool &Pools::add(Context &context, Kind kind) {
+    ContextPools &pools = poolsOf(context);
+    const std::lock_guard lock(mutex_);
+    for (AddedPool &added : pools.added) {
+        if (added.isRetired && added.pool.kind() == kind && added.pool.figures().used == 0) {
+            added.isRetired = false;
+            added.pool.resetMostHeld();
+            added.pool.resetMostUsed();
+            return added.pool;
+        }
+    }
+    pools.lastAdded = &pools.added.emplace_back(context, kind, *this, pools.lastAdded);
+    return pools.added.back().pool;
+}
+
+void Pools::retire(Pool &pool) {
+    pool.configure({.releaseThreshold = 0});
+    pool.shedIfIdle(nullptr);
+    ContextPools &pools = poolsOf(pool.context());
+    const std::lock_guard lock(mutex_);
+    std::ranges::find(pools.added, &pool, [](AddedPool &added) { return &added.pool; })->isRetired = true;
 }
 
 void *Pools::reusePlain(const Context &context, std::size_t bytes) {
@@ -74,11 +107,10 @@ void Pools::awaitContext(const Context &context, const std::function<void()> &wa
     }
     const std::uint64_t epoch = order_.closeEpoch();
     wait();
-    pools->device.notePassed(epoch);
-    pools->pinned.notePassed(epoch);
+    pools->forEach([epoch](Pool &pool) { pool.notePassed(epoch); });
     pools->plain.finishPassed();
-    pools->device.shed();
-    pools->pinned.shedIfIdle(nullptr);
+    // A free of pinned memory waits for other contexts too.
+    pools->forEach([](Pool &pool) { pool.kind() == Kind::device ? pool.shed() : pool.shedIfIdle(nullptr); });
 }
 
 void *Pools::allocateNow(Context &context, std::size_t bytes) {
@@ -86,7 +118,7 @@ void *Pools::allocateNow(Context &context, std::size_t bytes) {
     return poolsOf(context).device.allocate(bytes, {});
 }
 
-[[gnu::hot]] void Pools::free(void *address, const Stream &stream) {
+[[gnu::flatten, gnu::hot]] void Pools::free(void *address, const Stream &stream) {
     freeFor({&stream, services_.captures.of(stream, poolCall)}, address);
 }
 
@@ -105,8 +137,13 @@ void Pools::freeFor(const Pool::Requester &requester, void *address) {
     if (auto *chunk = static_cast<Chunk *>(allocation->subAllocations.get())) [[likely]] {
         chunk->pool.free(*chunk, address, requester);
     } else {
-        poolsOf(*allocation->shape.context).plain.add(address, requester.stream);
+        freePlain(*allocation, address, requester.stream);
     }
+}
+
+[[gnu::noinline]] void Pools::freePlain(const Allocation &allocation, void *address,
+                                        const Stream *stream) {
+    poolsOf(*allocation.shape.context).plain.add(address, stream);
 }
 
 bool Pools::freeAfterUsers(void *address, FreeCall call) {
@@ -138,34 +175,59 @@ void Pools::trim(const Device &device, std::size_t keepBytes) {
     forEachContext([&](const Context &context, ContextPools *pools) {
         if (pools != nullptr && context.device == &device) {
             pools->plain.finish();
-            pools->device.trim(keepBytes);
-            pools->pinned.trim(keepBytes);
+            pools->forEach([keepBytes](Pool &pool) { pool.trim(keepBytes); });
         }
     });
 }
 
-void Pools::makeRoom(const Device &device, Kind kind) {
+[[gnu::noinline]] void Pools::makeRoom(const Device &device, Kind kind) {
     forEachContext([&](const Context &context, ContextPools *pools) {
         const bool competes = context.device->isSameGpu(device);
         if (pools != nullptr && (competes || kind == Kind::pinned)) {
             unlessFatal([&] {
                 pools->plain.finish();
-                pools->device.trim(competes ? 0 : SIZE_MAX);
-                pools->pinned.trim(0);
+                pools->forEach([competes](Pool &pool) {
+                    pool.trim(competes || pool.kind() == Kind::pinned ? 0 : SIZE_MAX);
+                });
             });
         }
     });
 }
 
-backend::MemoryUsage Pools::usage(const Device &device) {
-    backend::MemoryUsage sum{};
-    forEachContext([&](const Context &context, const ContextPools *pools) {
+PoolFigures Pools::figures(const Device &device) {
+    PoolFigures sum;
+    forEachContext([&](const Context &context, ContextPools *pools) {
         if (pools != nullptr && context.device == &device) {
-            const backend::MemoryUsage usage = pools->device.usage();
-            sum = {sum.free + usage.free, sum.total + usage.total};
+            pools->forEach([&](const Pool &pool) {
+                sum += pool.kind() == Kind::device ? pool.figures() : PoolFigures();
+            });
         }
     });
     return sum;
+}
+
+void Pools::forEachDefaultPool(const Device &device, const std::function<void(Pool &)> &visit) {
+    forEachContext([&](const Context &context, ContextPools *pools) {
+        if (pools != nullptr && context.device == &device) {
+            visit(pools->device);
+        }
+    });
+}
+
+PoolSettings Pools::defaultSettings(const Device &device) {
+    const std::lock_guard lock(mutex_);
+    const auto set = defaultSettings_.find(&device);
+    return set != defaultSettings_.end() ? set->second : PoolSettings();
+}
+
+void Pools::configureDefault(const Device &device, const PoolSettings &settings) {
+    const std::lock_guard lock(mutex_);
+    defaultSettings_[&device] = settings;
+    for (auto &[context, pools] : byContext_) {
+        if (context->device == &device) {
+            pools.device.configure(settings);
+        }
+    }
 }
 
 // The chunks are not freed here. They are allocations of the context, and are freed with the rest
@@ -174,9 +236,11 @@ void Pools::dropAllOf(const Context &context) {
     std::unique_lock lock(mutex_);
     ContextPools *ending = bySlot_.find(context.slot);
     bySlot_.erase(context.slot);
+    if (context.origin == Context::Origin::primary) {
+        defaultSettings_.erase(context.device);
+    }
     for (auto &[other, pools] : byContext_) {
-        pools.device.forgetStreamsOf(context);
-        pools.pinned.forgetStreamsOf(context);
+        pools.forEach([&](Pool &pool) { pool.forgetStreamsOf(context); });
         pools.plain.forgetStreamsOf(context);
     }
     if (ending == nullptr) {

@@ -12,8 +12,9 @@ class Pools {
 public:
     Pools(ContextTable &contexts, const Pool::Services &services);
 
-    // `bytes` must not be 0.
+    // `bytes` must not be 0. The first takes the default pool of the stream's context.
     void *allocate(const Stream &stream, Allocation::Kind kind, std::size_t bytes);
+    void *allocateFrom(Pool &pool, const Stream &stream, std::size_t bytes);
     void *allocateNow(Context &context, std::size_t bytes);
 
     // These take plain device memory too.
@@ -25,6 +26,18 @@ public:
 
     // Returns plain memory of exactly this size that was freed in a stream, or null.
     void *reusePlain(const Context &context, std::size_t bytes);
+
+    Pool &defaultPoolOf(Context &context) { return poolsOf(context).device; }
+    // Visits the default pools of device memory that the device's contexts have so far.
+    void forEachDefaultPool(const Device &device, const std::function<void(Pool &)> &visit);
+    // These two read and change the settings of those pools, and of the ones still to come.
+    PoolSettings defaultSettings(const Device &device);
+    void configureDefault(const Device &device, const PoolSettings &settings);
+
+    // Adds a pool for the program. It lasts as long as the context, since another thread may still
+    // be inside the free of its last block. So once it is retired and empty, it is handed out again.
+    Pool &add(Context &context, Allocation::Kind kind);
+    void retire(Pool &pool);
 
     // The API must pass the program's event records and waits through this.
     StreamOrder &order() { return order_; }
@@ -38,15 +51,20 @@ public:
     void awaitStream(const Stream &stream, Wait wait) {
         awaitHiddenFrees(stream);
         order_.awaitStream(stream, wait);
-        if (ContextPools *pools = bySlot_.find(stream.context().slot)) {
-            pools->device.shedIfIdle(&stream);
-            pools->pinned.shedIfIdle(&stream);
-        }
+        shedIfIdle(stream.context(), &stream);
     }
     void awaitContext(const Context &context, const std::function<void()> &wait);
 
+    // Call this after any other wait for work of the context.
+    void shedIfIdle(const Context &context, const Stream *awaited) {
+        if (ContextPools *pools = bySlot_.find(context.slot)) {
+            pools->forEach([awaited](Pool &pool) { pool.shedIfIdle(awaited); });
+        }
+    }
+
     void trim(const Device &device, std::size_t keepBytes);
-    backend::MemoryUsage usage(const Device &device);
+    // Adds up all the device's pools of device memory.
+    PoolFigures figures(const Device &device);
 
     // Runs `allocate`. If the memory is full, it empties the pools and tries again.
     template <class Allocate>
@@ -71,6 +89,16 @@ public:
     }
 
 private:
+    struct AddedPool {
+        AddedPool(Context &context, Allocation::Kind kind, Pools &pools, AddedPool *earlier)
+            : pool(context, kind, pools.contexts_, pools.order_, pools.services_),
+              earlier(earlier) {}
+
+        Pool pool;
+        AddedPool *const earlier;
+        bool isRetired = false;
+    };
+
     // All the memory that one context keeps for reuse.
     struct ContextPools {
         ContextPools(Context &context, ContextTable &contexts, StreamOrder &order,
@@ -80,11 +108,23 @@ private:
               plain(services.allocations, services.deallocator, device.idleCheck(),
                     Pool::givenBack) {}
 
+        template <class Visit>
+        void forEach(const Visit &visit) {
+            visit(device);
+            visit(pinned);
+            for (AddedPool *each = lastAdded; each != nullptr; each = each->earlier) {
+                visit(each->pool);
+            }
+        }
+
         // These protect a use that the program cannot know to keep apart from the context's end.
         TeardownLatch holds;
         Pool device;
         Pool pinned;
         DeferredFrees plain;
+        // The pools also form a chain, which can be walked without the lock.
+        std::list<AddedPool> added;
+        std::atomic<AddedPool *> lastAdded{nullptr};
     };
 
     ContextPools &poolsOf(Context &context) {
@@ -97,7 +137,9 @@ private:
     // fence in it.
     void awaitHiddenFrees(const Stream &stream) const;
     ContextPools &makePools(Context &context);
+    void *allocateFor(const Pool::Requester &requester, Pool &pool, std::size_t bytes);
     void freeFor(const Pool::Requester &requester, void *address);
+    void freePlain(const Allocation &allocation, void *address, const Stream *stream);
     void makeRoom(const Device &device, Allocation::Kind kind);
     template <class Visit>
     void forEachContext(Visit visit);
@@ -110,6 +152,7 @@ private:
     Mutex<LockRank::poolTable> mutex_;
     std::map<const Context *, ContextPools> byContext_;
     WordMap<ContextPools> bySlot_;
+    std::map<const Device *, PoolSettings> defaultSettings_;
 };
 
 } // namespace gpuabi

@@ -28,7 +28,9 @@ Block &Pool::findRoom(Lock &lock, std::size_t span, const Requester &requester) 
     if (Block *room = anyFit(supplyFor(requester), span)) {
         return *room;
     }
-    lookAtStreams(lock, requester.stream ? Look::mark : Look::glance, ownFreeList(requester));
+    if (settings_.asksStreams) {
+        lookAtStreams(lock, requester.stream ? Look::mark : Look::glance, ownFreeList(requester));
+    }
     sweep();
     if (Block *room = search(supplyFor(requester), span)) {
         return *room;
@@ -46,7 +48,9 @@ Block &Pool::findRoom(Lock &lock, std::size_t span, const Requester &requester) 
             throw;
         }
     }
-    inherited = inheritAll(lock, requester);
+    if (settings_.addsWaits) {
+        inherited = inheritAll(lock, requester);
+    }
     if (Block *room = anyRun(supplyFor(requester, inherited), span, true)) {
         return *room;
     }
@@ -69,7 +73,7 @@ Supply Pool::supplyFor(const Requester &requester, const Inherited &inherited) {
     supply.add(clean_, Supply::everyEpoch);
     // A graph may be launched in any stream, so captured work cannot rely on coming after any free.
     const std::vector<FreeClock::Frees> followed =
-        servesInOrder(requester) && !requester.capture && freeLists_.size() > (own ? 1 : 0)
+        settings_.followsEvents && servesInOrder(requester) && !requester.capture && freeLists_.size() > (own ? 1 : 0)
             ? order_.followedBy(*requester.stream)
             : std::vector<FreeClock::Frees>();
     for (auto &[key, freeList] : freeLists_) {

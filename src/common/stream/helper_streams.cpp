@@ -85,7 +85,7 @@ std::byte *HelperStreams::ringBuffer(std::size_t bytes, Context &context, std::s
     std::vector<OwnedMemory> &ring = endpointIn(context).ring;
     ring.reserve(index + 1); // Or a failure to grow would free a buffer, and wait for the device.
     while (ring.size() <= index) {
-        ring.push_back(allocatePinned(context, bytes, false));
+        ring.push_back(allocatePinned(context, bytes));
     }
     return static_cast<std::byte *>(ring[index].get());
 }

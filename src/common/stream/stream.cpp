@@ -42,10 +42,33 @@ void Stream::copy(const StridedCopy &pitched, std::optional<Side> pageableSide) 
     });
 }
 
-void Stream::fill(const StridedCopy &pitched, std::uint8_t value) const {
+void Stream::fill(const StridedCopy &pitched, FillValue value) const {
     const auto entered = context().enter();
     submitWithin(pitched, context().driver->traits.largestPitch,
                  [&](const StridedCopy &piece) { vendor().fill(ref_.native, piece, value); });
+}
+
+gpuStreamAttrValue Stream::attribute(gpuStreamAttrID id) const {
+    if (id == gpuStreamAttributePriority) {
+        return {{}, {}, priority()};
+    }
+    const auto entered = context().enter();
+    return vendor().attribute(ref_.native, id);
+}
+
+void Stream::setAttribute(gpuStreamAttrID id, const gpuStreamAttrValue &value) const {
+    const auto entered = context().enter();
+    vendor().setAttribute(ref_.native, id, value);
+}
+
+void Stream::recordInGraph(gpuEvent_t event) const {
+    const auto entered = context().enter();
+    vendor().recordInGraph(ref_.native, event);
+}
+
+void Stream::attach(void *managed, unsigned flags) const {
+    const auto entered = context().enter();
+    context().driver->memory->attach(ref_.native, managed, flags);
 }
 
 void Stream::wait(gpuEvent_t event, unsigned flags) const {

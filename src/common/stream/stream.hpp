@@ -50,7 +50,22 @@ public:
         return vendor().isIdle(ref_.native);
     }
 
-    void fill(const StridedCopy &pitched, std::uint8_t value) const;
+    unsigned flags() const {
+        const auto entered = context().enter();
+        return vendor().flags(ref_.native);
+    }
+
+    int priority() const {
+        const auto entered = context().enter();
+        return vendor().priority(ref_.native);
+    }
+
+    gpuStreamAttrValue attribute(gpuStreamAttrID id) const;
+    void setAttribute(gpuStreamAttrID id, const gpuStreamAttrValue &value) const;
+
+    void recordInGraph(gpuEvent_t event) const;
+    void attach(void *managed, unsigned flags) const;
+    void fill(const StridedCopy &pitched, FillValue value) const;
     // The event must be of the same back end. CrossContextSync takes any other.
     void wait(gpuEvent_t event, unsigned flags = 0) const;
     void call(gpuHostFn_t function, void *data) const;

@@ -118,39 +118,49 @@ Ranges attachRoctx() {
             reinterpret_cast<decltype(Ranges::pop)>(dlsym(RTLD_DEFAULT, "roctxRangePop"))};
 }
 
+// Attaches to the profilers on first use. An entry is empty if there is none of its kind.
+const std::array<Ranges, 2> &profilers() noexcept {
+    static const std::array<Ranges, 2> attached = [] {
+        std::array<Ranges, 2> tools{};
+        attempt([&] { tools = {nvtx::attach(), attachRoctx()}; });
+        dlerror(); // This clears the error of a failed dlsym, which the program should not see.
+        return tools;
+    }();
+    return attached;
+}
+
 class ProfilerRanges final : public Observer {
 public:
-    explicit ProfilerRanges(std::vector<Ranges> tools) : tools_(std::move(tools)) {}
-
-    void entered(const ApiCall &call) noexcept override {
-        for (const Ranges &tool : tools_) {
-            tool.push(call.name);
-        }
-    }
-
-    void left(const ApiCall &) noexcept override {
-        for (const Ranges &tool : tools_) {
-            tool.pop();
-        }
-    }
-
-private:
-    const std::vector<Ranges> tools_;
+    void entered(const ApiCall &call) noexcept override { pushProfilerRange(call.name); }
+    void left(const ApiCall &) noexcept override { popProfilerRange(); }
 };
 
 } // namespace
 
-std::unique_ptr<Observer> makeProfilerRanges() {
-    std::vector<Ranges> tools;
-    for (const auto &[name, ranges] :
-         {std::pair("NVTX", nvtx::attach()), std::pair("ROCTx", attachRoctx())}) {
-        if (ranges) {
-            log::write(log::load, "calls are shown as ", name, " ranges");
-            tools.push_back(ranges);
+void pushProfilerRange(const char *name) noexcept {
+    for (const Ranges &tool : profilers()) {
+        if (tool) {
+            tool.push(name);
         }
     }
-    dlerror(); // This clears the error of a failed dlsym, which the program should not see.
-    return tools.empty() ? nullptr : std::make_unique<ProfilerRanges>(std::move(tools));
+}
+
+void popProfilerRange() noexcept {
+    for (const Ranges &tool : profilers()) {
+        if (tool) {
+            tool.pop();
+        }
+    }
+}
+
+std::unique_ptr<Observer> makeProfilerRanges() {
+    const auto &[nvtx, roctx] = profilers();
+    for (const auto &[name, tool] : {std::pair("NVTX", nvtx), std::pair("ROCTx", roctx)}) {
+        if (tool) {
+            log::write(log::load, "calls are shown as ", name, " ranges");
+        }
+    }
+    return nvtx || roctx ? std::make_unique<ProfilerRanges>() : nullptr;
 }
 
 } // namespace gpuabi

@@ -159,6 +159,12 @@ void TraceEvents::endCall(const Row &thread, TraceTime time, const Outcome &outc
     finish(head, outcome);
 }
 
+void TraceEvents::range(const Row &thread, std::string_view name,
+                        Clock::time_point beginning) noexcept {
+    const TraceTime from = std::max<TraceTime>(beginning - origin_, {});
+    finish(Head(R"({"ph":"X","cat":"range")", thread, from).lasting(now() - from).named(name), {});
+}
+
 void TraceEvents::work(const Row &stream, std::string_view name, TraceTime from, TraceTime to,
                        std::string_view args) noexcept {
     Head head(R"({"ph":"X","cat":"device")", stream, from);

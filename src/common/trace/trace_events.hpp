@@ -59,6 +59,10 @@ public:
     void beginCall(const Row &thread, std::string_view name, TraceTime time) noexcept;
     void endCall(const Row &thread, TraceTime time, const Outcome &outcome) noexcept;
 
+    // Writes a range of the program's that ends now. It may have begun before the trace did.
+    void range(const Row &thread, std::string_view name,
+               std::chrono::steady_clock::time_point beginning) noexcept;
+
     void work(const Row &stream, std::string_view name, TraceTime from, TraceTime to,
               std::string_view args) noexcept;
 

@@ -73,10 +73,7 @@ public:
             return;
         }
         attempt([&] {
-            Thread &thread = PerThread<Thread>::get();
-            if (!thread.ring) [[unlikely]] {
-                introduce(thread);
-            }
+            Thread &thread = thisThread();
             if (thread.depth < Thread::deepest) {
                 Frame &frame = thread.frames[thread.depth++];
                 frame.call = &call;
@@ -180,6 +177,13 @@ public:
         return nullptr;
     }
 
+    void rangeEnded(std::string_view name,
+                    std::chrono::steady_clock::time_point beginning) noexcept override {
+        if (events_.isOpen()) {
+            attempt([&] { events_.range(thisThread().ring->row(), name, beginning); });
+        }
+    }
+
     void destroyingStream(gpuStream_t stream) noexcept override {
         if (StreamTable::isImplicit(stream)) {
             return;
@@ -202,6 +206,14 @@ public:
 
 private:
     using Timelines = std::map<const Context *, std::shared_ptr<Timeline>>;
+
+    Thread &thisThread() {
+        Thread &thread = PerThread<Thread>::get();
+        if (!thread.ring) [[unlikely]] {
+            introduce(thread);
+        }
+        return thread;
+    }
 
     [[gnu::noinline]] void introduce(Thread &thread) {
         std::array<char, 17> name{};

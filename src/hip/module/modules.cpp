@@ -77,9 +77,20 @@ public:
     }
 
     void launch(Stream stream, void *kernel, const backend::Launch &launch) override {
-        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
         using Turn = KernelArgumentLock::Turn;
         const Turn turn(*argumentLock_, Turn::Of::kernelLaunch, {&kernel, 1});
+        if (cooperative) {
+            // HIP would run it at once.
+            if (api_.isCapturing(stream)) {
+                fail(gpuErrorStreamCaptureUnsupported,
+                     "HIP cannot capture a cooperative launch. Do this outside the capture.");
+            }
+            api_.hipModuleLaunchCooperativeKernel(kernel, grid[0], grid[1], grid[2], block[0],
+                                                  block[1], block[2], sharedBytes,
+                                                  api_.realStreamFor(stream), arguments);
+            return;
+        }
         if (api_.version() < firstToCaptureLaunches && api_.isCapturing(stream)) {
             captureLaunch(stream, kernel, launch);
             return;
@@ -150,7 +161,7 @@ private:
     // Before HIP 5.6, hipModuleLaunchKernel runs the kernel at once, even in a capture.
     // hipLaunchKernel is captured, and then accepts a module's function as it is.
     void captureLaunch(Stream stream, void *kernel, const backend::Launch &launch) const {
-        const auto &[grid, block, sharedBytes, arguments, packed, urgent] = launch;
+        const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
         if (!packed.empty()) {
             fail(gpuErrorStreamCaptureUnsupported,
                  "HIP 5 cannot capture a launch with packed arguments. Pass their addresses.");

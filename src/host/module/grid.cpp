@@ -4,12 +4,15 @@
 #include "base/checked.hpp"
 #include "base/log.hpp"
 #include "base/mutex.hpp"
+#include "base/os/threads.hpp"
+#include "base/scope_exit.hpp"
 #include "host/module/floating_point_mode.hpp"
 #include "host/parts.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <latch>
 
 namespace gpuabi::host {
 namespace {
@@ -81,10 +84,34 @@ std::optional<Outcome> runWithHelpers(ThreadPool &threadPool, const gpuabi_host:
     return hasStarted ? std::optional(scheduler->finish()) : std::nullopt;
 }
 
+// The pool may have fewer threads to spare than there are blocks, so these threads are new. No
+// block starts until all threads have, since it might wait for one that never does.
+Outcome runAllAtOnce(const gpuabi_host::Entry &entry, const Share &whole) {
+    BlockScheduler scheduler(entry.run, whole, whole.blockCount);
+    std::latch allStarted(1);
+    bool mayRun = false;
+    const auto help = [&] {
+        allStarted.wait();
+        if (mayRun) {
+            scheduler.work();
+        }
+    };
+    std::vector<std::thread> threads;
+    const ScopeExit join([&] { std::ranges::for_each(threads, &std::thread::join); });
+    mayRun = attempt([&] {
+        threads.reserve(whole.blockCount);
+        while (threads.size() + 1 < whole.blockCount) {
+            threads.push_back(startThread("gpuabi-kernel", help));
+        }
+    });
+    allStarted.count_down();
+    return mayRun ? scheduler.finish() : Outcome::outOfMemory;
+}
+
 } // namespace
 
 Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
-    : module_(kernel.module.shared_from_this()), entry_(kernel.entry) {
+    : module_(kernel.module.shared_from_this()), entry_(kernel.entry), isCooperative_(launch.cooperative) {
     const std::size_t count = kernel.offsets.size();
     std::size_t alignment = 1;
     for (std::size_t index = 0; index < count; ++index) {
@@ -109,7 +136,7 @@ Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
 
 Outcome Grid::run(ThreadPool &threadPool) const noexcept {
     const backend::DeviceAccess access(backend::DeviceAccess::Kind::kernel);
-    std::optional<Outcome> outcome = runWithHelpers(threadPool, entry_, whole_);
+    std::optional<Outcome> outcome = isCooperative_ ? runAllAtOnce(entry_, whole_) : runWithHelpers(threadPool, entry_, whole_);
     if (!outcome) {
         const GpuFloatingPointMode mode;
         outcome = entry_.run(whole_);

@@ -14,6 +14,8 @@ public:
     Grid(const Grid &) = delete;
     Grid &operator=(const Grid &) = delete;
 
+    std::size_t blockCount() const { return whole_.blockCount; }
+
     // Returns when the kernel has ended. The calling thread runs blocks too, so it never has to
     // wait for a free thread.
     gpuabi_host::Outcome run(ThreadPool &threadPool) const noexcept;
@@ -21,6 +23,7 @@ public:
 private:
     const std::shared_ptr<const LoadedModule> module_;
     const gpuabi_host::Entry &entry_;
+    const bool isCooperative_;
     std::vector<std::byte> bytes_;
     std::vector<void *> arguments_;
     gpuabi_host::Share whole_;

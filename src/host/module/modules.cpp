@@ -76,6 +76,10 @@ public:
         const std::shared_ptr<Fault> &fault = Context::entered->fault();
         fault->report();
         const auto grid = std::make_shared<const Grid>(kernelOf(kernel), launch);
+        if (launch.cooperative && grid->blockCount() > static_cast<std::size_t>(usableCpus())) {
+            fail(gpuErrorCooperativeLaunchTooLarge, "the grid has ", grid->blockCount(),
+                 " blocks, and a host device runs ", usableCpus(), " at once, one on each CPU.");
+        }
         objects_.submit(stream, [this, grid, fault] {
             if (fault->code() == gpuSuccess) {
                 fault->note(errorFor(grid->run(threadPool_)));

@@ -31,7 +31,7 @@ std::list<DescriptorBuffers::Table> DescriptorBuffers::take(std::size_t bytes,
         taken.splice(taken.end(), tables_, idle);
     } else if (mayAdd) {
         tryOrFallBack("a long list of copies takes several launches", [&] {
-            OwnedMemory memory = allocatePinned(stream.context(), size, false);
+            OwnedMemory memory = allocatePinned(stream.context(), size);
             auto *alias = static_cast<std::byte *>(deviceAlias(stream.context(), memory.get()));
             taken.push_back({std::move(memory), size, alias});
             ++count_;

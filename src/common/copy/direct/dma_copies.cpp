@@ -125,7 +125,7 @@ void DmaCopies::copy(const StridedCopy &copy, const CopyRoute &route, const Stre
             return stream.copy(halves);
         }
         std::byte *const first = copy.address[targetSide];
-        stream.fill(StridedCopy(ContiguousCopy{{first, first}, 1}), 0);
+        stream.fill(StridedCopy(ContiguousCopy{{first, first}, 1}), {});
     }
     submit(copy, route, stream);
 }

@@ -61,9 +61,10 @@ void InPlaceCopies::copyWithinHost(CopySpan copies, const CopyRoute &route, cons
 }
 
 // The vendors' fills may refuse such memory, so this one is a copy that reads a pattern many times.
-void InPlaceCopies::fill(const StridedCopy &shape, std::uint8_t value, const Stream &stream) {
+void InPlaceCopies::fill(const StridedCopy &shape, FillValue value, const Stream &stream) {
     constexpr std::size_t longestPattern = std::size_t{16} << 10;
-    const std::vector pattern(std::min(shape.width, longestPattern), std::byte{value});
+    std::vector<std::byte> pattern(std::min(shape.width, longestPattern));
+    fillWithCpu(StridedCopy(contiguousCopy(pattern.data(), pattern.data(), pattern.size())), value);
     // The head reaches up to where the kernel's widest access can start.
     const std::size_t head =
         std::min(-wordOf(shape.address[targetSide]) % kernel::widestUnit, shape.width);

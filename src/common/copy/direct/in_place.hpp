@@ -23,7 +23,7 @@ public:
     // In these two the CPU does the work if the stream's device cannot, or if there is too little
     // to be worth a launch.
     void copyWithinHost(CopySpan copies, const CopyRoute &route, const Stream &stream);
-    void fill(const StridedCopy &shape, std::uint8_t value, const Stream &stream);
+    void fill(const StridedCopy &shape, FillValue value, const Stream &stream);
 
 private:
     enum class Answer : char { unknown, no, yes };
