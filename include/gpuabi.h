@@ -38,6 +38,8 @@
 #include "gpuabi/errors.h"
 #include "gpuabi/events.h"
 #include "gpuabi/fills.h"
+#include "gpuabi/graph_nodes.h"
+#include "gpuabi/graph_updates.h"
 #include "gpuabi/graphs.h"
 #include "gpuabi/info.h"
 #include "gpuabi/ipc.h"

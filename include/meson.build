@@ -9,6 +9,8 @@ topic_headers = files(
   'gpuabi/errors.h',
   'gpuabi/events.h',
   'gpuabi/fills.h',
+  'gpuabi/graph_nodes.h',
+  'gpuabi/graph_updates.h',
   'gpuabi/graphs.h',
   'gpuabi/info.h',
   'gpuabi/ipc.h',

@@ -95,7 +95,39 @@ __attribute__((visibility("hidden"))) inline gpuError_t takeLastError(const char
     return translate(code);
 }
 
+/* A question that finds nothing must not become the program's last error. */
+__attribute__((visibility("hidden"))) inline void *answerOr(RuntimeError code, void *answer) {
+    if (code == GPUABI_RUNTIME(Success)) {
+        return answer;
+    }
+    static_cast<void>(GPUABI_RUNTIME(GetLastError)());
+    return nullptr;
+}
+
+__attribute__((visibility("hidden"))) inline void *functionOf(void *kernel) {
+#ifdef __HIP__
+    hipFuncAttributes attributes;
+    return answerOr(hipFuncGetAttributes(&attributes, kernel), kernel);
+#else
+    cudaFunction_t function = nullptr;
+    const cudaError_t code = cudaGetFuncBySymbol(&function, kernel);
+    return answerOr(code, function);
+#endif
+}
+
+__attribute__((visibility("hidden"))) inline void *kernelOfNode(void *node) {
+    GPUABI_RUNTIME(KernelNodeParams) launch = {};
+    const RuntimeError code = GPUABI_RUNTIME(GraphKernelNodeGetParams)(
+        static_cast<GPUABI_RUNTIME(GraphNode_t)>(node), &launch);
+    return answerOr(code, launch.func) != nullptr && functionOf(launch.func) != nullptr
+               ? launch.func
+               : nullptr;
+}
+
 } // namespace for_hip, for_cuda
+
+__attribute__((unused)) static const gpuError_t kernelsAdded =
+    gpuAddKernelSource(backend, functionOf, kernelOfNode);
 
 #ifndef GPUABI_NO_LAUNCH_ERRORS
 __attribute__((unused)) static const gpuError_t sourceAdded = gpuAddErrorSource(takeLastError);
@@ -258,6 +290,18 @@ static gpuError_t gpuLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **
     });
 }
 
+template <class Kernel>
+static gpuError_t gpuLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block,
+                                             void **arguments, size_t sharedBytes = 0,
+                                             gpuStream_t stream = nullptr) {
+    using namespace gpuabi_detail;
+    return callRuntime(__func__, stream, [&] {
+        return GPUABI_RUNTIME(LaunchCooperativeKernel)(
+            addressOfKernel(kernel), grid, block, arguments, static_cast<unsigned int>(sharedBytes),
+            runtimeStream(stream));
+    });
+}
+
 #define GPU_KERNEL_NAME(...) __VA_ARGS__
 #define GPU_SYMBOL(variable) variable
 
@@ -332,6 +376,47 @@ static gpuError_t gpuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kern
         return GPUABI_RUNTIME(OccupancyMaxActiveBlocksPerMultiprocessor)(
             blocks, addressOfKernel(kernel), blockSize, sharedBytes);
     });
+}
+
+/* HIP has this search only from version 5.5 on, so it is made here for both vendors. */
+template <class Kernel, class SharedBytesOf>
+static gpuError_t
+gpuOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Kernel *kernel,
+                                              SharedBytesOf sharedBytesOf, int blockSizeLimit = 0) {
+    int device = 0;
+    int warp = 0;
+    int processors = 0;
+    int mostThreads = 0;
+    gpuFuncAttributes attributes = {};
+    const bool hasOutputs = gridSize != nullptr && blockSize != nullptr;
+    gpuError_t status = gpuFuncGetAttributes(hasOutputs ? &attributes : nullptr, kernel);
+    status = status ? status : gpuGetDevice(&device);
+    status = status ? status : gpuDeviceGetAttribute(&warp, gpuDevAttrWarpSize, device);
+    status =
+        status ? status : gpuDeviceGetAttribute(&processors, gpuDevAttrMultiProcessorCount, device);
+    status =
+        status ? status
+               : gpuDeviceGetAttribute(&mostThreads, gpuDevAttrMaxThreadsPerMultiProcessor, device);
+    int bestSize = 0;
+    int bestBlocks = 0;
+    const bool isLimited = blockSizeLimit > 0 && blockSizeLimit < attributes.maxThreadsPerBlock;
+    /* Of the sizes that keep the most threads busy, the largest wins. */
+    for (int size = isLimited ? blockSizeLimit : attributes.maxThreadsPerBlock;
+         status == gpuSuccess && size > 0 && bestSize * bestBlocks < mostThreads;
+         size = (size - 1) / warp * warp) {
+        int blocks = 0;
+        status = gpuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size,
+                                                              sharedBytesOf(size));
+        if (size * blocks > bestSize * bestBlocks) {
+            bestSize = size;
+            bestBlocks = blocks;
+        }
+    }
+    if (status == gpuSuccess) {
+        *gridSize = bestBlocks * processors;
+        *blockSize = bestSize;
+    }
+    return status;
 }
 
 #undef GPUABI_RUNTIME

@@ -9,9 +9,9 @@
 
 /** CUDA 13's further parameters for a context. gpuabi offers none of them, so zero it. */
 typedef struct gpuCtxCreateParams {
-    void *execAffinityParams; /**< Must be NULL. */
+    void *execAffinityParams;  /**< Must be NULL. */
     int numExecAffinityParams; /**< Must be 0. */
-    void *cigParams; /**< Must be NULL. */
+    void *cigParams;           /**< Must be NULL. */
 } gpuCtxCreateParams;
 
 GPUABI_BEGIN_DECLS
@@ -249,7 +249,8 @@ GPUABI_API gpuError_t gpuCtxSetLimit(gpuLimit limit, size_t value);
  * @see gpuCtxCreate
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuCtxCreate_v4(gpuCtx_t *ctx, const gpuCtxCreateParams *parameters, unsigned int flags, int device);
+GPUABI_API gpuError_t gpuCtxCreate_v4(gpuCtx_t *ctx, const gpuCtxCreateParams *parameters,
+                                      unsigned int flags, int device);
 
 GPUABI_END_DECLS
 

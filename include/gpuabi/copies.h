@@ -68,15 +68,15 @@ static inline gpuPitchedPtr make_gpuPitchedPtr(void *ptr, size_t pitch, size_t x
 
 /** A three-dimensional copy between two devices. Zero it, then set the fields that you need. */
 typedef struct gpuMemcpy3DPeerParms {
-    gpuArray_t srcArray; /**< Must be NULL. */
-    gpuPos srcPos; /**< The box's corner in the source. */
+    gpuArray_t srcArray;  /**< Must be NULL. */
+    gpuPos srcPos;        /**< The box's corner in the source. */
     gpuPitchedPtr srcPtr; /**< The source. */
-    int srcDevice; /**< The source's device. */
-    gpuArray_t dstArray; /**< Must be NULL. */
-    gpuPos dstPos; /**< The box's corner in the destination. */
+    int srcDevice;        /**< The source's device. */
+    gpuArray_t dstArray;  /**< Must be NULL. */
+    gpuPos dstPos;        /**< The box's corner in the destination. */
     gpuPitchedPtr dstPtr; /**< The destination. */
-    int dstDevice; /**< The destination's device. */
-    gpuExtent extent; /**< The size of the box. */
+    int dstDevice;        /**< The destination's device. */
+    gpuExtent extent;     /**< The size of the box. */
 } gpuMemcpy3DPeerParms;
 
 GPUABI_BEGIN_DECLS
@@ -354,7 +354,8 @@ GPUABI_API gpuError_t gpuMemcpy3DPeer(const gpuMemcpy3DPeerParms *parms);
  * @see gpuMemcpy3DPeer, gpuMemcpyPeerAsync
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+GPUABI_API gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms,
+                                           gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 /**
  * Copy between any two kinds of memory, and wait.
@@ -387,7 +388,8 @@ GPUABI_API gpuError_t gpuMemcpyUnified(void *dst, const void *src, size_t bytes)
  * @see gpuMemcpyAsync, gpuMemcpyUnified
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemcpyUnifiedAsync(void *dst, const void *src, size_t bytes, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+GPUABI_API gpuError_t gpuMemcpyUnifiedAsync(void *dst, const void *src, size_t bytes,
+                                            gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 GPUABI_END_DECLS
 

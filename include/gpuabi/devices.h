@@ -35,7 +35,7 @@ typedef enum gpuFuncCache GPUABI_ENUM_BASE {
 
 /** The width of the banks of shared memory. Every GPU of today has a fixed one. */
 typedef enum gpuSharedMemConfig GPUABI_ENUM_BASE {
-    gpuSharedMemBankSizeDefault = 0, /**< No preference. */
+    gpuSharedMemBankSizeDefault = 0,  /**< No preference. */
     gpuSharedMemBankSizeFourByte = 1, /**< Four bytes. */
     gpuSharedMemBankSizeEightByte = 2 /**< Eight bytes. */
 } gpuSharedMemConfig;

@@ -9,7 +9,7 @@
 #define gpuEventDisableTiming 0x02 /**< It records no timestamp, which makes it cheaper. */
 #define gpuEventInterprocess 0x04  /**< Processes may share it. Needs gpuEventDisableTiming. */
 
-#define gpuEventRecordDefault 0x00 /**< An ordinary record. */
+#define gpuEventRecordDefault 0x00  /**< An ordinary record. */
 #define gpuEventRecordExternal 0x01 /**< In a capture, each launch of the graph records it. */
 
 GPUABI_BEGIN_DECLS
@@ -137,7 +137,9 @@ GPUABI_API gpuError_t gpuEventElapsedTime(float *milliseconds, gpuEvent_t start,
  * @see gpuEventRecord, gpuStreamWaitEvent
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuEventRecordWithFlags(gpuEvent_t event, gpuStream_t stream GPUABI_DEFAULT(nullptr), unsigned int flags GPUABI_DEFAULT(0));
+GPUABI_API gpuError_t gpuEventRecordWithFlags(gpuEvent_t event,
+                                              gpuStream_t stream GPUABI_DEFAULT(nullptr),
+                                              unsigned int flags GPUABI_DEFAULT(0));
 
 GPUABI_END_DECLS
 

@@ -6,12 +6,12 @@
 
 /** A fill of a rectangle, as a node of a graph has it. */
 typedef struct gpuMemsetParams {
-    void *dst; /**< The first row. */
-    size_t pitch; /**< Bytes from one row to the next. One row needs none. */
-    unsigned int value; /**< The value. */
+    void *dst;                /**< The first row. */
+    size_t pitch;             /**< Bytes from one row to the next. One row needs none. */
+    unsigned int value;       /**< The value. */
     unsigned int elementSize; /**< Its size in bytes: 1, 2 or 4. */
-    size_t width; /**< The number of values in a row. */
-    size_t height; /**< The number of rows. */
+    size_t width;             /**< The number of values in a row. */
+    size_t height;            /**< The number of rows. */
 } gpuMemsetParams;
 
 GPUABI_BEGIN_DECLS
@@ -126,7 +126,8 @@ GPUABI_API gpuError_t gpuMemsetD16(void *dst, unsigned short value, size_t count
  * @see gpuMemsetD16, gpuMemsetAsync
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemsetD16Async(void *dst, unsigned short value, size_t count, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+GPUABI_API gpuError_t gpuMemsetD16Async(void *dst, unsigned short value, size_t count,
+                                        gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 /**
  * Fill memory with a value of 32 bits, and wait.
@@ -157,7 +158,8 @@ GPUABI_API gpuError_t gpuMemsetD32(void *dst, unsigned int value, size_t count);
  * @see gpuMemsetD32, gpuMemsetAsync
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemsetD32Async(void *dst, unsigned int value, size_t count, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+GPUABI_API gpuError_t gpuMemsetD32Async(void *dst, unsigned int value, size_t count,
+                                        gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 GPUABI_END_DECLS
 

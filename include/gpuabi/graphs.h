@@ -1,4 +1,4 @@
-/* Graphs: work that is captured from streams once, and launched many times. */
+/* Graphs: work that is described once and launched many times, and their capture from streams. */
 #ifndef GPUABI_GRAPHS_H
 #define GPUABI_GRAPHS_H
 
@@ -9,7 +9,7 @@
     0x08 /**< Kernels keep their streams' priorities.                                              \
           */
 
-/** Captured work. Not a vendor's handle. */
+/** Work that has been captured, or built from nodes. Not a vendor's handle. */
 typedef struct gpuGraph_st *gpuGraph_t;
 
 /** A graph that is ready to be launched. Not a vendor's handle. */
@@ -63,7 +63,7 @@ GPUABI_BEGIN_DECLS
  *     does no harm. It refuses host functions, work within host memory, fills with gaps and packed
  *     arguments. A refusal there cannot spoil a capture that another library began.
  * @twin cudaStreamBeginCapture, hipStreamBeginCapture
- * @see gpuStreamEndCapture, gpuStreamIsCapturing
+ * @see gpuStreamEndCapture, gpuStreamIsCapturing, gpuGraphCreate
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuStreamBeginCapture(gpuStream_t stream, gpuStreamCaptureMode mode);
@@ -111,14 +111,18 @@ GPUABI_API gpuError_t gpuStreamIsCapturing(gpuStream_t stream, gpuStreamCaptureS
 /**
  * Make a graph ready to be launched.
  *
+ * Later changes to the graph do not reach the instance.
+ *
  * @param[out] exec The instance, which may outlive the graph. End it with gpuGraphExecDestroy.
  * @param[in] graph The graph.
  * @param[in] flags Either 0, or any of gpuGraphInstantiateFlagAutoFreeOnLaunch and
  *     gpuGraphInstantiateFlagUseNodePriority.
- * @retval gpuErrorInvalidValue `graph` is not live, or `flags` has an unknown bit.
+ * @retval gpuErrorInvalidValue `graph` is not live, its dependencies form a cycle, the memory of
+ *     one of its nodes has been freed, or `flags` has an unknown bit.
+ * @retval gpuErrorNotSupported The graph has allocation nodes, and already has an instance.
  * @blocking Does not wait for queued work.
  * @twin cudaGraphInstantiate, hipGraphInstantiateWithFlags
- * @see gpuGraphLaunch, gpuStreamEndCapture
+ * @see gpuGraphLaunch, gpuStreamEndCapture, gpuGraphExecUpdate
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph,
@@ -173,6 +177,21 @@ GPUABI_API gpuError_t gpuGraphExecDestroy(gpuGraphExec_t exec);
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuGraphDestroy(gpuGraph_t graph);
+
+/**
+ * Do beforehand what an instance's next launch would have to prepare.
+ *
+ * @param[in] exec The instance.
+ * @param[in] stream A stream of any device.
+ * @retval gpuErrorInvalidValue `exec` is not live.
+ * @retval gpuErrorInvalidResourceHandle `stream` is not a valid stream.
+ * @retval gpuErrorStreamCaptureUnsupported The stream is capturing. This spoils the capture.
+ * @blocking As for gpuGraphExecUpdate, if the instance has been changed.
+ * @twin cudaGraphUpload, cuGraphUpload, hipGraphUpload
+ * @see gpuGraphLaunch
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuGraphUpload(gpuGraphExec_t exec, gpuStream_t stream);
 
 GPUABI_END_DECLS
 

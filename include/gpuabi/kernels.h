@@ -231,7 +231,12 @@ GPUABI_API gpuError_t gpuFuncSetSharedMemConfig(const void *function, gpuSharedM
  * @see gpuModuleLaunchKernel
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuModuleLaunchCooperativeKernel(gpuFunction_t function, unsigned int gridX, unsigned int gridY, unsigned int gridZ, unsigned int blockX, unsigned int blockY, unsigned int blockZ, unsigned int sharedBytes, gpuStream_t stream, void **arguments);
+GPUABI_API gpuError_t gpuModuleLaunchCooperativeKernel(gpuFunction_t function, unsigned int gridX,
+                                                       unsigned int gridY, unsigned int gridZ,
+                                                       unsigned int blockX, unsigned int blockY,
+                                                       unsigned int blockZ,
+                                                       unsigned int sharedBytes, gpuStream_t stream,
+                                                       void **arguments);
 
 GPUABI_END_DECLS
 

@@ -10,8 +10,8 @@
 #define gpuHostAllocWriteCombined 0x04 /**< A hint that the CPU will only write it. */
 
 /* These hints are for AMD's GPUs, and other devices ignore them. */
-#define gpuHostMallocNumaUser 0x20000000 /**< The thread's NUMA policy places it. */
-#define gpuHostMallocCoherent 0x40000000 /**< Running kernels see the CPU's writes. */
+#define gpuHostMallocNumaUser 0x20000000    /**< The thread's NUMA policy places it. */
+#define gpuHostMallocCoherent 0x40000000    /**< Running kernels see the CPU's writes. */
 #define gpuHostMallocNonCoherent 0x80000000 /**< The GPU may cache it during a kernel. */
 
 #define gpuHostRegisterDefault 0x00  /**< Ordinary pinned memory. */
@@ -47,9 +47,9 @@ typedef enum gpuMemoryAdvise GPUABI_ENUM_BASE {
     gpuMemAdviseSetPreferredLocation = 3,   /**< Keep it on the device if possible. */
     gpuMemAdviseUnsetPreferredLocation = 4, /**< Undo gpuMemAdviseSetPreferredLocation. */
     gpuMemAdviseSetAccessedBy = 5,          /**< Keep it mapped on the device. */
-    gpuMemAdviseUnsetAccessedBy = 6, /**< Undo gpuMemAdviseSetAccessedBy. */
-    gpuMemAdviseSetCoarseGrain = 100, /**< An AMD GPU may cache it during a kernel. */
-    gpuMemAdviseUnsetCoarseGrain = 101 /**< Undo gpuMemAdviseSetCoarseGrain. */
+    gpuMemAdviseUnsetAccessedBy = 6,        /**< Undo gpuMemAdviseSetAccessedBy. */
+    gpuMemAdviseSetCoarseGrain = 100,       /**< An AMD GPU may cache it during a kernel. */
+    gpuMemAdviseUnsetCoarseGrain = 101      /**< Undo gpuMemAdviseSetCoarseGrain. */
 } gpuMemoryAdvise;
 
 GPUABI_BEGIN_DECLS
@@ -311,7 +311,9 @@ GPUABI_API gpuError_t gpuMemGetAddressRange(void **base, size_t *bytes, const vo
  * @see gpuMemPrefetchAsync
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemPrefetchAsync_v2(const void *ptr, size_t bytes, gpuMemLocation location, unsigned int flags, gpuStream_t stream GPUABI_DEFAULT(nullptr));
+GPUABI_API gpuError_t gpuMemPrefetchAsync_v2(const void *ptr, size_t bytes, gpuMemLocation location,
+                                             unsigned int flags,
+                                             gpuStream_t stream GPUABI_DEFAULT(nullptr));
 
 /**
  * Say how managed memory will be used, in the form of CUDA 13.
@@ -327,7 +329,8 @@ GPUABI_API gpuError_t gpuMemPrefetchAsync_v2(const void *ptr, size_t bytes, gpuM
  * @see gpuMemAdvise
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemAdvise_v2(const void *ptr, size_t bytes, gpuMemoryAdvise advice, gpuMemLocation location);
+GPUABI_API gpuError_t gpuMemAdvise_v2(const void *ptr, size_t bytes, gpuMemoryAdvise advice,
+                                      gpuMemLocation location);
 
 /**
  * Say which streams will use an allocation of managed memory.
@@ -350,7 +353,9 @@ GPUABI_API gpuError_t gpuMemAdvise_v2(const void *ptr, size_t bytes, gpuMemoryAd
  * @see gpuMallocManaged
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuStreamAttachMemAsync(gpuStream_t stream, void *ptr, size_t bytes GPUABI_DEFAULT(0), unsigned int flags GPUABI_DEFAULT(gpuMemAttachSingle));
+GPUABI_API gpuError_t
+gpuStreamAttachMemAsync(gpuStream_t stream, void *ptr, size_t bytes GPUABI_DEFAULT(0),
+                        unsigned int flags GPUABI_DEFAULT(gpuMemAttachSingle));
 
 GPUABI_END_DECLS
 

@@ -17,6 +17,9 @@ typedef gpuError_t (*gpuNativeFn_t)(void *data, const char **cause);
  */
 typedef gpuError_t (*gpuErrorSource_t)(const char **cause);
 
+/** A function that asks a vendor's runtime about a kernel. It gives NULL if that has no answer. */
+typedef void *(*gpuKernelLookup_t)(void *known);
+
 GPUABI_BEGIN_DECLS
 
 /**
@@ -175,6 +178,26 @@ GPUABI_API gpuError_t gpuCallNative(const char *caller, gpuBackend_t backend, gp
  * @since 1.0
  */
 GPUABI_API gpuError_t gpuAddErrorSource(gpuErrorSource_t source);
+
+/**
+ * Let the nodes of graphs launch the `__global__` functions of a vendor's runtime.
+ *
+ * Only the runtime that such a function was linked with knows it. A file that nvcc or hipcc
+ * compiles makes this call automatically when it is loaded.
+ *
+ * @param[in] backend The back end of the runtime.
+ * @param[in] functionOf Given a `__global__` function, it returns what the vendor launches in the
+ *     current context: a `CUfunction`, or on HIP its argument.
+ * @param[in] kernelOfNode Given the vendor's handle of a kernel node, it returns the `__global__`
+ *     function.
+ * @retval gpuErrorInvalidValue A function is NULL, or `backend` is not a value of gpuBackend_t.
+ * @blocking Never waits, and does not start the library.
+ * @twin none
+ * @see gpuGraphAddKernelNode, gpuAddErrorSource, gpuabi-compilers(7)
+ * @since 1.1
+ */
+GPUABI_API gpuError_t gpuAddKernelSource(gpuBackend_t backend, gpuKernelLookup_t functionOf,
+                                         gpuKernelLookup_t kernelOfNode);
 
 GPUABI_END_DECLS
 

@@ -57,6 +57,16 @@ gpuError_t gpuMallocAsync(T **ptr, size_t bytes, gpuStream_t stream) {
 }
 
 template <class T>
+gpuError_t gpuMallocAsync(T **ptr, size_t bytes, gpuMemPool_t pool, gpuStream_t stream) {
+    return gpuMallocFromPoolAsync(gpuabi_detail::untyped(ptr), bytes, pool, stream);
+}
+
+template <class T>
+gpuError_t gpuMallocFromPoolAsync(T **ptr, size_t bytes, gpuMemPool_t pool, gpuStream_t stream) {
+    return gpuMallocFromPoolAsync(gpuabi_detail::untyped(ptr), bytes, pool, stream);
+}
+
+template <class T>
 gpuError_t gpuMallocHostAsync(T **ptr, size_t bytes, gpuStream_t stream) {
     return gpuMallocHostAsync(gpuabi_detail::untyped(ptr), bytes, stream);
 }
@@ -71,13 +81,29 @@ gpuError_t gpuHostGetDevicePointer(T **devicePtr, void *hostPtr, unsigned int fl
     return gpuHostGetDevicePointer(gpuabi_detail::untyped(devicePtr), hostPtr, flags);
 }
 
+/* The kernel may be named without a cast. */
+template <class... Parameters>
+gpuError_t gpuFuncSetSharedMemConfig(void (*kernel)(Parameters...), gpuSharedMemConfig config) {
+    return gpuFuncSetSharedMemConfig(reinterpret_cast<const void *>(kernel), config);
+}
+
+inline gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvise advice,
+                               gpuMemLocation location) {
+    return gpuMemAdvise_v2(ptr, bytes, advice, location);
+}
+
+inline gpuError_t gpuGraphExecUpdate(gpuGraphExec_t exec, gpuGraph_t graph,
+                                     gpuGraphNode_t *errorNode, gpuGraphExecUpdateResult *result) {
+    return gpuGraphExecUpdateWithResult(exec, graph, errorNode, result);
+}
+
 inline gpuError_t gpuEventCreate(gpuEvent_t *event, unsigned int flags) {
     return gpuEventCreateWithFlags(event, flags);
 }
 
 /*
- * The form that CUDA 11 and HIP have. Its extra outputs describe errors that cannot occur in a
- * captured graph.
+ * The form that CUDA 11 and HIP have. Its extra outputs stay empty, since gpuGetLastErrorMessage
+ * gives the cause of a failure.
  */
 inline gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph, void * /*errorNode*/,
                                       char *log, size_t logBytes) {

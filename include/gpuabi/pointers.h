@@ -6,24 +6,24 @@
 
 /** What HIP says about an address. */
 typedef struct gpuPointerAttributesEx {
-    gpuMemoryType type; /**< The kind of memory. */
-    int device; /**< The device that it was allocated on, or gpuInvalidDeviceId. */
+    gpuMemoryType type;  /**< The kind of memory. */
+    int device;          /**< The device that it was allocated on, or gpuInvalidDeviceId. */
     void *devicePointer; /**< The address for kernels, or NULL. */
-    void *hostPointer; /**< The address for the CPU, or NULL. */
-    int isManaged; /**< Whether the type is gpuMemoryTypeManaged. */
+    void *hostPointer;   /**< The address for the CPU, or NULL. */
+    int isManaged;       /**< Whether the type is gpuMemoryTypeManaged. */
 } gpuPointerAttributesEx;
 
 /** One fact about an address, and the type that it is stored as. */
 typedef enum gpuPointer_attribute GPUABI_ENUM_BASE {
-    gpuPointerAttributeContext = 1, /**< A gpuCtx_t. */
-    gpuPointerAttributeMemoryType = 2, /**< A gpuMemoryType. Managed memory is a device's. */
-    gpuPointerAttributeDevicePointer = 3, /**< The address for kernels. */
-    gpuPointerAttributeHostPointer = 4, /**< The address for the CPU. */
-    gpuPointerAttributeBufferId = 7, /**< 64 bits that tell it from other allocations. */
-    gpuPointerAttributeIsManaged = 8, /**< An `int`, 1 or 0. */
-    gpuPointerAttributeDeviceOrdinal = 9, /**< An `int`, the device. */
+    gpuPointerAttributeContext = 1,         /**< A gpuCtx_t. */
+    gpuPointerAttributeMemoryType = 2,      /**< A gpuMemoryType. Managed memory is a device's. */
+    gpuPointerAttributeDevicePointer = 3,   /**< The address for kernels. */
+    gpuPointerAttributeHostPointer = 4,     /**< The address for the CPU. */
+    gpuPointerAttributeBufferId = 7,        /**< 64 bits that tell it from other allocations. */
+    gpuPointerAttributeIsManaged = 8,       /**< An `int`, 1 or 0. */
+    gpuPointerAttributeDeviceOrdinal = 9,   /**< An `int`, the device. */
     gpuPointerAttributeRangeStartAddr = 11, /**< The address of its allocation. */
-    gpuPointerAttributeRangeSize = 12 /**< A `size_t`, the size of its allocation. */
+    gpuPointerAttributeRangeSize = 12       /**< A `size_t`, the size of its allocation. */
 } gpuPointer_attribute;
 
 GPUABI_BEGIN_DECLS
@@ -38,7 +38,8 @@ GPUABI_BEGIN_DECLS
  * @see gpuPointerGetAttributes
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuPointerGetAttributesEx(gpuPointerAttributesEx *attributes, const void *ptr);
+GPUABI_API gpuError_t gpuPointerGetAttributesEx(gpuPointerAttributesEx *attributes,
+                                                const void *ptr);
 
 /**
  * Get one fact about an address.
@@ -53,7 +54,8 @@ GPUABI_API gpuError_t gpuPointerGetAttributesEx(gpuPointerAttributesEx *attribut
  * @see gpuDrvPointerGetAttributes, gpuPointerGetAttributes
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuPointerGetAttribute(void *value, gpuPointer_attribute attribute, const void *ptr);
+GPUABI_API gpuError_t gpuPointerGetAttribute(void *value, gpuPointer_attribute attribute,
+                                             const void *ptr);
 
 /**
  * Get several facts about any address.
@@ -72,7 +74,9 @@ GPUABI_API gpuError_t gpuPointerGetAttribute(void *value, gpuPointer_attribute a
  * @see gpuPointerGetAttribute, gpuPointerGetAttributes
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuDrvPointerGetAttributes(unsigned int count, const gpuPointer_attribute *attributes, void **values, const void *ptr);
+GPUABI_API gpuError_t gpuDrvPointerGetAttributes(unsigned int count,
+                                                 const gpuPointer_attribute *attributes,
+                                                 void **values, const void *ptr);
 
 GPUABI_END_DECLS
 

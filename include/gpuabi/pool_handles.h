@@ -9,24 +9,24 @@ typedef struct gpuMemPool_st *gpuMemPool_t;
 
 /** Describes a pool for gpuMemPoolCreate. Zero it first. */
 typedef struct gpuMemPoolProps {
-    gpuMemAllocationType allocType; /**< Always gpuMemAllocationTypePinned. */
+    gpuMemAllocationType allocType;         /**< Always gpuMemAllocationTypePinned. */
     gpuMemAllocationHandleType handleTypes; /**< Always gpuMemHandleTypeNone. */
-    gpuMemLocation location; /**< A device, or the host for pinned memory. */
-    void *win32SecurityAttributes; /**< Must be NULL. */
-    size_t maxSize; /**< The most bytes in use at once, or 0. */
-    unsigned char reserved[56]; /**< Must be 0. */
+    gpuMemLocation location;                /**< A device, or the host for pinned memory. */
+    void *win32SecurityAttributes;          /**< Must be NULL. */
+    size_t maxSize;                         /**< The most bytes in use at once, or 0. */
+    unsigned char reserved[56];             /**< Must be 0. */
 } gpuMemPoolProps;
 
 /** A setting or a figure of a pool. The first three are an `int`, and the rest a `uint64_t`. */
 typedef enum gpuMemPoolAttr GPUABI_ENUM_BASE {
-    gpuMemPoolReuseFollowEventDependencies = 1, /**< Events pass a free block to other streams. */
-    gpuMemPoolReuseAllowOpportunistic = 2, /**< The pool asks if other streams are idle. */
+    gpuMemPoolReuseFollowEventDependencies = 1,   /**< Events pass a free block to other streams. */
+    gpuMemPoolReuseAllowOpportunistic = 2,        /**< The pool asks if other streams are idle. */
     gpuMemPoolReuseAllowInternalDependencies = 3, /**< On a full device, streams wait for frees. */
-    gpuMemPoolAttrReleaseThreshold = 4, /**< The bytes that it keeps through a wait. */
-    gpuMemPoolAttrReservedMemCurrent = 5, /**< The bytes that it holds. */
-    gpuMemPoolAttrReservedMemHigh = 6, /**< The most that it has held. */
-    gpuMemPoolAttrUsedMemCurrent = 7, /**< The bytes in use, in multiples of 256. */
-    gpuMemPoolAttrUsedMemHigh = 8 /**< The most that have been in use. */
+    gpuMemPoolAttrReleaseThreshold = 4,           /**< The bytes that it keeps through a wait. */
+    gpuMemPoolAttrReservedMemCurrent = 5,         /**< The bytes that it holds. */
+    gpuMemPoolAttrReservedMemHigh = 6,            /**< The most that it has held. */
+    gpuMemPoolAttrUsedMemCurrent = 7,             /**< The bytes in use, in multiples of 256. */
+    gpuMemPoolAttrUsedMemHigh = 8                 /**< The most that have been in use. */
 } gpuMemPoolAttr;
 
 GPUABI_BEGIN_DECLS
@@ -128,7 +128,8 @@ GPUABI_API gpuError_t gpuMemPoolDestroy(gpuMemPool_t pool);
  * @see gpuMallocAsync, gpuMemPoolCreate
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPool_t pool, gpuStream_t stream);
+GPUABI_API gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPool_t pool,
+                                             gpuStream_t stream);
 
 /**
  * Give one pool's unused memory back to the vendor.
@@ -164,7 +165,8 @@ GPUABI_API gpuError_t gpuMemPoolTrimTo(gpuMemPool_t pool, size_t keepBytes);
  * @see gpuMemPoolGetAttribute, gpuMemPoolTrimTo
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemPoolSetAttribute(gpuMemPool_t pool, gpuMemPoolAttr attribute, void *value);
+GPUABI_API gpuError_t gpuMemPoolSetAttribute(gpuMemPool_t pool, gpuMemPoolAttr attribute,
+                                             void *value);
 
 /**
  * Read a setting or a figure of a pool.
@@ -180,7 +182,8 @@ GPUABI_API gpuError_t gpuMemPoolSetAttribute(gpuMemPool_t pool, gpuMemPoolAttr a
  * @see gpuMemPoolSetAttribute, gpuPoolGetUsage
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemPoolGetAttribute(gpuMemPool_t pool, gpuMemPoolAttr attribute, void *value);
+GPUABI_API gpuError_t gpuMemPoolGetAttribute(gpuMemPool_t pool, gpuMemPoolAttr attribute,
+                                             void *value);
 
 /**
  * Let other devices' kernels use a pool's memory.
@@ -202,7 +205,8 @@ GPUABI_API gpuError_t gpuMemPoolGetAttribute(gpuMemPool_t pool, gpuMemPoolAttr a
  * @see gpuMemPoolGetAccess, gpuDeviceEnablePeerAccess
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemPoolSetAccess(gpuMemPool_t pool, const gpuMemAccessDesc *descriptions, size_t count);
+GPUABI_API gpuError_t gpuMemPoolSetAccess(gpuMemPool_t pool, const gpuMemAccessDesc *descriptions,
+                                          size_t count);
 
 /**
  * Ask what access a device has been given to a pool.
@@ -217,7 +221,8 @@ GPUABI_API gpuError_t gpuMemPoolSetAccess(gpuMemPool_t pool, const gpuMemAccessD
  * @see gpuMemPoolSetAccess
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemPoolGetAccess(gpuMemAccessFlags *flags, gpuMemPool_t pool, const gpuMemLocation *location);
+GPUABI_API gpuError_t gpuMemPoolGetAccess(gpuMemAccessFlags *flags, gpuMemPool_t pool,
+                                          const gpuMemLocation *location);
 
 GPUABI_END_DECLS
 

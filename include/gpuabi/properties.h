@@ -89,16 +89,16 @@ typedef struct gpuDeviceProp {
     int ipcEventSupported;                       /**< Whether processes can share events. */
     int clusterLaunch;                           /**< Whether blocks can be launched in clusters. */
     int unifiedFunctionPointers;                 /**< Whether function pointers are unified. */
-    char gcnArchName[256]; /**< AMD's target, such as "gfx90a:xnack-"; else empty. */
-    int maxTexture1D; /**< The vendor's limit for a texture of one dimension. */
-    size_t textureAlignment; /**< The alignment of a texture, in bytes. */
+    char gcnArchName[256];        /**< AMD's target, such as "gfx90a:xnack-"; else empty. */
+    int maxTexture1D;             /**< The vendor's limit for a texture of one dimension. */
+    size_t textureAlignment;      /**< The alignment of a texture, in bytes. */
     size_t texturePitchAlignment; /**< The alignment of a texture's pitch. */
-    size_t surfaceAlignment; /**< The alignment of a surface. */
-    int maxTexture2D[2]; /**< The limits for two dimensions. */
-    int maxTexture3D[3]; /**< The limits for three. */
-    int maxTexture1DLayered[2]; /**< The limits for one dimension and layers. */
-    int maxTexture2DLayered[3]; /**< The limits for two dimensions and layers. */
-    int reserved[26]; /**< Zero. A later release may put fields here. */
+    size_t surfaceAlignment;      /**< The alignment of a surface. */
+    int maxTexture2D[2];          /**< The limits for two dimensions. */
+    int maxTexture3D[3];          /**< The limits for three. */
+    int maxTexture1DLayered[2];   /**< The limits for one dimension and layers. */
+    int maxTexture2DLayered[3];   /**< The limits for two dimensions and layers. */
+    int reserved[26];             /**< Zero. A later release may put fields here. */
 } gpuDeviceProp;
 
 /** One property of a device, in the units of its field in gpuDeviceProp. */

@@ -3,7 +3,7 @@
 #define GPUABI_SPELLINGS_H
 
 #include "devices.h"
-#include "graphs.h"
+#include "graph_updates.h"
 #include "kernels.h"
 #include "memory.h"
 #include "properties.h"
@@ -90,6 +90,8 @@ typedef gpuUUID_t gpuUUID;
 #define gpuDeviceAttributeTexturePitchAlignment gpuDevAttrTexturePitchAlignment
 #define gpuDeviceAttributeTotalConstantMemory gpuDevAttrTotalConstantMemory
 #define gpuDeviceAttributeUnifiedAddressing gpuDevAttrUnifiedAddressing
+#define gpuDeviceAttributeVirtualMemoryManagementSupported                                         \
+    gpuDevAttrVirtualMemoryManagementSupported
 #define gpuDeviceAttributeWarpSize gpuDevAttrWarpSize
 
 #define GPU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK gpuFuncAttributeMaxThreadsPerBlock
@@ -116,6 +118,21 @@ static inline gpuError_t gpuHostFree(void *ptr) {
 static inline gpuError_t gpuGraphInstantiateWithFlags(gpuGraphExec_t *exec, gpuGraph_t graph,
                                                       unsigned long long flags GPUABI_DEFAULT(0)) {
     return gpuGraphInstantiate(exec, graph, flags);
+}
+
+/* The form that HIP and CUDA 11 have. */
+static inline gpuError_t gpuGraphExecUpdateWithResult(gpuGraphExec_t exec, gpuGraph_t graph,
+                                                      gpuGraphNode_t *errorNode,
+                                                      gpuGraphExecUpdateResult *result) {
+    gpuGraphExecUpdateResultInfo info;
+    const gpuError_t status = gpuGraphExecUpdate(exec, graph, &info);
+    if (errorNode) {
+        *errorNode = info.errorNode;
+    }
+    if (result) {
+        *result = info.result;
+    }
+    return status;
 }
 
 #endif

@@ -6,40 +6,40 @@
 
 /** How the L2 cache treats an access. */
 typedef enum gpuAccessProperty GPUABI_ENUM_BASE {
-    gpuAccessPropertyNormal = 0, /**< As usual. */
+    gpuAccessPropertyNormal = 0,    /**< As usual. */
     gpuAccessPropertyStreaming = 1, /**< The line is among the first to leave. */
     gpuAccessPropertyPersisting = 2 /**< The line is among the last to leave. */
 } gpuAccessProperty;
 
 /** A range of memory that the L2 cache treats specially. */
 typedef struct gpuAccessPolicyWindow {
-    void *base_ptr; /**< The first byte. */
-    size_t num_bytes; /**< The size, or 0 for no window. */
-    float hitRatio; /**< The share of its lines, from 0 to 1, that get `hitProp`. */
-    gpuAccessProperty hitProp; /**< How those lines are treated. */
+    void *base_ptr;             /**< The first byte. */
+    size_t num_bytes;           /**< The size, or 0 for no window. */
+    float hitRatio;             /**< The share of its lines, from 0 to 1, that get `hitProp`. */
+    gpuAccessProperty hitProp;  /**< How those lines are treated. */
     gpuAccessProperty missProp; /**< How the others are treated. They cannot persist. */
 } gpuAccessPolicyWindow;
 
 /** How a thread waits for a stream. */
 typedef enum gpuSynchronizationPolicy GPUABI_ENUM_BASE {
-    gpuSyncPolicyAuto = 1, /**< The vendor chooses. */
-    gpuSyncPolicySpin = 2, /**< It spins. */
-    gpuSyncPolicyYield = 3, /**< It yields its core. */
+    gpuSyncPolicyAuto = 1,        /**< The vendor chooses. */
+    gpuSyncPolicySpin = 2,        /**< It spins. */
+    gpuSyncPolicyYield = 3,       /**< It yields its core. */
     gpuSyncPolicyBlockingSync = 4 /**< It sleeps. */
 } gpuSynchronizationPolicy;
 
 /** An attribute of a stream. */
 typedef enum gpuStreamAttrID GPUABI_ENUM_BASE {
-    gpuStreamAttributeAccessPolicyWindow = 1, /**< The field `accessPolicyWindow`. */
+    gpuStreamAttributeAccessPolicyWindow = 1,    /**< The field `accessPolicyWindow`. */
     gpuStreamAttributeSynchronizationPolicy = 3, /**< The field `syncPolicy`. */
-    gpuStreamAttributePriority = 8 /**< The field `priority`. */
+    gpuStreamAttributePriority = 8               /**< The field `priority`. */
 } gpuStreamAttrID;
 
 /** The value of an attribute. A call uses only that attribute's field. */
 typedef struct gpuStreamAttrValue {
     gpuAccessPolicyWindow accessPolicyWindow; /**< The window for the stream's kernels. */
-    gpuSynchronizationPolicy syncPolicy; /**< How a thread waits for the stream. */
-    int priority; /**< As for gpuStreamCreateWithPriority. */
+    gpuSynchronizationPolicy syncPolicy;      /**< How a thread waits for the stream. */
+    int priority;                             /**< As for gpuStreamCreateWithPriority. */
 } gpuStreamAttrValue;
 
 GPUABI_BEGIN_DECLS
@@ -59,7 +59,8 @@ GPUABI_BEGIN_DECLS
  * @see gpuStreamGetAttribute, gpuCtxResetPersistingL2Cache
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuStreamSetAttribute(gpuStream_t stream, gpuStreamAttrID attribute, const gpuStreamAttrValue *value);
+GPUABI_API gpuError_t gpuStreamSetAttribute(gpuStream_t stream, gpuStreamAttrID attribute,
+                                            const gpuStreamAttrValue *value);
 
 /**
  * Get an attribute of a stream.
@@ -74,7 +75,8 @@ GPUABI_API gpuError_t gpuStreamSetAttribute(gpuStream_t stream, gpuStreamAttrID 
  * @see gpuStreamSetAttribute, gpuStreamCopyAttributes
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuStreamGetAttribute(gpuStream_t stream, gpuStreamAttrID attribute, gpuStreamAttrValue *value);
+GPUABI_API gpuError_t gpuStreamGetAttribute(gpuStream_t stream, gpuStreamAttrID attribute,
+                                            gpuStreamAttrValue *value);
 
 /**
  * Give a stream the window and the way of waiting of another.

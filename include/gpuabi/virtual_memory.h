@@ -23,10 +23,10 @@ typedef enum gpuMemAllocationHandleType GPUABI_ENUM_BASE {
 
 /** A kind of location. */
 typedef enum gpuMemLocationType GPUABI_ENUM_BASE {
-    gpuMemLocationTypeInvalid = 0, /**< Not set. */
-    gpuMemLocationTypeDevice = 1, /**< A device. */
-    gpuMemLocationTypeHost = 2, /**< The host. Not for virtual memory. */
-    gpuMemLocationTypeHostNuma = 3, /**< The host too. The node is ignored. */
+    gpuMemLocationTypeInvalid = 0,        /**< Not set. */
+    gpuMemLocationTypeDevice = 1,         /**< A device. */
+    gpuMemLocationTypeHost = 2,           /**< The host. Not for virtual memory. */
+    gpuMemLocationTypeHostNuma = 3,       /**< The host too. The node is ignored. */
     gpuMemLocationTypeHostNumaCurrent = 4 /**< The host too. */
 } gpuMemLocationType;
 
@@ -245,7 +245,8 @@ GPUABI_API gpuError_t gpuMemSetAccess(void *ptr, size_t bytes, const gpuMemAcces
  * @see gpuMemRelease, gpuMemGetAllocationPropertiesFromHandle
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemRetainAllocationHandle(gpuMemGenericAllocationHandle_t *handle, void *ptr);
+GPUABI_API gpuError_t gpuMemRetainAllocationHandle(gpuMemGenericAllocationHandle_t *handle,
+                                                   void *ptr);
 
 /**
  * Get the properties that memory was created with.
@@ -259,7 +260,8 @@ GPUABI_API gpuError_t gpuMemRetainAllocationHandle(gpuMemGenericAllocationHandle
  * @see gpuMemCreate, gpuMemRetainAllocationHandle
  * @since 1.1
  */
-GPUABI_API gpuError_t gpuMemGetAllocationPropertiesFromHandle(gpuMemAllocationProp *properties, gpuMemGenericAllocationHandle_t handle);
+GPUABI_API gpuError_t gpuMemGetAllocationPropertiesFromHandle(
+    gpuMemAllocationProp *properties, gpuMemGenericAllocationHandle_t handle);
 
 GPUABI_END_DECLS
 

@@ -39,4 +39,7 @@ std::unique_ptr<backend::Graphs> makeGraphs(const Api &api);
 std::unique_ptr<backend::MemorySharing> makeMemorySharing(const Api &api);
 std::unique_ptr<backend::EventSharing> makeEventSharing(const Api &api);
 
+// This needs CUDA 12.4.
+std::vector<backend::Parameter> reportedParametersOf(const Api &api, Function kernel);
+
 } // namespace gpuabi::cuda

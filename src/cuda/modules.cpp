@@ -146,16 +146,10 @@ private:
         if (!api_.cuFuncGetParamInfo) {
             return declared;
         }
-        std::vector<backend::Parameter> parameters;
-        std::size_t offset = 0;
-        std::size_t size = 0;
+        std::vector<backend::Parameter> parameters = reportedParametersOf(api_, kernel);
         for (std::size_t index = 0;
-             api_.cuFuncGetParamInfo.unless(errorInvalidValue, kernel, index, &offset, &size);
-             ++index) {
-            parameters.push_back({offset, size});
-            if (declared && index < declared->size()) {
-                parameters.back().kinds = (*declared)[index].kinds;
-            }
+             declared && index < std::min(declared->size(), parameters.size()); ++index) {
+            parameters[index].kinds = (*declared)[index].kinds;
         }
         return parameters;
     }
@@ -165,6 +159,17 @@ private:
 };
 
 } // namespace
+
+std::vector<backend::Parameter> reportedParametersOf(const Api &api, Function kernel) {
+    std::vector<backend::Parameter> parameters;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    while (api.cuFuncGetParamInfo.unless(errorInvalidValue, kernel, parameters.size(), &offset,
+                                         &size)) {
+        parameters.push_back({offset, size});
+    }
+    return parameters;
+}
 
 std::unique_ptr<backend::Modules> makeModules(const Api &api) {
     return std::make_unique<Modules>(api);

@@ -119,9 +119,9 @@ public:
         const Address target = addressOf(fill.address[targetSide]);
         const auto submit = [&](const auto &fillRow, const auto &fillPlane) {
             const std::size_t count = fill.width / value.bytes;
-            fill.rows() == 1
-                ? fillRow(target, value.bits, count, stream)
-                : fillPlane(target, fill.pitch(targetSide), value.bits, count, fill.height(), stream);
+            fill.rows() == 1 ? fillRow(target, value.bits, count, stream)
+                             : fillPlane(target, fill.pitch(targetSide), value.bits, count,
+                                         fill.height(), stream);
         };
         switch (value.bytes) {
         case 1:

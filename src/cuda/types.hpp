@@ -18,6 +18,7 @@ using Module = void *;
 using Function = void *;
 using Graph = void *;
 using GraphExec = void *;
+using Node = void *;
 using Physical = unsigned long long;
 using SharedBytesOf = std::size_t (*)(int blockSize);
 using StreamCallback = void (*)(Stream, Result, void *);
@@ -33,6 +34,7 @@ inline constexpr Result errorPeerAccessAlreadyEnabled = 704;
 inline constexpr Result errorPeerAccessNotEnabled = 705;
 inline constexpr Result errorContextIsDestroyed = 709;
 inline constexpr Result errorStreamCaptureImplicit = 906;
+inline constexpr Result errorGraphExecUpdateFailure = 910;
 
 inline constexpr int deviceHasVirtualMemory = 102;
 inline constexpr int deviceHas64BitStreamValues = 122;
@@ -126,6 +128,27 @@ struct LaunchConfig {
     Stream hStream;
     LaunchAttribute *attrs;
     unsigned numAttrs;
+};
+
+struct KernelNodeParameters {
+    Function func;
+    unsigned gridDimX;
+    unsigned gridDimY;
+    unsigned gridDimZ;
+    unsigned blockDimX;
+    unsigned blockDimY;
+    unsigned blockDimZ;
+    unsigned sharedMemBytes;
+    void **kernelParams;
+    void **extra;
+    void *kern;
+    Context ctx;
+};
+
+struct UpdateResult {
+    int result;
+    Node errorNode;
+    Node errorFromNode;
 };
 
 inline Address addressOf(const void *pointer) {

@@ -8,16 +8,6 @@
 namespace gpuabi::hip {
 namespace {
 
-std::vector<Node> nodesOf(const Api &api, Graph graph) {
-    std::size_t count = 0;
-    api.hipGraphGetNodes(graph, nullptr, &count);
-    std::vector<Node> nodes(count);
-    if (count > 0) {
-        api.hipGraphGetNodes(graph, nodes.data(), &count);
-    }
-    return nodes;
-}
-
 std::vector<Node> leavesOf(const Api &api, Graph graph) {
     std::vector<Node> nodes = nodesOf(api, graph);
     std::erase_if(nodes, [&](Node node) {
@@ -53,6 +43,30 @@ bool addDependencies(const Api &api, Stream stream, const Frontier &frontier,
 
 } // namespace
 
+std::vector<Node> nodesOf(const Api &api, Graph graph) {
+    std::size_t count = 0;
+    api.hipGraphGetNodes(graph, nullptr, &count);
+    std::vector<Node> nodes(count);
+    if (count > 0) {
+        api.hipGraphGetNodes(graph, nodes.data(), &count);
+    }
+    return nodes;
+}
+
+// HIP's numbers are ours, but for its further kinds of copy. Before 5.3 they started from 1.
+gpuGraphNodeType typeOf(const Api &api, Node node) {
+    int type = 0;
+    api.hipGraphNodeGetType(node, &type);
+    if (api.version() < release(5, 3)) {
+        type -= kernelNodeInVersion5;
+        return type > gpuGraphNodeTypeEventRecord ? gpuGraphNodeTypeMemcpy
+                                                  : static_cast<gpuGraphNodeType>(type);
+    }
+    return type == copyFromSymbolNode || type == copyToSymbolNode
+               ? gpuGraphNodeTypeMemcpy
+               : static_cast<gpuGraphNodeType>(type);
+}
+
 Frontier frontierOf(const Api &api, Stream stream) {
     Frontier frontier;
     const Node *last = nullptr;
@@ -64,12 +78,9 @@ Frontier frontierOf(const Api &api, Stream stream) {
 }
 
 std::vector<Function> kernelsOf(const Api &api, Graph graph) {
-    const int kernelType = api.version() < release(5, 3) ? kernelNodeInVersion5 : kernelNode;
     std::set<Function> kernels;
     for (Node node : nodesOf(api, graph)) {
-        int type = 0;
-        api.hipGraphNodeGetType(node, &type);
-        if (type == kernelType) {
+        if (typeOf(api, node) == gpuGraphNodeTypeKernel) {
             KernelNodeParameters parameters{};
             api.hipGraphKernelNodeGetParams(node, &parameters);
             kernels.insert(parameters.func);

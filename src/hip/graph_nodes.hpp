@@ -18,6 +18,9 @@ struct Frontier {
 
 Frontier frontierOf(const Api &api, Stream stream);
 
+std::vector<Node> nodesOf(const Api &api, Graph graph);
+gpuGraphNodeType typeOf(const Api &api, Node node);
+
 // Returns the kernels that the graph launches, sorted.
 std::vector<Function> kernelsOf(const Api &api, Graph graph);
 

@@ -5,10 +5,17 @@
 #include "hip/graph_nodes.hpp"
 #include "hip/kernel_argument_lock.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace gpuabi::hip {
 namespace {
+
+KernelNodeParameters nodeParametersOf(Function kernel, const backend::Launch &launch) {
+    const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
+    return {{block[0], block[1], block[2]}, nullptr,   kernel,
+            {grid[0], grid[1], grid[2]},    arguments, sharedBytes};
+}
 
 class Graphs final : public backend::Graphs {
 public:
@@ -64,6 +71,49 @@ public:
 
     void destroyGraph(void *graph) override { api_.hipGraphDestroy(graph); }
 
+    void *cloneGraph(void *graph) override {
+        const Kernels kernels = argumentLock_->isNeeded() ? kernelsOf(api_, graph) : Kernels();
+        const Turn turn(*argumentLock_, Turn::Of::graph, kernels);
+        Graph clone = nullptr;
+        api_.hipGraphClone(&clone, graph);
+        return clone;
+    }
+
+    std::vector<void *> nodesOf(void *graph) const override { return hip::nodesOf(api_, graph); }
+    gpuGraphNodeType typeOf(void *node) const override { return hip::typeOf(api_, node); }
+
+    gpuKernelNodeParams kernelOf(void *node) const override {
+        KernelNodeParameters it{};
+        api_.hipGraphKernelNodeGetParams(node, &it);
+        return {it.func, it.gridDim, it.blockDim, it.sharedMemBytes, it.kernelParams, it.extra};
+    }
+
+    void setKernel(void *node, void *kernel, const backend::Launch &launch) override {
+        const KernelNodeParameters parameters = nodeParametersOf(kernel, launch);
+        const Turn turn(*argumentLock_, Turn::Of::graph, {&kernel, 1});
+        api_.hipGraphKernelNodeSetParams(node, &parameters);
+    }
+
+    // HIP does not tell the sizes of a kernel's arguments, but copies them into a node of a graph.
+    backend::KeptArguments keepArgumentsOf(void *compiled, const backend::Launch &launch) override {
+        Graph graph = nullptr;
+        api_.hipGraphCreate(&graph, 0);
+        const std::shared_ptr<void> owner(
+            graph, [&api = api_](Graph ended) { attempt([&] { api.hipGraphDestroy(ended); }); });
+        const KernelNodeParameters parameters = nodeParametersOf(compiled, launch);
+        const Turn turn(*argumentLock_, Turn::Of::graph, {&compiled, 1});
+        Node node = nullptr;
+        api_.hipGraphAddKernelNode(&node, graph, nullptr, 0, &parameters);
+        return {owner, kernelOf(node).kernelParams};
+    }
+
+    void launchCompiled(Stream stream, void *compiled, const backend::Launch &launch) override {
+        const KernelNodeParameters it = nodeParametersOf(compiled, launch);
+        const Turn turn(*argumentLock_, Turn::Of::kernelLaunch, {&compiled, 1});
+        api_.hipLaunchKernel(compiled, it.gridDim, it.blockDim, it.kernelParams, it.sharedMemBytes,
+                             api_.realStreamFor(stream));
+    }
+
     // The flags are only hints, which HIP ignores.
     void *instantiate(void *graph, unsigned long long) override {
         const Kernels kernels = argumentLock_->isNeeded() ? kernelsOf(api_, graph) : Kernels();
@@ -83,6 +133,20 @@ public:
         const Kernels kernels = argumentLock_->isNeeded() ? kernelsIn(instance) : Kernels();
         const Turn turn(*argumentLock_, Turn::Of::graph, kernels);
         api_.hipGraphLaunch(instance, stream);
+    }
+
+    void setKernelIn(void *instance, void *node, void *kernel,
+                     const backend::Launch &launch) override {
+        if (argumentLock_->isNeeded()) {
+            const std::lock_guard lock(mutex_);
+            Kernels &kernels = kernels_.at(instance);
+            if (!std::ranges::binary_search(kernels, kernel)) {
+                kernels.insert(std::ranges::lower_bound(kernels, kernel), kernel);
+            }
+        }
+        const KernelNodeParameters parameters = nodeParametersOf(kernel, launch);
+        const Turn turn(*argumentLock_, Turn::Of::graph, {&kernel, 1});
+        api_.hipGraphExecKernelNodeSetParams(instance, node, &parameters);
     }
 
     // The entry goes first, since another thread's new instance may get the same address.

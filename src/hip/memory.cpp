@@ -89,8 +89,7 @@ public:
     void *allocatePinned(std::size_t bytes, unsigned flags) override {
         void *address = nullptr;
         const auto apart = reuse_->betweenCloses();
-        api_.hipHostMalloc(&address, bytes,
-                           hostPortable | hostMapped | flags);
+        api_.hipHostMalloc(&address, bytes, hostPortable | hostMapped | flags);
         return address;
     }
 

@@ -131,8 +131,8 @@ public:
                 fail(gpuErrorStreamCaptureUnsupported,
                      "HIP 5 cannot capture a fill with gaps. Do this outside the capture.");
             }
-            api_.hipMemset2DAsync(target, fill.pitch(targetSide), static_cast<int>(value.bits), fill.width, fill.height(),
-                                  stream);
+            api_.hipMemset2DAsync(target, fill.pitch(targetSide), static_cast<int>(value.bits),
+                                  fill.width, fill.height(), stream);
         } else if (api_.major() == 5 && fill.width < wordBytes) {
             fillByCopy(stream, target, fill.width, value.bits);
         } else {
@@ -200,7 +200,9 @@ private:
     static constexpr std::size_t wordBytes = 8;
     static_assert(wordBytes << 8 <= ResetSentinels::bytes);
 
-    static bool isDefault(Stream stream) { return stream == nullptr || stream == gpuStreamPerThread; }
+    static bool isDefault(Stream stream) {
+        return stream == nullptr || stream == gpuStreamPerThread;
+    }
 
     template <class Use>
     std::invoke_result_t<Use, Event> atEndOf(Stream stream, const Use &use) const {
@@ -224,7 +226,8 @@ private:
             fillByCopy(stream, target + index, 1, value.bits >> 8 * index);
         }
         for (std::size_t done = value.bytes; done < bytes; done *= 2) {
-            copyBytes(stream, target + done, target, std::min(done, bytes - done), gpuMemcpyDefault);
+            copyBytes(stream, target + done, target, std::min(done, bytes - done),
+                      gpuMemcpyDefault);
         }
     }
 

@@ -17,9 +17,15 @@ namespace gpuabi::host {
 // told where that is.
 using Records = std::vector<std::function<void(const Position &)>>;
 
-// A graph node. It makes a new task for each launch, since what the task waits for may differ from
-// launch to launch.
-using Node = std::function<Stream::Task(Records &)>;
+class Grid;
+
+struct Node {
+    gpuGraphNodeType type;
+    // It makes a new task for each launch, since what the task waits for may differ from launch to
+    // launch, and the grid may have been changed.
+    std::function<Stream::Task(const Node &, Records &)> makeTask;
+    std::shared_ptr<const Grid> grid = {}; // A kernel node has this.
+};
 
 // The nodes in the order of their capture. Running them in that order satisfies every wait between
 // the streams.

@@ -1,4 +1,5 @@
 #include "base/mutex.hpp"
+#include "host/module/grid.hpp"
 #include "host/parts.hpp"
 
 #include <algorithm>
@@ -7,12 +8,18 @@ namespace gpuabi::host {
 namespace {
 
 struct Instance {
-    explicit Instance(const Graph &graph) : graph(graph) {}
+    explicit Instance(const Graph &graph) : graph(graph), firstOfOriginal(graph.data()) {}
 
-    const Graph &graph;
+    Graph graph;
+    const Node *const firstOfOriginal;
     Mutex<LockRank::hostGraph> launching;
     Position lastLaunch;
 };
+
+void setGrid(Node &node, void *kernel, backend::Launch launch) {
+    launch.cooperative = node.grid->launch().cooperative;
+    node.grid = std::make_shared<const Grid>(*static_cast<const Kernel *>(kernel), launch);
+}
 
 class Graphs final : public backend::Graphs {
 public:
@@ -41,6 +48,33 @@ public:
 
     void destroyGraph(void *graph) override { delete static_cast<Graph *>(graph); }
 
+    void *cloneGraph(void *graph) override { return new Graph(*static_cast<Graph *>(graph)); }
+
+    std::vector<void *> nodesOf(void *graph) const override {
+        std::vector<void *> nodes;
+        for (Node &node : *static_cast<Graph *>(graph)) {
+            nodes.push_back(&node);
+        }
+        return nodes;
+    }
+
+    gpuGraphNodeType typeOf(void *node) const override { return static_cast<Node *>(node)->type; }
+
+    gpuKernelNodeParams kernelOf(void *node) const override {
+        const Grid &grid = *static_cast<Node *>(node)->grid;
+        const backend::Launch &it = grid.launch();
+        return {const_cast<Kernel *>(&grid.kernel()),
+                {it.grid[0], it.grid[1], it.grid[2]},
+                {it.block[0], it.block[1], it.block[2]},
+                it.sharedBytes,
+                it.arguments,
+                nullptr};
+    }
+
+    void setKernel(void *node, void *kernel, const backend::Launch &launch) override {
+        setGrid(*static_cast<Node *>(node), kernel, launch);
+    }
+
     void *instantiate(void *graph, unsigned long long) override {
         return new Instance(*static_cast<Graph *>(graph));
     }
@@ -50,7 +84,7 @@ public:
         Records records;
         std::vector<Stream::Task> tasks(instance.graph.size());
         std::ranges::transform(instance.graph, tasks.begin(),
-                               [&](const Node &node) { return node(records); });
+                               [&](const Node &node) { return node.makeTask(node, records); });
         const std::lock_guard lock(instance.launching);
         instance.lastLaunch = Context::entered->submit(
             *objects_.find(stream), [previous = instance.lastLaunch, tasks = std::move(tasks)] {
@@ -62,6 +96,26 @@ public:
         for (const auto &record : records) {
             record(instance.lastLaunch);
         }
+    }
+
+    void setKernelIn(void *handle, void *node, void *kernel,
+                     const backend::Launch &launch) override {
+        Instance &instance = *static_cast<Instance *>(handle);
+        setGrid(instance.graph[static_cast<Node *>(node) - instance.firstOfOriginal], kernel,
+                launch);
+    }
+
+    gpuGraphExecUpdateResult update(void *instance, void *graph) override {
+        Graph &before = static_cast<Instance *>(instance)->graph;
+        Graph after = *static_cast<Graph *>(graph);
+        if (before.size() != after.size()) {
+            return gpuGraphExecUpdateErrorTopologyChanged;
+        }
+        if (!std::ranges::equal(before, after, {}, &Node::type, &Node::type)) {
+            return gpuGraphExecUpdateErrorNodeTypeChanged;
+        }
+        before = std::move(after);
+        return gpuGraphExecUpdateSuccess;
     }
 
     void destroyInstance(void *instance) override { delete static_cast<Instance *>(instance); }

@@ -31,10 +31,12 @@ struct Objects {
     }
 
     // Queues the task, or adds it to the stream's capture.
-    void submit(gpuStream_t handle, Stream::Task task) const {
+    void submit(gpuStream_t handle, gpuGraphNodeType type, Stream::Task task) const {
         const std::shared_ptr<Stream> stream = find(handle);
         if (const std::shared_ptr<Capture> capture = stream->capture()) {
-            capture->add(*stream, [task = std::move(task)](Records &) { return task; });
+            capture->add(*stream, {type, [task = std::move(task)](const Node &, Records &) {
+                                       return task;
+                                   }});
         } else {
             Context::entered->submit(*stream, std::move(task));
         }

@@ -67,9 +67,9 @@ public:
 
     void copyBytes(gpuStream_t stream, void *target, const void *source, std::size_t bytes,
                    gpuMemcpyKind) override {
-        objects_.submit(stream, [row = contiguousCopy(target, source, bytes)] {
-            copyWithCpu(StridedCopy(row));
-        });
+        objects_.submit(
+            stream, gpuGraphNodeTypeMemcpy,
+            [row = contiguousCopy(target, source, bytes)] { copyWithCpu(StridedCopy(row)); });
     }
 
     // As on a GPU, the call reads a small pageable source, while a graph reads it at each launch.
@@ -77,27 +77,31 @@ public:
               std::optional<Side> pageableSide) override {
         if (pageableSide != sourceSide || copy.volume() > bufferedUploadBytes ||
             isCapturing(stream)) {
-            objects_.submit(stream, [copy] { copyWithCpu(copy); });
+            objects_.submit(stream, gpuGraphNodeTypeMemcpy, [copy] { copyWithCpu(copy); });
             return;
         }
         auto buffer = std::make_shared<std::vector<std::byte>>(copy.volume());
         copyWithCpu(withPackedSide(copy, targetSide, buffer->data()));
-        objects_.submit(stream, [buffer, rest = withPackedSide(copy, sourceSide, buffer->data())] {
-            copyWithCpu(rest);
-        });
+        objects_.submit(stream, gpuGraphNodeTypeMemcpy,
+                        [buffer, rest = withPackedSide(copy, sourceSide, buffer->data())] {
+                            copyWithCpu(rest);
+                        });
     }
 
     void fill(gpuStream_t stream, const StridedCopy &fill, FillValue value) override {
-        objects_.submit(stream, [fill, value] { fillWithCpu(fill, value); });
+        objects_.submit(stream, gpuGraphNodeTypeMemset,
+                        [fill, value] { fillWithCpu(fill, value); });
     }
 
     void call(gpuStream_t stream, gpuHostFn_t function, void *data) override {
-        objects_.submit(stream, [function, data] { function(data); });
+        objects_.submit(stream, gpuGraphNodeTypeHost, [function, data] { function(data); });
     }
 
     void notify(gpuStream_t stream, Callback callback) override {
-        objects_.submit(stream, [callback = std::move(callback),
-                                 fault = Context::entered->fault()] { callback(fault->code()); });
+        objects_.submit(stream, gpuGraphNodeTypeHost,
+                        [callback = std::move(callback), fault = Context::entered->fault()] {
+                            callback(fault->code());
+                        });
     }
 
     gpuEvent_t createEvent(unsigned flags) override {
@@ -123,7 +127,7 @@ public:
 
     void recordInGraph(gpuStream_t streamHandle, gpuEvent_t eventHandle) override {
         const std::shared_ptr<Stream> stream = objects_.find(streamHandle);
-        stream->capture()->add(*stream, [event = objects_.find(eventHandle)](Records &records) {
+        const auto makeTask = [event = objects_.find(eventHandle)](const Node &, Records &records) {
             Mark mark;
             mark.time = std::make_shared<Clock::time_point>();
             records.emplace_back([event, mark](const Position &end) mutable {
@@ -131,7 +135,8 @@ public:
                 event->setMark(std::move(mark));
             });
             return timing(mark);
-        });
+        };
+        stream->capture()->add(*stream, {gpuGraphNodeTypeEventRecord, makeTask});
     }
 
     void wait(gpuStream_t streamHandle, gpuEvent_t eventHandle, unsigned flags) override {
@@ -140,7 +145,9 @@ public:
         const std::shared_ptr<Capture> capture = stream->capture();
         const Mark mark = event->mark();
         if (capture && flags == gpuEventWaitExternal) {
-            capture->add(*stream, [event](Records &) { return awaiting(event->mark()); });
+            capture->add(*stream, {gpuGraphNodeTypeWaitEvent, [event](const Node &, Records &) {
+                                       return awaiting(event->mark());
+                                   }});
         } else if (mark.liveCapture()) {
             join(*stream, mark);
         } else if (!capture) {
@@ -228,15 +235,16 @@ public:
 
     void write(gpuStream_t stream, std::uint64_t *word, std::uint64_t value) override {
         // As on a GPU, so that whoever waits does not take failed work for done.
-        objects_.submit(stream, [word, value, fault = Context::entered->fault()] {
-            if (fault->code() == gpuSuccess) {
-                std::atomic_ref<std::uint64_t>(*word).store(value);
-            }
-        });
+        objects_.submit(stream, gpuGraphNodeTypeHost,
+                        [word, value, fault = Context::entered->fault()] {
+                            if (fault->code() == gpuSuccess) {
+                                std::atomic_ref<std::uint64_t>(*word).store(value);
+                            }
+                        });
     }
 
     void awaitAtLeast(gpuStream_t stream, std::uint64_t *word, std::uint64_t value) override {
-        objects_.submit(stream,
+        objects_.submit(stream, gpuGraphNodeTypeHost,
                         [=] { pollUntil([=] { return std::atomic_ref(*word) >= value; }); });
     }
 

@@ -3,35 +3,10 @@
 #include "api/boundary.hpp"
 #include "api/copy_work.hpp"
 #include "api/pitched.hpp"
-#include "base/checked.hpp"
-#include "base/os/pages.hpp"
 
 using namespace gpuabi;
 
 namespace {
-
-// The pointers decide the direction. The kind only catches one that would crash the CPU. Programs
-// for a GPU that shares the host's memory rightly call that memory the device's.
-void checkDirection(Planner &planner, const ResolvedCopy &resolved, gpuMemcpyKind kind,
-                    const Device &device) {
-    for (const Side side : bothSides) {
-        const bool calledDevice =
-            kind == gpuMemcpyDeviceToDevice ||
-            kind == (side == targetSide ? gpuMemcpyHostToDevice : gpuMemcpyDeviceToHost);
-        if (calledDevice && resolved.at[side].isPageable() &&
-            !(planner.copiesInPlace(device) && isReadable(resolved.at[side].address))) {
-            fail(
-                gpuErrorInvalidValue, "the ", nameOf(side), " ",
-                static_cast<void *>(resolved.at[side].address),
-                " is not live device memory. Check the direction, and that it has not been freed.");
-        }
-    }
-}
-
-void checkKind(gpuMemcpyKind kind) {
-    checkEnumerator(kind, gpuMemcpyHostToHost, gpuMemcpyDefault, "gpuMemcpyKind",
-                    gpuErrorInvalidMemcpyDirection);
-}
 
 // This is for a copy that leaves the stream's context, or has pageable memory. It is out of line
 // and takes the stream by value, so that the commonest copies keep everything in registers.
@@ -108,9 +83,7 @@ gpuError_t fill(const char *name, const gpuMemsetParams &fill, Submission submis
         }
         const auto asWork = [&] { return StridedWork(runtime, stream, Work::Kind::fill, plane); };
         observers.around(asWork, [&] {
-            const PointerInfo target =
-                runtime.planner.bounds().resolve(fill.dst, targetSide, &stream.context());
-            ResolvedCopy resolved{plane, {target, target}};
+            ResolvedCopy resolved = resolveFill(runtime.planner, plane, stream.context());
             runtime.planner.fill(resolved, FillValue::of(fill.value, fill.elementSize), stream);
         });
         if (submission.blocks) {

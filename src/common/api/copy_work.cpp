@@ -1,5 +1,7 @@
 #include "api/copy_work.hpp"
 
+#include "base/os/pages.hpp"
+
 namespace gpuabi {
 namespace {
 
@@ -44,6 +46,24 @@ void BatchWork::forEachTransfer(const Visit &visit) const {
 
 void PlanWork::forEachTransfer(const Visit &visit) const {
     plan_.forEachCopy([&](const StridedCopy &copy) { show(copy, visit); });
+}
+
+// The pointers decide the direction. The kind only catches one that would crash the CPU. Programs
+// for a GPU that shares the host's memory rightly call that memory the device's.
+void checkDirection(Planner &planner, const ResolvedCopy &resolved, gpuMemcpyKind kind,
+                    const Device &device) {
+    for (const Side side : bothSides) {
+        const bool calledDevice =
+            kind == gpuMemcpyDeviceToDevice ||
+            kind == (side == targetSide ? gpuMemcpyHostToDevice : gpuMemcpyDeviceToHost);
+        if (calledDevice && resolved.at[side].isPageable() &&
+            !(planner.copiesInPlace(device) && isReadable(resolved.at[side].address))) {
+            fail(
+                gpuErrorInvalidValue, "the ", nameOf(side), " ",
+                static_cast<void *>(resolved.at[side].address),
+                " is not live device memory. Check the direction, and that it has not been freed.");
+        }
+    }
 }
 
 } // namespace gpuabi

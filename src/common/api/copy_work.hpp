@@ -1,10 +1,25 @@
-// Copies and fills as the observers see them: the trace, the checker and GPUABI_SYNC.
+// What the calls and the nodes that copy or fill have in common, and how the observers see their
+// work.
 #pragma once
 
-#include "api/runtime.hpp"
+#include "api/boundary.hpp"
 #include "copy/batch.hpp"
 
 namespace gpuabi {
+
+inline void checkKind(gpuMemcpyKind kind) {
+    checkEnumerator(kind, gpuMemcpyHostToHost, gpuMemcpyDefault, "gpuMemcpyKind",
+                    gpuErrorInvalidMemcpyDirection);
+}
+
+void checkDirection(Planner &planner, const ResolvedCopy &resolved, gpuMemcpyKind kind,
+                    const Device &device);
+
+inline ResolvedCopy resolveFill(const Planner &planner, const StridedCopy &shape, Context &near) {
+    const PointerInfo target =
+        planner.bounds().resolve(shape.address[targetSide], targetSide, &near);
+    return {shape, {target, target}};
+}
 
 // The end of a blocking copy or fill. The program has not asked for a wait, which a capture in the
 // global mode would forbid.

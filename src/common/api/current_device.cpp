@@ -104,7 +104,8 @@ gpuError_t gpuDeviceSetCacheConfig(gpuFuncCache config) {
 
 gpuError_t gpuCtxResetPersistingL2Cache() {
     return call(__func__, [](Runtime &runtime) {
-        inImplicit(runtime, [](backend::Driver &driver) { driver.contexts->resetPersistingCache(); });
+        inImplicit(runtime,
+                   [](backend::Driver &driver) { driver.contexts->resetPersistingCache(); });
     });
 }
 

@@ -1,4 +1,4 @@
-#include "api/boundary.hpp"
+#include "api/node_kinds.hpp"
 #include "base/scope_exit.hpp"
 
 using namespace gpuabi;
@@ -50,8 +50,15 @@ gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph, unsigned 
         // The auto-free flag is dropped, since it concerns the vendor's own pools, which our graphs
         // do not use.
         gpuGraphExec_t made =
-            runtime.graphs.instantiate(graph, flags & gpuGraphInstantiateFlagUseNodePriority);
-        observers.tell(&Observer::graphInstantiated, graph, made);
+            runtime.graphs.instantiate(graph, flags & gpuGraphInstantiateFlagUseNodePriority,
+                                       [&]() -> Context & { return runtime.current.implicit(); });
+        attempt([&] {
+            if (!runtime.observers.isEmpty() && runtime.graphs.resolve(graph).isOnlyCaptured()) {
+                observers.tell(&Observer::graphInstantiated, graph, made);
+            } else {
+                describeInstance(runtime, made);
+            }
+        });
         return made;
     });
 }
@@ -66,6 +73,15 @@ gpuError_t gpuGraphLaunch(gpuGraphExec_t exec, gpuStream_t stream) {
             observers.tell(&Observer::mayHaveWaited);
             FailedWaits::report(liveStream.context());
         }
+    });
+}
+
+gpuError_t gpuGraphUpload(gpuGraphExec_t exec, gpuStream_t stream) {
+    return callInStream(__func__, stream, [&](Runtime &runtime) {
+        const Stream liveStream(runtime.streams.resolve(stream));
+        Instance &instance = runtime.graphs.resolve(exec);
+        liveStream.refuseCapture("the upload of a graph");
+        instance.upload(liveStream);
     });
 }
 

@@ -1,80 +1,18 @@
 #include "api/boundary.hpp"
+#include "api/launch_work.hpp"
 #include "context/properties.hpp"
 
 using namespace gpuabi;
 
 namespace {
 
-// What a launch's `extra` list holds.
-struct Extras {
-    std::span<std::byte> packed;
-    const gpuArgumentType *types = nullptr;
-};
-
-// The entries may come in any order, and HIP's end marker is accepted too.
-[[gnu::noinline]] Extras extrasIn(void **extra, void **arguments) {
-    constexpr std::uintptr_t endInHip = 3;
-    std::byte *buffer = nullptr;
-    const size_t *size = nullptr;
-    const gpuArgumentType *types = nullptr;
-    for (; *extra != GPU_LAUNCH_PARAM_END && wordOf(*extra) != endInHip; extra += 2) {
-        if (*extra == GPU_LAUNCH_PARAM_BUFFER_POINTER) {
-            buffer = static_cast<std::byte *>(extra[1]);
-        } else if (*extra == GPU_LAUNCH_PARAM_BUFFER_SIZE) {
-            size = static_cast<size_t *>(extra[1]);
-        } else if (*extra == GPU_LAUNCH_ARGUMENT_TYPES) {
-            checkNotNull(extra[1], "the list of the arguments' types");
-            types = static_cast<gpuArgumentType *>(extra[1]);
-        } else {
-            fail(gpuErrorInvalidValue, "extra holds ", *extra,
-                 " where a GPU_LAUNCH_PARAM name belongs. End it with GPU_LAUNCH_PARAM_END.");
-        }
-    }
-    if (buffer == nullptr && (size == nullptr || *size == 0)) {
-        return {{}, types};
-    }
-    if (buffer == nullptr || size == nullptr) {
-        fail(gpuErrorInvalidValue, "extra lacks the buffer or its size. Give both.");
-    }
-    if (arguments != nullptr) {
-        fail(gpuErrorInvalidValue, "the arguments are given both ways. Pass NULL for one.");
-    }
-    return {{buffer, *size}, types};
-}
-
-[[gnu::noinline]] void keepIfCapturing(const Runtime &runtime, const Kernel &kernel,
-                                       Stream liveStream) {
+[[gnu::noinline]] void keepIfCapturing(const Runtime &runtime, const Function &function,
+                                       const Kernel &kernel, Stream liveStream) {
     if (const std::shared_ptr<Capture> capture = runtime.captures.find(liveStream)) {
         capture->keep(kernel.code());
+        capture->noteKernel(kernel.native(), function.handle());
     }
 }
-
-class LaunchWork final : public Work {
-public:
-    LaunchWork(const Stream &liveStream, const Function &function, const Kernel &launched,
-               const backend::Launch &launch)
-        : Work(launchOf(liveStream, function.name())), parameters_(launched.parameters()),
-          arguments_(launch.arguments), packed_(launch.packed) {}
-
-    void forEachArgument(const std::function<void(const Argument &)> &visit) const override {
-        for (std::size_t index = 0; index < parameters_.size(); ++index) {
-            const std::size_t offset = parameters_[index].offset;
-            const std::size_t bytes = parameters_[index].bytes;
-            if (arguments_ != nullptr && arguments_[index] != nullptr) {
-                visit({index,
-                       parameters_[index],
-                       {static_cast<const std::byte *>(arguments_[index]), bytes}});
-            } else if (offset <= packed_.size() && bytes <= packed_.size() - offset) {
-                visit({index, parameters_[index], packed_.subspan(offset, bytes)});
-            }
-        }
-    }
-
-private:
-    std::span<const backend::Parameter> parameters_;
-    void **arguments_;
-    std::span<const std::byte> packed_;
-};
 
 void queueLaunch(Runtime &runtime, auto observers, Function &function, const Stream &stream,
                  const backend::Launch &launch, const gpuArgumentType *types) {
@@ -83,10 +21,11 @@ void queueLaunch(Runtime &runtime, auto observers, Function &function, const Str
         kernel.checkTypes(types);
     }
     if (runtime.captures.any()) [[unlikely]] {
-        keepIfCapturing(runtime, kernel, stream);
+        keepIfCapturing(runtime, function, kernel, stream);
     }
-    observers.around([&] { return LaunchWork(stream, function, kernel, launch); },
-                     [&] { kernel.launch(stream, launch); });
+    observers.around(
+        [&] { return LaunchWork(stream, function.name(), kernel.parameters(), launch); },
+        [&] { kernel.launch(stream, launch); });
 }
 
 Kernel &onCurrentDevice(Runtime &runtime, gpuFunction_t function) {
@@ -105,10 +44,13 @@ gpuModuleLaunchKernel(gpuFunction_t function, unsigned gridX, unsigned gridY, un
         Function &resolved = runtime.modules.resolve(function);
         const Stream liveStream(runtime.streams.resolve(stream));
         const Extras extras = extra ? extrasIn(extra, arguments) : Extras();
-        queueLaunch(
-            runtime, observers, resolved, liveStream,
-            {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, arguments, extras.packed},
-            extras.types);
+        queueLaunch(runtime, observers, resolved, liveStream,
+                    {{gridX, gridY, gridZ},
+                     {blockX, blockY, blockZ},
+                     sharedBytes,
+                     arguments,
+                     extras.packed},
+                    extras.types);
     });
 }
 

@@ -18,8 +18,11 @@ PointerInfo resolveManaged(Runtime &runtime, const void *ptr, size_t bytes) {
 // Returns the device that a hint is about. For a hint about the CPU, that is the memory's own
 // device.
 const Device &deviceOfHint(Runtime &runtime, const PointerInfo &memory, gpuMemLocation location) {
-    checkEnumerator(location.type, gpuMemLocationTypeDevice, gpuMemLocationTypeHostNumaCurrent, "gpuMemLocationType");
-    const Device &device = location.type == gpuMemLocationTypeDevice ? runtime.devices.at(location.id) : *memory.context->device;
+    checkEnumerator(location.type, gpuMemLocationTypeDevice, gpuMemLocationTypeHostNumaCurrent,
+                    "gpuMemLocationType");
+    const Device &device = location.type == gpuMemLocationTypeDevice
+                               ? runtime.devices.at(location.id)
+                               : *memory.context->device;
     if (&device.driver != memory.context->driver) {
         fail(gpuErrorInvalidDevice, "device ", device.id,
              " has another back end than the memory. Copy the data there instead.");

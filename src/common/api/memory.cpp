@@ -45,7 +45,8 @@ gpuError_t allocatePinned(const char *name, void **ptr, size_t bytes, unsigned f
         checkFlags(flags, gpuHostAllocPortable | gpuHostAllocMapped | gpuHostAllocWriteCombined |
                               gpuHostMallocNumaUser | coherence);
         if ((flags & coherence) == coherence) {
-            fail(gpuErrorInvalidValue, "memory cannot be both coherent and not. Pass one of the two.");
+            fail(gpuErrorInvalidValue,
+                 "memory cannot be both coherent and not. Pass one of the two.");
         }
         return allocateIn(runtime, observers, Kind::pinned, bytes,
                           [&](Context &context, Size size) {

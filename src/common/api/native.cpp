@@ -114,3 +114,13 @@ gpuError_t gpuAddErrorSource(gpuErrorSource_t source) {
         addErrorSource(source);
     });
 }
+
+gpuError_t gpuAddKernelSource(gpuBackend_t backend, gpuKernelLookup_t functionOf,
+                              gpuKernelLookup_t kernelOfNode) {
+    return guard(__func__, [&] {
+        checkEnumerator(backend, gpuBackendCuda, gpuBackendHost, "gpuBackend_t");
+        checkNotNull(reinterpret_cast<void *>(functionOf), "functionOf");
+        checkNotNull(reinterpret_cast<void *>(kernelOfNode), "kernelOfNode");
+        addKernelSource({backend, functionOf, kernelOfNode});
+    });
+}

@@ -138,8 +138,9 @@ gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t s
         const Device &from = runtime.devices.at(parms->srcDevice);
         const Stream liveStream(runtime.streams.resolve(stream));
         if (!box.isEmpty()) {
-            observers.around([&] { return StridedWork(runtime, liveStream, Work::Kind::copy, box); },
-                             [&] { planPeerCopy(runtime, box, to, from, liveStream); });
+            observers.around(
+                [&] { return StridedWork(runtime, liveStream, Work::Kind::copy, box); },
+                [&] { planPeerCopy(runtime, box, to, from, liveStream); });
         }
     });
 }

@@ -1,5 +1,5 @@
-// Checks the arguments of the 2D and 3D calls, and describes them as a StridedCopy. It is all inline,
-// since small 2D copies take the fast path.
+// Checks the arguments of the 2D and 3D calls, and describes them as a StridedCopy. It is all
+// inline, since small 2D copies take the fast path.
 #pragma once
 
 #include "api/boundary.hpp"
@@ -29,7 +29,8 @@ inline StridedCopy emptyCopy() {
     return StridedCopy(ContiguousCopy{});
 }
 
-inline StridedCopy pitchedCopy(const Corner &target, const Corner &source, const gpuExtent &extent) {
+inline StridedCopy pitchedCopy(const Corner &target, const Corner &source,
+                               const gpuExtent &extent) {
     // A pitch that would turn negative is far too large, and fails as that.
     const auto strideOf = [](size_t pitch) {
         return static_cast<ptrdiff_t>(std::min<size_t>(pitch, PTRDIFF_MAX));
@@ -42,7 +43,8 @@ inline StridedCopy pitchedCopy(const Corner &target, const Corner &source, const
     return copy;
 }
 
-inline StridedCopy planeOf(const Corner &target, const Corner &source, size_t width, size_t height) {
+inline StridedCopy planeOf(const Corner &target, const Corner &source, size_t width,
+                           size_t height) {
     const gpuExtent extent{width, height, 1};
     if (isEmpty(extent)) {
         return emptyCopy();
@@ -64,7 +66,8 @@ inline StridedCopy planeOf(const gpuMemsetParams &fill) {
     return plane;
 }
 
-inline Corner cornerOf(const gpuPitchedPtr &array, const gpuPos &position, const gpuExtent &extent) {
+inline Corner cornerOf(const gpuPitchedPtr &array, const gpuPos &position,
+                       const gpuExtent &extent) {
     checkNotNull(array.ptr, "an array's pointer");
     checkPitch(checkedAdd(position.x, extent.width), array.pitch);
     const bool usesLayers = extent.depth > 1 || position.z > 0;

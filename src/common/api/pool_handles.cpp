@@ -1,5 +1,5 @@
 // The calls that take a gpuMemPool_t, other than the allocation.
-#include "api/boundary.hpp"
+#include "api/pool_handles.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -60,22 +60,6 @@ std::uint64_t figureOf(PoolHandles &handles, const NamedPool &pool, gpuMemPoolAt
     }
 }
 
-void checkPoolProperties(const gpuMemPoolProps &properties) {
-    checkEnumerator(properties.allocType, gpuMemAllocationTypePinned, gpuMemAllocationTypePinned,
-                    "gpuMemAllocationType that a pool can have");
-    checkEnumerator(properties.location.type, gpuMemLocationTypeDevice,
-                    gpuMemLocationTypeHostNumaCurrent, "gpuMemLocationType");
-    if (properties.win32SecurityAttributes != nullptr ||
-        std::ranges::count(properties.reserved, 0) != std::ssize(properties.reserved)) {
-        fail(gpuErrorInvalidValue, "the properties have a field for Windows or a reserved one set. "
-                                   "Zero the struct first.");
-    }
-    if (properties.handleTypes != gpuMemHandleTypeNone) {
-        fail(gpuErrorNotSupported, "a pool has no handle for other processes. Leave handleTypes 0, "
-                                   "and share its allocations with gpuIpcGetMemHandle.");
-    }
-}
-
 bool needsNoAccess(const NamedPool &pool, const Device &accessor) {
     return &accessor == &pool.device ||
            (pool.added != nullptr && pool.added->kind() == Allocation::Kind::pinned);
@@ -92,7 +76,7 @@ std::optional<std::pair<Context &, Context &>> openEnds(Runtime &runtime, const 
     return {{*owner, *other}};
 }
 
-void setPoolAccess(Runtime &runtime, const NamedPool &pool, Device &accessor, bool isGiven) {
+void setAccessOf(Runtime &runtime, const NamedPool &pool, Device &accessor, bool isGiven) {
     const PeerLists::Purpose purpose = PoolHandles::purposeOf(pool);
     if (isGiven) {
         Context &owner = runtime.contexts.primary(pool.device);
@@ -103,6 +87,46 @@ void setPoolAccess(Runtime &runtime, const NamedPool &pool, Device &accessor, bo
 }
 
 } // namespace
+
+void gpuabi::checkPoolProperties(const gpuMemPoolProps &properties) {
+    checkEnumerator(properties.allocType, gpuMemAllocationTypePinned, gpuMemAllocationTypePinned,
+                    "gpuMemAllocationType that a pool can have");
+    checkEnumerator(properties.location.type, gpuMemLocationTypeDevice,
+                    gpuMemLocationTypeHostNumaCurrent, "gpuMemLocationType");
+    if (properties.win32SecurityAttributes != nullptr ||
+        std::ranges::count(properties.reserved, 0) != std::ssize(properties.reserved)) {
+        fail(gpuErrorInvalidValue, "the properties have a field for Windows or a reserved one set. "
+                                   "Zero the struct first.");
+    }
+    if (properties.handleTypes != gpuMemHandleTypeNone) {
+        fail(gpuErrorNotSupported, "a pool has no handle for other processes. Leave handleTypes 0, "
+                                   "and share its allocations with gpuIpcGetMemHandle.");
+    }
+}
+
+void gpuabi::setPoolAccess(Runtime &runtime, const NamedPool &named,
+                           const gpuMemAccessDesc *descriptions, size_t count) {
+    if (count > 0) {
+        checkNotNull(descriptions, "descriptions");
+    }
+    const std::span changes(descriptions, count);
+    for (const gpuMemAccessDesc &change : changes) {
+        const Device &accessor = runtime.virtualMemory.accessorOf(change);
+        const bool isGiven = change.flags != gpuMemAccessFlagsProtNone;
+        if (needsNoAccess(named, accessor) && !isGiven) {
+            fail(gpuErrorInvalidDevice, "device ", accessor.id, " always has access to this pool.");
+        }
+        if (!needsNoAccess(named, accessor) && isGiven && !accessor.hasLinkTo(named.device)) {
+            fail(gpuErrorInvalidDevice, "device ", accessor.id, " has no link to device ",
+                 named.device.id, ". Copies between them work without access.");
+        }
+    }
+    for (const auto &[location, flags] : changes) {
+        if (Device &accessor = runtime.devices.at(location.id); !needsNoAccess(named, accessor)) {
+            setAccessOf(runtime, named, accessor, flags != gpuMemAccessFlagsProtNone);
+        }
+    }
+}
 
 gpuError_t gpuDeviceGetDefaultMemPool(gpuMemPool_t *pool, int device) {
     return callToMake(__func__, pool, [&](Runtime &runtime) {
@@ -192,26 +216,7 @@ gpuError_t gpuMemPoolSetAccess(gpuMemPool_t pool, const gpuMemAccessDesc *descri
                                size_t count) {
     return call(__func__, [&](Runtime &runtime) {
         const NamedPool &named = runtime.poolHandles.resolve(pool);
-        if (count > 0) {
-            checkNotNull(descriptions, "descriptions");
-        }
-        const std::span changes(descriptions, count);
-        for (const gpuMemAccessDesc &change : changes) {
-            const Device &accessor = runtime.virtualMemory.accessorOf(change);
-            const bool isGiven = change.flags != gpuMemAccessFlagsProtNone;
-            if (needsNoAccess(named, accessor) && !isGiven) {
-                fail(gpuErrorInvalidDevice, "device ", accessor.id, " always has access to this pool.");
-            }
-            if (!needsNoAccess(named, accessor) && isGiven && !accessor.hasLinkTo(named.device)) {
-                fail(gpuErrorInvalidDevice, "device ", accessor.id, " has no link to device ",
-                     named.device.id, ". Copies between them work without access.");
-            }
-        }
-        for (const auto &[location, flags] : changes) {
-            if (Device &accessor = runtime.devices.at(location.id); !needsNoAccess(named, accessor)) {
-                setPoolAccess(runtime, named, accessor, flags != gpuMemAccessFlagsProtNone);
-            }
-        }
+        setPoolAccess(runtime, named, descriptions, count);
     });
 }
 
@@ -227,5 +232,28 @@ gpuError_t gpuMemPoolGetAccess(gpuMemAccessFlags *flags, gpuMemPool_t pool,
         };
         return needsNoAccess(named, accessor) || isListed() ? gpuMemAccessFlagsProtReadWrite
                                                             : gpuMemAccessFlagsProtNone;
+    });
+}
+
+gpuError_t gpuDeviceGetGraphMemAttribute(int device, gpuGraphMemAttributeType attribute,
+                                         void *value) {
+    return call(__func__, [&](Runtime &runtime) {
+        checkEnumerator(attribute, gpuGraphMemAttrUsedMemCurrent, gpuGraphMemAttrReservedMemHigh,
+                        "gpuGraphMemAttributeType");
+        checkNotNull(value, "the value's address");
+        constexpr std::array figures{gpuMemPoolAttrUsedMemCurrent, gpuMemPoolAttrUsedMemHigh,
+                                     gpuMemPoolAttrReservedMemCurrent,
+                                     gpuMemPoolAttrReservedMemHigh};
+        storeValue(value,
+                   figureOf(runtime.poolHandles, defaultPoolOf(runtime, runtime.devices.at(device)),
+                            figures[attribute]));
+    });
+}
+
+gpuError_t gpuDeviceGraphMemTrim(int device) {
+    return call(__func__, [&](Runtime &runtime, auto observers) {
+        runtime.pools.forEachDefaultPool(runtime.devices.at(device),
+                                         [](Pool &each) { each.trim(0); });
+        observers.tell(&Observer::mayHaveWaited);
     });
 }

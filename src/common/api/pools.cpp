@@ -46,7 +46,8 @@ gpuError_t allocate(const char *name, void **ptr, Allocation::Kind kind, size_t 
         const auto carve = [&](size_t total) {
             return runtime.pools.allocate(liveStream, kind, total);
         };
-        const PoolHandles::Named *chosen = runtime.poolHandles.chosenFor(*liveStream.context().device);
+        const PoolHandles::Named *chosen =
+            runtime.poolHandles.chosenFor(*liveStream.context().device);
         if (chosen != nullptr && kind == Allocation::Kind::device) [[unlikely]] {
             block = allocateFrom(runtime, observers, chosen->handle, bytes, liveStream);
         } else if (bytes > 0) {
@@ -70,7 +71,8 @@ gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPool_t pool, g
     storeIfWanted(ptr, nullptr);
     return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
         void *&block = required(ptr);
-        block = allocateFrom(runtime, observers, pool, bytes, Stream(runtime.streams.resolve(stream)));
+        block =
+            allocateFrom(runtime, observers, pool, bytes, Stream(runtime.streams.resolve(stream)));
     });
 }
 
@@ -117,6 +119,7 @@ gpuError_t gpuPoolGetUsage(size_t *heldBytes, size_t *usedBytes, int device) {
         const Device &named = runtime.devices.at(device);
         const PoolFigures figures = runtime.pools.figures(named);
         storeIfWanted(heldBytes, figures.held);
-        storeIfWanted(usedBytes, figures.used - std::min(figures.used, observers.pooledGuardBytes(named)));
+        storeIfWanted(usedBytes,
+                      figures.used - std::min(figures.used, observers.pooledGuardBytes(named)));
     });
 }

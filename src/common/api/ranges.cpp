@@ -41,8 +41,9 @@ int gpuRangePop() {
     OpenRanges *open = PerThread<OpenRanges>::find();
     if (open != nullptr && !open->empty() && open->back().level == rangeDepth) {
         if (const ObserverList *observers = observersIfStarted()) {
-            Observers(*observers).tell(&Observer::rangeEnded, std::string_view(open->back().name),
-                                       open->back().beginning);
+            Observers(*observers)
+                .tell(&Observer::rangeEnded, std::string_view(open->back().name),
+                      open->back().beginning);
         }
         open->pop_back();
     }

@@ -34,7 +34,7 @@ Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &setting
                      std::bind_front(&PeerLinks::losesData, &peerLinks)}}),
       sharedEvents(devices, contexts, current, streams, events, exports),
       modules(devices, contexts, current, streams, captures),
-      graphs(contexts, captures, crossSync) {
+      graphs({contexts, streams, captures, crossSync}) {
     observers.add(makeTracer(settings.traceFile, contexts));
     observers.add(makeProfilerRanges());
     if (settings.check != CheckMode::off) {

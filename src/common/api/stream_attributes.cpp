@@ -56,7 +56,8 @@ gpuError_t gpuStreamCopyAttributes(gpuStream_t dst, gpuStream_t src) {
         const Stream target(runtime.streams.resolve(dst));
         const Stream source(runtime.streams.resolve(src));
         if (&target.context() != &source.context()) {
-            fail(gpuErrorInvalidValue, "the streams are in different contexts. Create both in one.");
+            fail(gpuErrorInvalidValue,
+                 "the streams are in different contexts. Create both in one.");
         }
         for (const gpuStreamAttrID id :
              {gpuStreamAttributeAccessPolicyWindow, gpuStreamAttributeSynchronizationPolicy}) {

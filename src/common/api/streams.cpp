@@ -1,4 +1,5 @@
 #include "api/boundary.hpp"
+#include "api/node_kinds.hpp"
 
 using namespace gpuabi;
 
@@ -92,12 +93,8 @@ gpuError_t gpuLaunchHostFunc(gpuStream_t stream, gpuHostFn_t function, void *use
     return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
         checkNotNull(reinterpret_cast<void *>(function), "the function");
         const Stream liveStream(runtime.streams.resolve(stream));
-        if (const auto capture =
-                runtime.captures.any() ? runtime.captures.find(liveStream) : nullptr) {
-            capture->noteProgramsFunction();
-        }
         observers.around([&] { return Work(liveStream, Work::Kind::hostCall); },
-                         [&] { FailedWaits::callUnlessAny(liveStream, function, userData); });
+                         [&] { queueHostFunction(runtime, liveStream, function, userData); });
     });
 }
 

@@ -10,12 +10,13 @@ namespace {
 // The list only grows, and has no lock, since one could deadlock. Sources are added under the
 // dynamic linker's lock, and a source may itself take that lock when it is asked, to open the
 // driver.
-struct Source {
-    gpuErrorSource_t take;
-    const Source *next;
-};
+template <class Source>
+struct Listed {
+    Source source;
+    const Listed *next;
 
-std::atomic<const Source *> sources;
+    static inline std::atomic<const Listed *> first;
+};
 
 const char *adviceFor(gpuError_t code) {
     switch (code) {
@@ -46,6 +47,21 @@ void keepLoaded(void *code) {
     }
 }
 
+template <class Source>
+void addSource(const Source &source, void *code) {
+    const Listed<Source> *first = Listed<Source>::first.load();
+    for (const Listed<Source> *known = first; known != nullptr; known = known->next) {
+        if (known->source == source) {
+            return;
+        }
+    }
+    auto *added = new Listed<Source>{source, first};
+    keepLoaded(code);
+    // Two threads may both add one source. It is then asked twice, which does no harm.
+    while (!Listed<Source>::first.compare_exchange_weak(added->next, added)) {
+    }
+}
+
 } // namespace
 
 void checkRuntimeResult(gpuError_t code, const char *cause, const char *preface) {
@@ -58,24 +74,31 @@ void checkRuntimeResult(gpuError_t code, const char *cause, const char *preface)
 }
 
 void addErrorSource(gpuErrorSource_t source) {
-    const Source *first = sources.load();
-    for (const Source *known = first; known != nullptr; known = known->next) {
-        if (known->take == source) {
-            return;
+    addSource(source, reinterpret_cast<void *>(source));
+}
+
+void addKernelSource(const KernelSource &source) {
+    addSource(source, reinterpret_cast<void *>(source.functionOf));
+}
+
+// A source clears its runtime's last error when it has no answer, so that is collected first.
+void *askKernelSources(gpuBackend_t backend, gpuKernelLookup_t KernelSource::*question,
+                       void *known) {
+    collectRuntimeErrors("an earlier call");
+    for (const auto *each = Listed<KernelSource>::first.load(); each; each = each->next) {
+        if (void *answer =
+                each->source.backend == backend ? (each->source.*question)(known) : nullptr) {
+            return answer;
         }
     }
-    auto *added = new Source{source, first};
-    keepLoaded(reinterpret_cast<void *>(source));
-    // Two threads may both add one source. It is then asked twice, which does no harm.
-    while (!sources.compare_exchange_weak(added->next, added)) {
-    }
+    return nullptr;
 }
 
 void collectRuntimeErrors(const char *call) {
-    for (const Source *source = sources.load(); source != nullptr; source = source->next) {
-        guard(call, [source] {
+    for (const auto *each = Listed<gpuErrorSource_t>::first.load(); each; each = each->next) {
+        guard(call, [each] {
             const char *cause = nullptr;
-            const gpuError_t code = source->take(&cause);
+            const gpuError_t code = each->source(&cause);
             checkRuntimeResult(code, cause,
                                "an earlier <<<>>> launch or call of the vendor's runtime failed: ");
         });

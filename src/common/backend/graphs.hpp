@@ -1,9 +1,10 @@
-// The interface through which a back end captures streams and launches graphs.
+// The interface through which a back end captures streams, and launches and changes graphs.
 #pragma once
 
-#include <gpuabi.h>
+#include "backend/modules.hpp"
+#include "base/error.hpp"
 
-#include <cstdint>
+#include <memory>
 
 namespace gpuabi::backend {
 
@@ -11,6 +12,10 @@ struct CaptureFacts {
     gpuStreamCaptureStatus status;
     std::uint64_t id; // All streams of an active capture share it, and it is never used again.
 };
+
+// A copy of a launch's arguments, as the address of each.
+using KeptArguments = std::shared_ptr<void *>;
+KeptArguments keepArguments(std::span<const Parameter> parameters, const Launch &launch);
 
 // The methods act on the context that was entered. None waits for queued work.
 class Graphs {
@@ -25,9 +30,36 @@ public:
     virtual void *endCapture(gpuStream_t stream) = 0;
     virtual void destroyGraph(void *graph) = 0;
 
-    // The caller keeps the graph alive for as long as the instance lives.
+    virtual void *cloneGraph(void *graph) = 0;
+    // Gives the node that the capturing stream has just added, if setKernelIn() is quick. Otherwise
+    // it gives null.
+    virtual void *lastNodeOf(gpuStream_t) const { return nullptr; }
+    // Two graphs that were captured alike have their nodes in the same order.
+    virtual std::vector<void *> nodesOf(void *graph) const = 0;
+    virtual gpuGraphNodeType typeOf(void *node) const = 0;
+    // The result has the vendor's handle of the kernel.
+    virtual gpuKernelNodeParams kernelOf(void *node) const = 0;
+    virtual void setKernel(void *node, void *kernel, const Launch &launch) = 0;
+
+    // These two take what gpuAddKernelSource's function gives for a __global__ function. The second
+    // is called only if the first has succeeded.
+    virtual KeptArguments keepArgumentsOf(void * /*compiled*/, const Launch &) {
+        fail(gpuErrorInvalidDeviceFunction,
+             "this device runs no __global__ function of a vendor's.");
+    }
+    virtual void launchCompiled(gpuStream_t, void * /*compiled*/, const Launch &) {}
+
+    // The caller keeps the graph alive for as long as the instance lives, but may change it.
     virtual void *instantiate(void *graph, unsigned long long flags) = 0;
     virtual void launch(gpuStream_t stream, void *instance) = 0;
+    virtual void upload(gpuStream_t, void * /*instance*/) {}
+    // The node is one of the graph that the instance was made from. Without
+    // Traits::tendsGraphLaunches, the instance's launches must have ended.
+    virtual void setKernelIn(void *instance, void *node, void *kernel, const Launch &launch) = 0;
+    // This is called only with that trait.
+    virtual gpuGraphExecUpdateResult update(void * /*instance*/, void * /*graph*/) {
+        return gpuGraphExecUpdateErrorNotSupported;
+    }
     virtual void destroyInstance(void *instance) = 0;
 };
 

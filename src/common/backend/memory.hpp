@@ -45,7 +45,8 @@ public:
     virtual bool isRegistered(const void *address) const = 0;
 
     // These act on the context that was entered, and wait for no queued work. Pinned memory is
-    // always mapped, and is pinned for all of the back end's contexts. Its flags are gpuHostAlloc's.
+    // always mapped, and is pinned for all of the back end's contexts. Its flags are
+    // gpuHostAlloc's.
     virtual MemoryUsage usage() const = 0;
     virtual void *allocate(std::size_t bytes) = 0;
     virtual void *allocateManaged(std::size_t bytes, unsigned flags) = 0;

@@ -9,6 +9,7 @@ namespace gpuabi {
 enum class LockRank {
     // These are held across calls that may open or end any context.
     startUp,
+    graphInstance,
     copyPlan,
 
     // These belong to the library's own threads and to the observers.
@@ -22,6 +23,7 @@ enum class LockRank {
     checkerState,
 
     // These belong to features that queue work or use pools while they hold a lock.
+    graphNodes,
     graphLaunches,
     captureHelpers,
     sharedMemory,

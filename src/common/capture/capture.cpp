@@ -17,6 +17,17 @@ void Capture::keep(std::shared_ptr<const void> object) {
     kept_.insert(std::move(object));
 }
 
+void Capture::noteKernel(void *native, void *programs) {
+    const std::lock_guard lock(mutex_);
+    kernels_.insert_or_assign(native, programs);
+}
+
+void *Capture::kernelFor(void *native) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = kernels_.find(native);
+    return found != kernels_.end() ? found->second : nullptr;
+}
+
 void Capture::noteLaunch(const Stream &stream) {
     ++*launches_;
     const std::lock_guard lock(mutex_);
@@ -29,6 +40,11 @@ void Capture::noteLaunch(const Stream &stream) {
 void Capture::noteMember(Context &context) {
     const std::lock_guard lock(mutex_);
     members_.insert(&context);
+}
+
+std::vector<Context *> Capture::members() const {
+    const std::lock_guard lock(mutex_);
+    return {members_.begin(), members_.end()};
 }
 
 bool Capture::involves(const Context &context) const {

@@ -41,6 +41,11 @@ public:
     // Keeps alive something that the graph uses, and that the program may let go of first.
     void keep(std::shared_ptr<const void> object);
 
+    // These map the vendor's handle of a captured kernel to the program's. The second gives null
+    // for any other.
+    void noteKernel(void *native, void *programs);
+    void *kernelFor(void *native) const;
+
     // If the graph has memory of its own, its launches must follow one another, and must end before
     // this object does.
     bool hasMemory() const { return hasMemory_; }
@@ -62,6 +67,7 @@ public:
 
     // The members are the contexts that have work or resources in the graph.
     void noteMember(Context &context);
+    std::vector<Context *> members() const;
     bool involves(const Context &context) const;
     bool spansContexts() const;
     bool hasEndedMember() const;
@@ -87,6 +93,7 @@ private:
     mutable Mutex<LockRank::innermost> mutex_;
     std::set<Context *, std::less<>> members_;
     std::set<std::shared_ptr<const void>> kept_;
+    std::map<void *, void *> kernels_;
     std::list<std::function<void()>> hostWork_;
     std::string cause_;
 

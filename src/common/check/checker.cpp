@@ -84,6 +84,10 @@ public:
         keepOrder([&] { races_.instantiate(graph, instance); });
     }
 
+    void instanceDefined(gpuGraphExec_t instance, const Context *context,
+                         const ForEachWork &forEachWork) noexcept override;
+    void captureChanged(gpuGraph_t graph) noexcept override { races_.forgetGraph(graph); }
+
     void destroyingStream(gpuStream_t stream) noexcept override;
     void destroyingEvent(gpuEvent_t event) noexcept override { races_.forgetEvent(event); }
     void destroyingGraph(gpuGraph_t graph) noexcept override { races_.forgetGraph(graph); }
@@ -311,6 +315,32 @@ void Checker::addLaunch(const Work &work, const Pending &pending) {
                                work.stream);
         });
     }
+}
+
+// Work of any other kind may wait for anything, so Races is then told nothing of the instance.
+void Checker::instanceDefined(gpuGraphExec_t instance, const Context *context,
+                              const ForEachWork &forEachWork) noexcept {
+    races_.forgetGraph(instance);
+    attempt([&] {
+        const Site &defining = site();
+        std::vector<Touch> touches;
+        bool isKnown = true;
+        forEachWork([&](const Work &work) {
+            if (work.kind == Work::Kind::launch) {
+                for (const BlockPtr &block : pointers_.argumentsOf(work, defining).certain) {
+                    touches.push_back(touchOf(*block, Use::isGiven));
+                }
+            } else if (work.kind == Work::Kind::copy || work.kind == Work::Kind::fill) {
+                std::ranges::copy(pointers_.transfersOf(work, defining).touches,
+                                  std::back_inserter(touches));
+            } else {
+                isKnown = false;
+            }
+        });
+        if (isKnown) {
+            races_.define(instance, context, defining, touches);
+        }
+    });
 }
 
 void Checker::addGraphLaunch(const Work &work, const Pending &pending) {

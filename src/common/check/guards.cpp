@@ -60,8 +60,7 @@ public:
     // it is not stuck behind a stream of the program's that is blocked.
     explicit Resources(Context &context)
         : owned_(makeStream(context, gpuStreamNonBlocking, offeredPriority(context, INT_MIN))),
-          pinned_(allocatePinned(context, (1 + mostProbes) * bytes)),
-          stream_(context, owned_) {
+          pinned_(allocatePinned(context, (1 + mostProbes) * bytes)), stream_(context, owned_) {
         std::ranges::copy(pattern, slotAt(0));
         for (std::size_t index = 1; index <= mostProbes; ++index) {
             idle_.push_back(slotAt(index));

@@ -290,6 +290,18 @@ void Races::instantiate(gpuGraph_t graph, gpuGraphExec_t instance) {
     }
 }
 
+void Races::define(gpuGraphExec_t instance, const Context *context, const Site &site,
+                   std::span<const Touch> touches) {
+    const auto graph = std::make_shared<Graph>(Graph{context});
+    for (const Touch &touch : touches) {
+        graph->touches[touch.memory].emplace_back(touch).captured = &site;
+    }
+    const std::lock_guard lock(mutex_);
+    // A changed instance's launches still follow its earlier ones.
+    graph->lastLaunch = real_.timelines.endOfAll();
+    graphs_[instance] = graph;
+}
+
 std::vector<Races::Named> Races::memoryOf(gpuGraphExec_t instance) const {
     const std::lock_guard lock(mutex_);
     std::vector<Named> named;

@@ -73,6 +73,9 @@ public:
     void beginCapture(const Destination &origin);
     void endCapture(const StreamId &origin, gpuGraph_t graph);
     void instantiate(gpuGraph_t graph, gpuGraphExec_t instance);
+    // This is for an instance whose work has not been captured.
+    void define(gpuGraphExec_t instance, const Context *context, const Site &site,
+                std::span<const Touch> touches);
     std::vector<Named> memoryOf(gpuGraphExec_t instance) const;
     // Returns a stamp if the graph may hold host functions. The caller must then pass it to
     // noteReturn() when the launch has ended.

@@ -43,14 +43,15 @@ void PeerLists::add(Context &owner, Context &accessor, Purpose purpose, PeerAcce
     const std::lock_guard lock(mutex_);
     entries_.push_back({&owner,
                         &accessor,
- purpose,
+                        purpose,
                         {owner.holdUntilTeardown(), accessor.holdUntilTeardown()},
                         std::move(claim)});
 }
 
 bool PeerLists::remove(const Context &owner, const Context &accessor, Purpose purpose) {
-    std::list<Entry> removed = extractIf(
-        [&](const Entry &entry) { return entry.joins(accessor, owner) && entry.purpose == purpose; });
+    std::list<Entry> removed = extractIf([&](const Entry &entry) {
+        return entry.joins(accessor, owner) && entry.purpose == purpose;
+    });
     if (removed.empty()) {
         return false;
     }

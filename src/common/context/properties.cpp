@@ -8,7 +8,8 @@ namespace {
 
 // The gaps are numbers that CUDA retired, reserves, or gives only to its driver API.
 bool isAttribute(int number) {
-    constexpr std::pair<int, int> ranges[] = {{1, 43},    {45, 91},   {95, 102}, {106, 109}, {111, 121}, {125, 126}, {129, 129}};
+    constexpr std::pair<int, int> ranges[] = {{1, 43},    {45, 91},   {95, 102}, {106, 109},
+                                              {111, 121}, {125, 126}, {129, 129}};
     return std::ranges::any_of(ranges, [number](const std::pair<int, int> &range) {
         return number >= range.first && number <= range.second;
     });

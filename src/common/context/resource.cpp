@@ -54,8 +54,7 @@ OwnedMemory allocateManaged(const Context &context, std::size_t bytes, unsigned 
 }
 
 OwnedMemory allocatePinned(const Context &context, std::size_t bytes, unsigned flags) {
-    return {context,
-            [&](Driver &driver) { return driver.memory->allocatePinned(bytes, flags); },
+    return {context, [&](Driver &driver) { return driver.memory->allocatePinned(bytes, flags); },
             [](Driver &driver, void *address) { driver.memory->freePinned(address); }};
 }
 

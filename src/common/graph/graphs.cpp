@@ -1,160 +1,132 @@
 #include "graph/graphs.hpp"
 
-#include "base/mutex.hpp"
-#include "base/scope_exit.hpp"
-
 namespace gpuabi {
 namespace {
-
-// Makes launches run one after another, whatever their streams, and knows when they have ended.
-class LaunchSequence {
-public:
-    template <class Launch>
-    void add(const Stream &workStream, Launch launch) {
-        const std::lock_guard lock(mutex_);
-        helpers_.run(workStream, launch);
-    }
-
-    // Waits for the launches so far. Other threads may go on launching meanwhile.
-    void await() noexcept {
-        std::unique_lock lock(mutex_);
-        const bool waited = attempt([&] {
-            if (const std::optional<Fence> end = helpers_.endOfUses()) {
-                const Unlocked unlocked(lock);
-                end->await();
-            }
-        });
-        if (!waited) {
-            helpers_.await();
-        }
-    }
-
-private:
-    Mutex<LockRank::graphLaunches> mutex_;
-    HelperStreams helpers_;
-};
 
 [[noreturn]] void failUnknown(void *handle, const char *kind) {
     fail(gpuErrorInvalidValue, handle, " is not a live ", kind,
          ": it was destroyed, or a context that it used has ended. Make it again.");
 }
 
-// The teardown of a context that took part in the capture may have searched the table just before
-// the object is added. It would then wait for ever for the holds that the object has.
+constexpr const char *anInstance = "instance of a graph";
+
 template <class Handle, class Object>
-Handle addUnlessEnded(HandleTable<Handle, Object> &table, const Capture &capture,
-                      const std::shared_ptr<Object> &object) {
+Object &findIn(const HandleTable<Handle, Object> &table, Handle handle, const char *kind) {
+    Object *object = table.find(handle);
+    if (object == nullptr) {
+        failUnknown(handle, kind);
+    }
+    return *object;
+}
+
+// The teardown of a member may have searched the table just before the object is added. It would
+// then wait for ever for the holds that the object has.
+template <class Handle, class Object>
+Handle addUnlessEnded(HandleTable<Handle, Object> &table, const std::shared_ptr<Object> &object) {
     const Handle handle = table.add(object);
-    if (capture.hasEndedMember()) {
+    if (object->members().hasEnded()) {
         table.remove(handle);
         fail(gpuErrorStreamCaptureInvalidated,
-             "a context that took part in the capture has ended. Capture the work again.");
+             "a context that took part in the graph has ended. Make the graph again.");
     }
     return handle;
 }
 
 } // namespace
 
-struct Graphs::Graph {
-    Context &context;
-    std::shared_ptr<Capture> capture;
-    // If the graph has memory of its own, all instances share that, and so must share one sequence.
-    std::shared_ptr<LaunchSequence> sequence;
-    Resource<void *> native;
-};
-
-struct Graphs::Instance {
-    Instance(const std::shared_ptr<Graph> &graph, unsigned long long flags)
-        : graph(graph), sequence(graph->sequence),
-          native(
-              graph->context,
-              [&](backend::Driver &driver) {
-                  return driver.graphs->instantiate(graph->native.get(), flags);
-              },
-              [](backend::Driver &driver, void *made) { driver.graphs->destroyInstance(made); }) {
-        if (!sequence && !graph->context.driver->traits.tendsGraphLaunches) {
-            sequence = std::make_shared<LaunchSequence>();
-        }
-    }
-    Instance(const Instance &) = delete;
-    Instance &operator=(const Instance &) = delete;
-
-    ~Instance() {
-        if (sequence && launched) {
-            sequence->await();
-        }
-    }
-
-    std::shared_ptr<Graph> graph;
-    std::shared_ptr<LaunchSequence> sequence;
-    Resource<void *> native;
-    std::atomic<bool> launched{false};
-};
-
-Graphs::Graphs(ContextTable &contexts, Captures &captures, CrossContextSync &crossSync)
-    : contexts_(contexts), captures_(captures), crossSync_(crossSync) {
-    contexts.onTeardown([this](Context &context) {
-        const auto involves = [&](const Graph &graph) { return graph.capture->involves(context); };
-        instances_.removeIf([&](const Instance &instance) { return involves(*instance.graph); });
-        graphs_.removeIf(involves);
+Graphs::Graphs(const GraphServices &services) : services_(services) {
+    services.contexts.onTeardown([this](Context &context) {
+        const auto involves = [&](const auto &object) {
+            return object.members().contains(context);
+        };
+        instances_.removeIf(involves);
+        tables_.graphs.removeIf(involves);
     });
+}
+
+gpuGraph_t Graphs::create() {
+    return tables_.graphs.add(std::make_shared<Graph>(tables_));
 }
 
 gpuGraph_t Graphs::endCapture(const Stream &origin) {
-    auto [native, capture] = captures_.end(origin);
-    auto sequence = capture->hasMemory() ? std::make_shared<LaunchSequence>() : nullptr;
-    return addUnlessEnded(graphs_, *capture,
-                          std::make_shared<Graph>(Graph{origin.context(), capture,
-                                                        std::move(sequence), std::move(native)}));
+    Captures::Ended ended = services_.captures.end(origin);
+    const auto graph = std::make_shared<Graph>(tables_);
+    graph->hold(std::make_shared<Recording>(origin.context(), std::move(ended)));
+    return graph->handle = addUnlessEnded(tables_.graphs, graph);
 }
 
-void Graphs::destroy(gpuGraph_t graph) {
-    if (!graphs_.remove(graph)) {
-        failUnknown(graph, "graph");
+gpuGraph_t Graphs::clone(gpuGraph_t original) {
+    const auto graph = std::make_shared<Graph>(tables_);
+    graph->copy(resolve(original));
+    return addUnlessEnded(tables_.graphs, graph);
+}
+
+gpuGraph_t Graphs::handleOfChild(Graph::Node &node) {
+    if (node.childHandle == nullptr) {
+        node.childHandle = tables_.graphs.add(node.child);
+    }
+    return node.childHandle;
+}
+
+void Graphs::destroy(gpuGraph_t handle) {
+    if (const std::shared_ptr<Graph> graph = tables_.graphs.share(handle);
+        graph && graph->isChild()) {
+        fail(gpuErrorInvalidValue,
+             "the graph belongs to a node. Destroy the node's graph instead.");
+    }
+    if (!tables_.graphs.remove(handle)) {
+        failUnknown(handle, "graph");
     }
 }
 
-gpuGraphExec_t Graphs::instantiate(gpuGraph_t handle, unsigned long long flags) {
-    contexts_.verifyAll();
-    const std::shared_ptr<Graph> graph = graphs_.share(handle);
+Graph &Graphs::resolve(gpuGraph_t handle) const {
+    services_.contexts.verifyAll();
+    return findIn(tables_.graphs, handle, "graph");
+}
+
+Graph::Node &Graphs::resolve(gpuGraphNode_t handle) const {
+    return findIn(tables_.nodes, handle, "node of a graph");
+}
+
+// Entering the instance's context checks that one.
+Instance &Graphs::resolve(gpuGraphExec_t handle) const {
+    const Instance &instance = findIn(instances_, handle, anInstance);
+    if (instance.members().areSeveral() || !instance.launchesDirectly()) {
+        services_.contexts.verifyAll();
+    }
+    return findIn(instances_, handle, anInstance);
+}
+
+gpuGraphExec_t Graphs::instantiate(gpuGraph_t handle, unsigned long long flags,
+                                   const std::function<Context &()> &current) {
+    services_.contexts.verifyAll();
+    const std::shared_ptr<Graph> graph = tables_.graphs.share(handle);
     if (!graph) {
         failUnknown(handle, "graph");
     }
-    return addUnlessEnded(instances_, *graph->capture, std::make_shared<Instance>(graph, flags));
+    if (!graph->soleInstance.expired()) {
+        fail(gpuErrorNotSupported, "a graph with allocation or free nodes has one instance at a "
+                                   "time. Destroy the other first.");
+    }
+    const auto instance = std::make_shared<Instance>(services_, *graph, flags, current);
+    if (graph->hasMemoryNodes()) {
+        graph->soleInstance = instance;
+    }
+    return addUnlessEnded(instances_, instance);
 }
 
 bool Graphs::launch(gpuGraphExec_t handle, const Stream &stream) {
-    Instance *instance = instances_.find(handle);
-    if (instance != nullptr && instance->graph->capture->spansContexts()) {
-        contexts_.verifyAll(); // Entering the graph's context would check only that one.
-        instance = instances_.find(handle);
-    }
-    if (instance == nullptr) {
-        failUnknown(handle, "instance of a graph");
-    }
+    Instance &instance = resolve(handle);
     stream.refuseCapture("the launch of a graph");
-    // This is read before the launch, since another thread may destroy the instance as soon as it
-    // sees the launch run.
-    const bool waits = instance->graph->capture->usesPageableMemory();
-    instance->launched = true;
-    instance->graph->capture->noteLaunch(stream);
-    crossSync_.submitIn(instance->graph->context, stream, [instance](const Stream &workStream) {
-        const auto launch = [&] { workStream.launchGraph(instance->native.get()); };
-        if (instance->sequence) {
-            instance->sequence->add(workStream, launch);
-        } else {
-            launch();
-        }
-    });
-    if (waits) {
-        stream.synchronizeBesideCaptures();
-    }
-    return waits;
+    // Another thread may destroy the instance as soon as it sees the first step run.
+    const std::shared_ptr<Instance> kept =
+        instance.launchesDirectly() ? nullptr : instances_.share(handle);
+    return instance.launch(stream);
 }
 
 void Graphs::destroy(gpuGraphExec_t instance) {
     if (!instances_.remove(instance)) {
-        failUnknown(instance, "instance of a graph");
+        failUnknown(instance, anInstance);
     }
 }
 

@@ -1,32 +1,34 @@
-// Keeps the program's graphs and their executable instances. Each wraps the vendor's object, and
-// keeps alive what its captured work needs, such as staging buffers and pool blocks.
+// Keeps the program's graphs, their nodes and their instances, and ends them with their contexts.
 #pragma once
 
-#include "handles/handle_table.hpp"
-#include "sync/cross_context_sync.hpp"
+#include "graph/instance.hpp"
 
 namespace gpuabi {
 
 class Graphs {
 public:
-    Graphs(ContextTable &contexts, Captures &captures, CrossContextSync &crossSync);
+    explicit Graphs(const GraphServices &services);
 
+    gpuGraph_t create();
     gpuGraph_t endCapture(const Stream &origin);
+    gpuGraph_t clone(gpuGraph_t original);
+    gpuGraph_t handleOfChild(Graph::Node &node);
     void destroy(gpuGraph_t graph);
 
-    gpuGraphExec_t instantiate(gpuGraph_t graph, unsigned long long flags);
-    // Returns whether it has waited for the launch to end.
+    // These may find that another library has ended a context, and the object with it.
+    Graph &resolve(gpuGraph_t handle) const;
+    Graph::Node &resolve(gpuGraphNode_t handle) const;
+    Instance &resolve(gpuGraphExec_t handle) const;
+
+    gpuGraphExec_t instantiate(gpuGraph_t graph, unsigned long long flags,
+                               const std::function<Context &()> &current);
+    // Returns whether it may have waited for work.
     bool launch(gpuGraphExec_t instance, const Stream &stream);
     void destroy(gpuGraphExec_t instance);
 
 private:
-    struct Graph;
-    struct Instance;
-
-    ContextTable &contexts_;
-    Captures &captures_;
-    CrossContextSync &crossSync_;
-    HandleTable<gpuGraph_t, Graph> graphs_;
+    const GraphServices services_;
+    Graph::Tables tables_;
     HandleTable<gpuGraphExec_t, Instance> instances_;
 };
 

@@ -81,6 +81,7 @@ class Observer {
 public:
     // Whatever an observer wants handed from the first of a pair of methods to the second.
     using Note = void *;
+    using ForEachWork = std::function<void(const std::function<void(const Work &)> &)>;
 
     virtual ~Observer() = default;
 
@@ -110,7 +111,13 @@ public:
     virtual void streamWaits(const Stream &, gpuEvent_t) noexcept {}
     virtual void streamCreated(const Stream &, unsigned /*flags*/) noexcept {}
     virtual void captureBegan(const Stream &) noexcept {}
+    // This is for a graph that a capture gave, and that has no other nodes.
     virtual void graphInstantiated(gpuGraph_t, gpuGraphExec_t) noexcept {}
+    // This tells the work of any other new instance, and of one that has changed. A captured part
+    // appears as the launch of a graph.
+    virtual void instanceDefined(gpuGraphExec_t, const Context *, const ForEachWork &) noexcept {}
+    // A captured node is about to change. The graph may be null.
+    virtual void captureChanged(gpuGraph_t) noexcept {}
     // The graph is null if the call failed.
     virtual void captureEnded(const Stream &, gpuGraph_t) noexcept {}
 

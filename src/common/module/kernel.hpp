@@ -17,15 +17,21 @@ public:
     Kernel(Context &context, std::shared_ptr<const Code> code, const backend::FoundKernel &found);
 
     const std::shared_ptr<const Code> &code() const { return code_; }
+    void *native() const { return handle_; }
+    bool knowsParameters() const { return knowsParameters_; }
     std::span<const backend::Parameter> parameters() const { return parameters_; }
 
     // This does nothing if the kernel's parameters are not known.
     void checkTypes(const gpuArgumentType *given) const;
 
-    void launch(const Stream &stream, const backend::Launch &launch) {
+    void check(const backend::Launch &launch) const {
         if (!allows(launch)) [[unlikely]] {
             refuse(launch);
         }
+    }
+
+    void launch(const Stream &stream, const backend::Launch &launch) {
+        check(launch);
         if (!stream.ref().ours && !usedOnUnlistedStream_) [[unlikely]] {
             usedOnUnlistedStream_ = true;
         }

@@ -20,6 +20,7 @@ public:
     Function(Module &module, std::string name) : module_(module), name_(std::move(name)) {}
 
     const std::string &name() const { return name_; }
+    gpuFunction_t handle() const { return handle_; }
 
     // This takes no lock after the first use in a context.
     Kernel &in(Context &context) {

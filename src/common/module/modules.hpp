@@ -21,8 +21,10 @@ public:
     Module &resolve(gpuModule_t module) const;
     gpuFunction_t function(gpuModule_t module, const char *name);
 
+    Function *find(gpuFunction_t handle) const { return functions_.find(handle); }
+
     Function &resolve(gpuFunction_t handle) const {
-        Function *function = functions_.find(handle);
+        Function *function = find(handle);
         if (function == nullptr) {
             fail(gpuErrorInvalidResourceHandle, static_cast<void *>(handle),
                  " is not a function of a live module. Get one from gpuModuleGetFunction.");

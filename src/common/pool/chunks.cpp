@@ -142,7 +142,8 @@ void Pool::shed() {
 void Pool::tryToShed(const Stream *awaited) {
     Lock lock(mutex_);
     hasExcess_ = arena_.held() > keptBytes(arena_.peak());
-    if (!hasExcess_ || arena_.held() - arena_.used() == shedding_.stuckBytes || shedding_.waits++ < shedding_.nextTry) {
+    if (!hasExcess_ || arena_.held() - arena_.used() == shedding_.stuckBytes ||
+        shedding_.waits++ < shedding_.nextTry) {
         return;
     }
     // In a program that is never idle, the tries become rarer and rarer.

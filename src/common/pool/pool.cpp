@@ -38,7 +38,8 @@ Pool::originIn(const std::shared_ptr<Capture> &capture) {
 
 [[gnu::hot]] void *Pool::allocate(std::size_t bytes, const Requester &requester) {
     const std::size_t span = Arena::spanFor(bytes);
-    std::unique_ptr<Block::Origin> origin = requester.capture ? originIn(requester.capture) : nullptr;
+    std::unique_ptr<Block::Origin> origin =
+        requester.capture ? originIn(requester.capture) : nullptr;
     Lock lock(mutex_);
     if (arena_.used() + span > settings_.mostUsed) [[unlikely]] {
         failPastLimit(span);

@@ -77,9 +77,8 @@ Pool &PoolHandles::serving(const Named &pool, const Stream &stream) const {
         return *pool.added;
     }
     Context &own = stream.context();
-    return pools_.defaultPoolOf(own.device == &pool.device && contexts_.verify(own)
-                                    ? own
-                                    : contexts_.primary(pool.device));
+    return pools_.defaultPoolOf(
+        own.device == &pool.device && contexts_.verify(own) ? own : contexts_.primary(pool.device));
 }
 
 void PoolHandles::forEachIn(const Named &pool, const std::function<void(Pool &)> &visit) const {

@@ -39,7 +39,8 @@ void *Pools::allocateFor(const Pool::Requester &requester, Pool &pool, std::size
 }
 
 // Asking the stream about a capture also checks that its context is alive.
-[[gnu::flatten, gnu::hot]] void *Pools::allocate(const Stream &stream, Kind kind, std::size_t bytes) {
+[[gnu::flatten, gnu::hot]] void *Pools::allocate(const Stream &stream, Kind kind,
+                                                 std::size_t bytes) {
     const Pool::Requester requester{&stream, services_.captures.of(stream, poolCall)};
     ContextPools &pools = poolsOf(stream.context());
     return allocateFor(requester, kind == Kind::device ? pools.device : pools.pinned, bytes);
@@ -69,7 +70,8 @@ void Pools::retire(Pool &pool) {
     pool.shedIfIdle(nullptr);
     ContextPools &pools = poolsOf(pool.context());
     const std::lock_guard lock(mutex_);
-    std::ranges::find(pools.added, &pool, [](AddedPool &added) { return &added.pool; })->isRetired = true;
+    std::ranges::find(pools.added, &pool, [](AddedPool &added) { return &added.pool; })->isRetired =
+        true;
 }
 
 void *Pools::reusePlain(const Context &context, std::size_t bytes) {
@@ -110,12 +112,13 @@ void Pools::awaitContext(const Context &context, const std::function<void()> &wa
     pools->forEach([epoch](Pool &pool) { pool.notePassed(epoch); });
     pools->plain.finishPassed();
     // A free of pinned memory waits for other contexts too.
-    pools->forEach([](Pool &pool) { pool.kind() == Kind::device ? pool.shed() : pool.shedIfIdle(nullptr); });
+    pools->forEach(
+        [](Pool &pool) { pool.kind() == Kind::device ? pool.shed() : pool.shedIfIdle(nullptr); });
 }
 
-void *Pools::allocateNow(Context &context, std::size_t bytes) {
+void *Pools::allocateNow(Context &context, std::size_t bytes, std::shared_ptr<Capture> graph) {
     refuseAbsurdSize(bytes);
-    return poolsOf(context).device.allocate(bytes, {});
+    return poolsOf(context).device.allocate(bytes, {nullptr, std::move(graph)});
 }
 
 [[gnu::flatten, gnu::hot]] void Pools::free(void *address, const Stream &stream) {

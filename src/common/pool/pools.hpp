@@ -15,7 +15,8 @@ public:
     // `bytes` must not be 0. The first takes the default pool of the stream's context.
     void *allocate(const Stream &stream, Allocation::Kind kind, std::size_t bytes);
     void *allocateFrom(Pool &pool, const Stream &stream, std::size_t bytes);
-    void *allocateNow(Context &context, std::size_t bytes);
+    // With a graph, the block stays reserved for as long as that object lives.
+    void *allocateNow(Context &context, std::size_t bytes, std::shared_ptr<Capture> graph = {});
 
     // These take plain device memory too.
     void free(void *address, const Stream &stream);
@@ -35,7 +36,8 @@ public:
     void configureDefault(const Device &device, const PoolSettings &settings);
 
     // Adds a pool for the program. It lasts as long as the context, since another thread may still
-    // be inside the free of its last block. So once it is retired and empty, it is handed out again.
+    // be inside the free of its last block. So once it is retired and empty, it is handed out
+    // again.
     Pool &add(Context &context, Allocation::Kind kind);
     void retire(Pool &pool);
 

@@ -73,7 +73,8 @@ Supply Pool::supplyFor(const Requester &requester, const Inherited &inherited) {
     supply.add(clean_, Supply::everyEpoch);
     // A graph may be launched in any stream, so captured work cannot rely on coming after any free.
     const std::vector<FreeClock::Frees> followed =
-        settings_.followsEvents && servesInOrder(requester) && !requester.capture && freeLists_.size() > (own ? 1 : 0)
+        settings_.followsEvents && servesInOrder(requester) && !requester.capture &&
+                freeLists_.size() > (own ? 1 : 0)
             ? order_.followedBy(*requester.stream)
             : std::vector<FreeClock::Frees>();
     for (auto &[key, freeList] : freeLists_) {

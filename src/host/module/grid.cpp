@@ -111,11 +111,11 @@ Outcome runAllAtOnce(const gpuabi_host::Entry &entry, const Share &whole) {
 } // namespace
 
 Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
-    : module_(kernel.module.shared_from_this()), entry_(kernel.entry), isCooperative_(launch.cooperative) {
+    : module_(kernel.module.shared_from_this()), kernel_(kernel), launch_(launch) {
     const std::size_t count = kernel.offsets.size();
     std::size_t alignment = 1;
     for (std::size_t index = 0; index < count; ++index) {
-        alignment = std::max(alignment, entry_.parameters[index].alignment);
+        alignment = std::max(alignment, kernel_.entry.parameters[index].alignment);
     }
     bytes_.resize(kernel.argumentBytes + alignment);
     const auto address = reinterpret_cast<std::uintptr_t>(bytes_.data());
@@ -124,8 +124,11 @@ Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
     for (std::size_t index = 0; index < count; ++index) {
         const std::size_t offset = kernel.offsets[index];
         const void *source = launch.arguments ? launch.arguments[index] : &launch.packed[offset];
-        arguments_.push_back(std::memcpy(packed + offset, source, entry_.parameters[index].bytes));
+        arguments_.push_back(
+            std::memcpy(packed + offset, source, kernel_.entry.parameters[index].bytes));
     }
+    launch_.arguments = arguments_.data();
+    launch_.packed = {};
     const auto [x, y, z] = launch.grid;
     whole_ = {{x, y, z},
               {launch.block[0], launch.block[1], launch.block[2]},
@@ -136,10 +139,12 @@ Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
 
 Outcome Grid::run(ThreadPool &threadPool) const noexcept {
     const backend::DeviceAccess access(backend::DeviceAccess::Kind::kernel);
-    std::optional<Outcome> outcome = isCooperative_ ? runAllAtOnce(entry_, whole_) : runWithHelpers(threadPool, entry_, whole_);
+    std::optional<Outcome> outcome = launch_.cooperative
+                                         ? runAllAtOnce(kernel_.entry, whole_)
+                                         : runWithHelpers(threadPool, kernel_.entry, whole_);
     if (!outcome) {
         const GpuFloatingPointMode mode;
-        outcome = entry_.run(whole_);
+        outcome = kernel_.entry.run(whole_);
     }
     if (module_->prints()) {
         std::fflush(stdout);

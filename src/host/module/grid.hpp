@@ -14,6 +14,9 @@ public:
     Grid(const Grid &) = delete;
     Grid &operator=(const Grid &) = delete;
 
+    const Kernel &kernel() const { return kernel_; }
+    // Its arguments are the copies.
+    const backend::Launch &launch() const { return launch_; }
     std::size_t blockCount() const { return whole_.blockCount; }
 
     // Returns when the kernel has ended. The calling thread runs blocks too, so it never has to
@@ -22,8 +25,8 @@ public:
 
 private:
     const std::shared_ptr<const LoadedModule> module_;
-    const gpuabi_host::Entry &entry_;
-    const bool isCooperative_;
+    const Kernel &kernel_;
+    backend::Launch launch_;
     std::vector<std::byte> bytes_;
     std::vector<void *> arguments_;
     gpuabi_host::Share whole_;

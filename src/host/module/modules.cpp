@@ -80,11 +80,22 @@ public:
             fail(gpuErrorCooperativeLaunchTooLarge, "the grid has ", grid->blockCount(),
                  " blocks, and a host device runs ", usableCpus(), " at once, one on each CPU.");
         }
-        objects_.submit(stream, [this, grid, fault] {
-            if (fault->code() == gpuSuccess) {
-                fault->note(errorFor(grid->run(threadPool_)));
-            }
-        });
+        const auto taskFor = [this, fault](std::shared_ptr<const Grid> running) {
+            return [this, fault, running = std::move(running)] {
+                if (fault->code() == gpuSuccess) {
+                    fault->note(errorFor(running->run(threadPool_)));
+                }
+            };
+        };
+        const std::shared_ptr<Stream> into = objects_.find(stream);
+        if (const std::shared_ptr<Capture> capture = into->capture()) {
+            const auto makeTask = [taskFor](const Node &node, Records &) {
+                return taskFor(node.grid);
+            };
+            capture->add(*into, {gpuGraphNodeTypeKernel, makeTask, grid});
+        } else {
+            Context::entered->submit(*into, taskFor(grid));
+        }
     }
 
     int attribute(void *handle, gpuFuncAttribute attribute) const override {

@@ -1,0 +1,216 @@
+#include "graph/instance.hpp"
+
+#include "base/log.hpp"
+#include "base/scope_exit.hpp"
+
+namespace gpuabi {
+
+Instance::Instance(const GraphServices &services, const Graph &graph, unsigned long long flags,
+                   const std::function<Context &()> &fallback)
+    : services_(services), flags_(flags) {
+    graph.unfoldInto(steps_, std::nullopt);
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        const Step &step = steps_[index];
+        Context *context = step.recording ? &step.recording->context() : step.work->context;
+        context_ = context_ ? context_ : context;
+        members_.add(context);
+        if (step.recording) {
+            members_.addAllOf(step.recording->capture());
+            captured_.try_emplace(index, services, step.recording, flags);
+        } else if (step.work->isAboutMemory()) {
+            memorySteps_.push_back(index);
+        }
+    }
+    context_ = context_ ? context_ : &fallback();
+    members_.add(context_);
+    if (graph.isOnlyCaptured()) {
+        direct_ = &captured_.begin()->second;
+    } else if (!captured_.empty()) {
+        log::write(log::fallback, "a graph is launched node by node: a part of it was captured");
+    }
+    // A host device's own graph would run the nodes one after another too.
+    replays_ = !captured_.empty() || context_->driver->traits.onHost;
+    prepare();
+}
+
+Instance::~Instance() {
+    awaitReplaysIfNeeded();
+}
+
+// Such a vendor does not keep a module for the launches that are queued.
+void Instance::awaitReplaysIfNeeded() const {
+    if (lastReplay_ && !context_->driver->traits.tendsGraphLaunches) {
+        attempt([this] { lastReplay_->await(); });
+    }
+}
+
+void Instance::prepare() {
+    if (direct_ == nullptr && !replays_) {
+        replays_ = !tryToLower();
+    }
+}
+
+bool Instance::tryToLower() {
+    Lowered lowered;
+    try {
+        lowered = lower(services_, *context_, steps_);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorStreamCaptureUnsupported) {
+            throw;
+        }
+        log::write(log::fallback, "a graph is launched node by node: ", error.what());
+        // The replays must follow the launches so far.
+        if (lowered_) {
+            awaitAllStreams(services_.streams, services_.captures, *context_);
+            lowered_.reset();
+        }
+        return false;
+    }
+    members_.addAllOf(lowered.recording->capture());
+    if (!lowered_) {
+        lowered_.emplace(services_, lowered.recording, flags_);
+        kernelNodes_ = std::move(lowered.kernelNodes);
+    } else if (!lowered_->tryToUpdateInPlace(lowered.recording)) {
+        lowered_->replace(lowered.recording);
+        kernelNodes_ = std::move(lowered.kernelNodes);
+    }
+    direct_ = &*lowered_;
+    return true;
+}
+
+bool Instance::launch(const Stream &stream) {
+    for (const std::size_t index : memorySteps_) {
+        steps_[index].work->noteLaunch(stream);
+    }
+    if (direct_ == nullptr) [[unlikely]] {
+        const std::lock_guard lock(mutex_);
+        prepare();
+        if (direct_ == nullptr) {
+            services_.crossSync.submitIn(*context_, stream,
+                                         [this](const Stream &workStream) { replay(workStream); });
+            return true;
+        }
+    }
+    return direct_.load()->launch(stream);
+}
+
+void Instance::replay(const Stream &stream) {
+    if (!lastReplay_) {
+        lastReplay_.emplace(stream);
+    } else if (lastStream_ != stream.identity()) {
+        lastReplay_->holdUp(stream);
+    }
+    lastStream_ = stream.identity();
+    // After a failure, the next launch must still follow the steps that were queued.
+    ScopeExit markAnyway([&] { attempt([&] { lastReplay_->moveTo(stream); }); });
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        if (steps_[index].recording) {
+            captured_.at(index).launch(stream);
+        } else {
+            steps_[index].work->queue(stream);
+        }
+    }
+    markAnyway.dismiss();
+    lastReplay_->moveTo(stream);
+}
+
+void Instance::upload(const Stream &stream) {
+    const std::lock_guard lock(mutex_);
+    prepare();
+    if (lowered_) {
+        lowered_->upload(stream);
+    }
+    for (const auto &[index, executable] : captured_) {
+        executable.upload(stream);
+    }
+}
+
+std::size_t Instance::stepOf(const Graph::Node &node) {
+    for (std::size_t index = byNode_.empty() ? 0 : steps_.size(); index < steps_.size(); ++index) {
+        ScopeExit undo([this] { byNode_.clear(); });
+        byNode_.emplace(steps_[index].node, index);
+        undo.dismiss();
+    }
+    const auto found = byNode_.find(node.graph.at(node.index).handle);
+    if (found == byNode_.end()) {
+        fail(gpuErrorInvalidValue, "the instance was not made from this node. Pass a node of the "
+                                   "graph as it was instantiated.");
+    }
+    return found->second;
+}
+
+void Instance::change(const Graph::Node &node, SharedWork work) {
+    const std::size_t index = stepOf(node);
+    if (node.position) {
+        members_.add(work->context);
+        captured_.at(index).setKernel(*node.position, *work);
+    } else {
+        awaitReplaysIfNeeded();
+        setWork(index, std::move(work));
+    }
+}
+
+void Instance::setWork(std::size_t index, SharedWork work) {
+    members_.add(work->context);
+    SharedWork &present = steps_[index].work;
+    if (work == present || work->type == gpuGraphNodeTypeEmpty) {
+        return;
+    }
+    if (direct_ != nullptr && kernelNodes_[index] != nullptr && work->context == context_) {
+        lowered_->setKernel(kernelNodes_[index], *work);
+    } else {
+        direct_ = nullptr;
+    }
+    present = std::move(work);
+}
+
+gpuGraphExecUpdateResultInfo Instance::update(const Graph &graph) {
+    std::vector<Step> newer;
+    graph.unfoldInto(newer, std::nullopt);
+    if (newer.size() != steps_.size()) {
+        return {gpuGraphExecUpdateErrorTopologyChanged, nullptr, nullptr};
+    }
+    return take(newer, 0);
+}
+
+gpuGraphExecUpdateResultInfo Instance::updateChild(const Graph::Node &node, const Graph &child) {
+    const std::size_t opening = stepOf(node);
+    // The padding makes the new steps refer to each other by the same indices as the old ones.
+    std::vector<Step> newer(opening + 1);
+    child.unfoldInto(newer, opening);
+    if (newer.size() != opening + 1 + steps_[opening].childSteps) {
+        return {gpuGraphExecUpdateErrorTopologyChanged, nullptr, nullptr};
+    }
+    return take(newer, opening + 1);
+}
+
+gpuGraphExecUpdateResultInfo Instance::take(std::span<Step> newer, std::size_t first) {
+    for (std::size_t index = first; index < newer.size(); ++index) {
+        const Step &before = steps_[index];
+        const Step &after = newer[index];
+        if (before.follows != after.follows || before.childSteps != after.childSteps ||
+            !before.recording != !after.recording) {
+            return {gpuGraphExecUpdateErrorTopologyChanged, after.recording ? nullptr : after.node,
+                    nullptr};
+        }
+        if (before.work->type != after.work->type) {
+            return {gpuGraphExecUpdateErrorNodeTypeChanged, after.node, nullptr};
+        }
+    }
+    for (auto &[index, executable] : captured_) {
+        if (index >= first && index < newer.size()) {
+            members_.addAllOf(newer[index].recording->capture());
+            if (const gpuGraphExecUpdateResult result = executable.update(newer[index].recording)) {
+                return {result, nullptr, nullptr};
+            }
+            steps_[index].recording = newer[index].recording;
+        }
+    }
+    awaitReplaysIfNeeded();
+    for (std::size_t index = first; index < newer.size(); ++index) {
+        setWork(index, std::move(newer[index].work));
+    }
+    return {gpuGraphExecUpdateSuccess, nullptr, nullptr};
+}
+
+} // namespace gpuabi

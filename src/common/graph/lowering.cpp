@@ -1,0 +1,125 @@
+#include "graph/lowering.hpp"
+
+#include "base/scope_exit.hpp"
+
+#include <algorithm>
+
+namespace gpuabi {
+namespace {
+
+// Further branches share these streams, which only orders them more than they need.
+constexpr std::size_t mostBranches = 16;
+
+// Gives each step a branch. A step goes on where one of its dependencies has ended, if it can.
+std::vector<std::size_t> branchesOf(std::span<const Step> steps, std::size_t most) {
+    std::vector<std::size_t> branches;
+    std::vector<std::size_t> lastSteps;
+    for (const Step &step : steps) {
+        auto last = std::ranges::find_first_of(lastSteps, step.follows);
+        if (last == lastSteps.end()) {
+            last = lastSteps.size() < most ? lastSteps.emplace(last)
+                                           : std::ranges::min_element(lastSteps);
+        }
+        *last = branches.size();
+        branches.push_back(last - lastSteps.begin());
+    }
+    return branches;
+}
+
+class Lowering {
+public:
+    Lowering(const GraphServices &services, Context &context)
+        : services_(services), context_(context) {
+        streams_.reserve(mostBranches);
+    }
+    Lowering(const Lowering &) = delete;
+    Lowering &operator=(const Lowering &) = delete;
+
+    ~Lowering() {
+        if (!streams_.empty()) {
+            services_.captures.cancel(streams_.front());
+        }
+        for (const Stream &stream : streams_) {
+            attempt([&] { services_.streams.destroy(stream.ref().native, false); });
+        }
+    }
+
+    Lowered run(std::span<const Step> steps) {
+        const bool mayBranch = Captures::canJoin(*context_.device, *context_.device);
+        const std::vector<std::size_t> branches = branchesOf(steps, mayBranch ? mostBranches : 1);
+        const std::vector<bool> isAwaited = awaitedAcross(steps, branches);
+        begin(steps.empty() ? 1 : std::ranges::max(branches) + 1);
+
+        Lowered lowered{nullptr, std::vector<void *>(steps.size())};
+        std::vector<gpuEvent_t> ends(steps.size());
+        for (std::size_t index = 0; index < steps.size(); ++index) {
+            const Stream &stream = streams_[branches[index]];
+            for (const std::size_t earlier : steps[index].follows) {
+                if (branches[earlier] != branches[index]) {
+                    services_.captures.wait(stream, ends[earlier], 0);
+                }
+            }
+            lowered.kernelNodes[index] = capture(*steps[index].work, stream);
+            ends[index] = isAwaited[index] ? endOf(stream) : nullptr;
+        }
+        for (const Stream &branch : std::span(streams_).subspan(1)) {
+            services_.captures.wait(streams_.front(), endOf(branch), 0);
+        }
+        lowered.recording =
+            std::make_shared<Recording>(context_, services_.captures.end(streams_.front()));
+        return lowered;
+    }
+
+private:
+    static std::vector<bool> awaitedAcross(std::span<const Step> steps,
+                                           std::span<const std::size_t> branches) {
+        std::vector<bool> isAwaited(steps.size());
+        for (std::size_t index = 0; index < steps.size(); ++index) {
+            for (const std::size_t earlier : steps[index].follows) {
+                isAwaited[earlier] = isAwaited[earlier] || branches[earlier] != branches[index];
+            }
+        }
+        return isAwaited;
+    }
+
+    // The mode is relaxed, so that the capture is in no other call's way.
+    void begin(std::size_t branchCount) {
+        while (streams_.size() < branchCount) {
+            gpuStream_t made = services_.streams.create(context_, gpuStreamNonBlocking, 0);
+            streams_.emplace_back(StreamRef{&context_, made, true});
+        }
+        services_.captures.begin(streams_.front(), gpuStreamCaptureModeRelaxed, false);
+        gpuEvent_t start = branchCount > 1 ? endOf(streams_.front()) : nullptr;
+        for (const Stream &branch : std::span(streams_).subspan(1)) {
+            services_.captures.wait(branch, start, 0);
+        }
+    }
+
+    void *capture(const NodeWork &work, const Stream &stream) const {
+        work.queue(stream);
+        if (work.nativeLaunch() == nullptr || work.context != &context_) {
+            return nullptr;
+        }
+        const auto entered = context_.enter();
+        return context_.driver->graphs->lastNodeOf(stream.ref().native);
+    }
+
+    gpuEvent_t endOf(const Stream &stream) {
+        gpuEvent_t event = events_.emplace_back(makeEvent(context_, gpuEventDisableTiming)).get();
+        services_.captures.record(stream, event);
+        return event;
+    }
+
+    const GraphServices &services_;
+    Context &context_;
+    std::vector<OwnedEvent> events_;
+    std::vector<Stream> streams_;
+};
+
+} // namespace
+
+Lowered lower(const GraphServices &services, Context &context, std::span<const Step> steps) {
+    return Lowering(services, context).run(steps);
+}
+
+} // namespace gpuabi
