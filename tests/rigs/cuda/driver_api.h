@@ -372,6 +372,8 @@ typedef struct CUDA_MEMCPY3D {
     X(cuStreamQuery, CUstream)                                                                     \
     X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                              \
     X(cuStreamGetCtx, CUstream, CUcontext *)                                                       \
+    X(cuStreamGetFlags, CUstream, unsigned *)                                                      \
+    X(cuStreamGetPriority, CUstream, int *)                                                        \
     X(cuLaunchHostFunc, CUstream, CUhostFn, void *)                                                \
     X(cuStreamAddCallback, CUstream, CUstreamCallback, void *, unsigned)                           \
     X(cuStreamWriteValue64_v2, CUstream, CUdeviceptr, uint64_t, unsigned)                          \

@@ -11,9 +11,6 @@ using namespace rig::cuda;
 
 namespace {
 
-constexpr int leastStreamPriority = 0;
-constexpr int greatestStreamPriority = -5;
-
 void checkFlags(unsigned flags) {
     require(flags <= CU_CTX_FLAGS_MASK && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1);
 }

@@ -15,11 +15,16 @@ using namespace rig::cuda;
 
 namespace {
 
-CUresult createStream(const char *name, CUstream *handle, unsigned flags) {
+int nearestPriority(int priority) {
+    return std::clamp(priority, greatestStreamPriority, leastStreamPriority);
+}
+
+CUresult createStream(const char *name, CUstream *handle, unsigned flags, int priority) {
     return serve(name, [&] {
         const ContextPtr context = currentContext();
         require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
         const StreamPtr stream = makeStream(context, flags == CU_STREAM_DEFAULT);
+        stream->priority = nearestPriority(priority);
         stream->created.emplace();
         *handle = driver().streams.add(stream);
     });
@@ -94,12 +99,11 @@ private:
 } // namespace
 
 CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
-    return createStream(__func__, handle, flags);
+    return createStream(__func__, handle, flags, leastStreamPriority);
 }
 
-// Any priority is accepted, and none matters where each stream has a worker of its own.
-CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int /*priority*/) {
-    return createStream(__func__, handle, flags);
+CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority) {
+    return createStream(__func__, handle, flags, priority);
 }
 
 CUresult cuStreamDestroy_v2(CUstream handle) {
@@ -134,6 +138,17 @@ CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
         output(context) =
             (isDefaultStream(handle) ? queriedContext() : namedStream(handle)->context)->handle;
     });
+}
+
+CUresult cuStreamGetFlags(CUstream handle, unsigned *flags) {
+    return serve(__func__, [&] {
+        output(flags) =
+            namedStream(handle)->isBlocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
+    });
+}
+
+CUresult cuStreamGetPriority(CUstream handle, int *priority) {
+    return serve(__func__, [&] { output(priority) = namedStream(handle)->priority; });
 }
 
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data) {

@@ -92,6 +92,8 @@ struct Stream {
     // Says whether the stream takes turns with the legacy stream.
     const bool isBlocking;
 
+    // This is only reported. It does not matter where each stream has a worker of its own.
+    int priority = 0;
     WorkQueue queue{};
     std::optional<CapturePoint> captured{};
     std::optional<Counted<rigStreams>> created{};

@@ -7,6 +7,9 @@
 
 namespace rig::cuda {
 
+constexpr int leastStreamPriority = 0;
+constexpr int greatestStreamPriority = -5;
+
 StreamPtr makeStream(const ContextPtr &context, bool isBlocking);
 // Forgets the streams that have neither an owner nor work, which ends their workers.
 void reapStreams(Context &context);
