@@ -45,6 +45,7 @@
     X(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, 713)                                                  \
     X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                          \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720)                                                \
     X(CUDA_ERROR_NOT_PERMITTED, 800)                                                               \
     X(CUDA_ERROR_NOT_SUPPORTED, 801)                                                               \
     X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                                                            \
@@ -58,6 +59,7 @@
     X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                                     \
     X(CUDA_ERROR_CAPTURED_EVENT, 907)                                                              \
     X(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, 908)                                                 \
+    X(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910)                                                   \
     X(CUDA_ERROR_UNKNOWN, 999)
 
 #define DRIVER_RESULT_ENUMERATOR(name, value) name = (value),
@@ -76,6 +78,7 @@ typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
+typedef struct CUkern_st *CUkernel;
 typedef void (*CUhostFn)(void *data);
 typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
 typedef size_t (*CUoccupancyB2DSize)(int blockSize);
@@ -102,9 +105,10 @@ typedef struct CUipcEventHandle {
 enum { CU_DEVICE_CPU = -1, CU_DEVICE_INVALID = -2 };
 enum { CU_STREAM_DEFAULT = 0, CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_EVENT_BLOCKING_SYNC = 1, CU_EVENT_DISABLE_TIMING = 2, CU_EVENT_INTERPROCESS = 4 };
+enum { CU_EVENT_RECORD_DEFAULT = 0, CU_EVENT_RECORD_EXTERNAL = 1 };
 enum { CU_EVENT_WAIT_EXTERNAL = 1 };
 enum { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE = 2, CU_MEMORYTYPE_UNIFIED = 4 };
-enum { CU_MEM_ATTACH_GLOBAL = 1, CU_MEM_ATTACH_HOST = 2 };
+enum { CU_MEM_ATTACH_GLOBAL = 1, CU_MEM_ATTACH_HOST = 2, CU_MEM_ATTACH_SINGLE = 4 };
 enum {
     CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
@@ -158,6 +162,7 @@ enum {
     CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
     CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
     CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
     CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102,
     CU_DEVICE_ATTRIBUTE_MAX = 148
 };
@@ -206,8 +211,53 @@ enum {
     CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1,
     CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
 };
+enum {
+    CU_GRAPH_NODE_TYPE_KERNEL = 0,
+    CU_GRAPH_NODE_TYPE_MEMCPY = 1,
+    CU_GRAPH_NODE_TYPE_MEMSET = 2,
+    CU_GRAPH_NODE_TYPE_HOST = 3,
+    CU_GRAPH_NODE_TYPE_EMPTY = 5,
+    CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6,
+    CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7,
+    CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12
+};
+enum {
+    CU_GRAPH_EXEC_UPDATE_SUCCESS = 0,
+    CU_GRAPH_EXEC_UPDATE_ERROR = 1,
+    CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2,
+    CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3,
+    CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED = 5,
+    CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE = 7,
+    CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED = 8
+};
+enum {
+    CU_ACCESS_PROPERTY_NORMAL = 0,
+    CU_ACCESS_PROPERTY_STREAMING = 1,
+    CU_ACCESS_PROPERTY_PERSISTING = 2
+};
+enum { CU_SYNC_POLICY_AUTO = 1, CU_SYNC_POLICY_BLOCKING_SYNC = 4 };
 
-enum { CU_LAUNCH_ATTRIBUTE_PRIORITY = 8 };
+/* A stream's attributes have the same numbers. */
+enum {
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW = 1,
+    CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY = 3,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY = 8
+};
+
+typedef struct CUaccessPolicyWindow {
+    void *base_ptr;
+    size_t num_bytes;
+    float hitRatio;
+    int hitProp;
+    int missProp;
+} CUaccessPolicyWindow;
+
+typedef union CUstreamAttrValue {
+    char pad[64];
+    CUaccessPolicyWindow accessPolicyWindow;
+    int syncPolicy;
+    int priority;
+} CUstreamAttrValue;
 
 typedef struct CUlaunchAttribute {
     int id;
@@ -228,6 +278,27 @@ typedef struct CUlaunchConfig {
     CUlaunchAttribute *attrs;
     unsigned numAttrs;
 } CUlaunchConfig;
+
+typedef struct CUDA_KERNEL_NODE_PARAMS {
+    CUfunction func;
+    unsigned gridDimX;
+    unsigned gridDimY;
+    unsigned gridDimZ;
+    unsigned blockDimX;
+    unsigned blockDimY;
+    unsigned blockDimZ;
+    unsigned sharedMemBytes;
+    void **kernelParams;
+    void **extra;
+    CUkernel kern;
+    CUcontext ctx;
+} CUDA_KERNEL_NODE_PARAMS;
+
+typedef struct CUgraphExecUpdateResultInfo {
+    int result;
+    CUgraphNode errorNode;
+    CUgraphNode errorFromNode;
+} CUgraphExecUpdateResultInfo;
 
 typedef struct CUmemLocation {
     int type;
@@ -321,6 +392,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuCtxSetLimit, int, size_t)                                                                  \
     X(cuCtxGetCacheConfig, int *)                                                                  \
     X(cuCtxSetCacheConfig, int)                                                                    \
+    X(cuCtxResetPersistingL2Cache, void)                                                           \
     X(cuCtxGetStreamPriorityRange, int *, int *)                                                   \
     X(cuCtxEnablePeerAccess, CUcontext, unsigned)                                                  \
     X(cuCtxDisablePeerAccess, CUcontext)                                                           \
@@ -344,6 +416,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuMemCreate, CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *,            \
       unsigned long long)                                                                          \
     X(cuMemRelease, CUmemGenericAllocationHandle)                                                  \
+    X(cuMemGetAllocationPropertiesFromHandle, CUmemAllocationProp *, CUmemGenericAllocationHandle) \
     X(cuMemMap, CUdeviceptr, size_t, size_t, CUmemGenericAllocationHandle, unsigned long long)     \
     X(cuMemUnmap, CUdeviceptr, size_t)                                                             \
     X(cuMemSetAccess, CUdeviceptr, size_t, const CUmemAccessDesc *, size_t)                        \
@@ -364,7 +437,11 @@ typedef struct CUDA_MEMCPY3D {
     X(cuMemcpy2DAsync_v2, const CUDA_MEMCPY2D *, CUstream)                                         \
     X(cuMemcpy3DAsync_v2, const CUDA_MEMCPY3D *, CUstream)                                         \
     X(cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)                               \
+    X(cuMemsetD16Async, CUdeviceptr, unsigned short, size_t, CUstream)                             \
+    X(cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream)                                   \
     X(cuMemsetD2D8Async, CUdeviceptr, size_t, unsigned char, size_t, size_t, CUstream)             \
+    X(cuMemsetD2D16Async, CUdeviceptr, size_t, unsigned short, size_t, size_t, CUstream)           \
+    X(cuMemsetD2D32Async, CUdeviceptr, size_t, unsigned, size_t, size_t, CUstream)                 \
     X(cuStreamCreate, CUstream *, unsigned)                                                        \
     X(cuStreamCreateWithPriority, CUstream *, unsigned, int)                                       \
     X(cuStreamDestroy_v2, CUstream)                                                                \
@@ -374,6 +451,9 @@ typedef struct CUDA_MEMCPY3D {
     X(cuStreamGetCtx, CUstream, CUcontext *)                                                       \
     X(cuStreamGetFlags, CUstream, unsigned *)                                                      \
     X(cuStreamGetPriority, CUstream, int *)                                                        \
+    X(cuStreamGetAttribute, CUstream, int, CUstreamAttrValue *)                                    \
+    X(cuStreamSetAttribute, CUstream, int, const CUstreamAttrValue *)                              \
+    X(cuStreamAttachMemAsync, CUstream, CUdeviceptr, size_t, unsigned)                             \
     X(cuLaunchHostFunc, CUstream, CUhostFn, void *)                                                \
     X(cuStreamAddCallback, CUstream, CUstreamCallback, void *, unsigned)                           \
     X(cuStreamWriteValue64_v2, CUstream, CUdeviceptr, uint64_t, unsigned)                          \
@@ -381,6 +461,7 @@ typedef struct CUDA_MEMCPY3D {
     X(cuEventCreate, CUevent *, unsigned)                                                          \
     X(cuEventDestroy_v2, CUevent)                                                                  \
     X(cuEventRecord, CUevent, CUstream)                                                            \
+    X(cuEventRecordWithFlags, CUevent, CUstream, unsigned)                                         \
     X(cuEventQuery, CUevent)                                                                       \
     X(cuEventSynchronize, CUevent)                                                                 \
     X(cuEventElapsedTime, float *, CUevent, CUevent)                                               \
@@ -397,14 +478,25 @@ typedef struct CUDA_MEMCPY3D {
     X(cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \
       unsigned, CUstream, void **, void **)                                                        \
     X(cuLaunchKernelEx, const CUlaunchConfig *, CUfunction, void **, void **)                      \
+    X(cuLaunchCooperativeKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned,     \
+      unsigned, unsigned, CUstream, void **)                                                       \
     X(cuStreamBeginCapture_v2, CUstream, int)                                                      \
     X(cuStreamEndCapture, CUstream, CUgraph *)                                                     \
     X(cuStreamIsCapturing, CUstream, int *)                                                        \
     X(cuStreamGetCaptureInfo_v2, CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **,     \
       size_t *)                                                                                    \
     X(cuThreadExchangeStreamCaptureMode, int *)                                                    \
+    X(cuGraphClone, CUgraph *, CUgraph)                                                            \
+    X(cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                                           \
+    X(cuGraphNodeGetType, CUgraphNode, int *)                                                      \
+    X(cuGraphKernelNodeGetParams_v2, CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)                       \
+    X(cuGraphKernelNodeSetParams_v2, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)                 \
     X(cuGraphInstantiateWithFlags, CUgraphExec *, CUgraph, unsigned long long)                     \
     X(cuGraphLaunch, CUgraphExec, CUstream)                                                        \
+    X(cuGraphUpload, CUgraphExec, CUstream)                                                        \
+    X(cuGraphExecKernelNodeSetParams_v2, CUgraphExec, CUgraphNode,                                 \
+      const CUDA_KERNEL_NODE_PARAMS *)                                                             \
+    X(cuGraphExecUpdate_v2, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)                   \
     X(cuGraphExecDestroy, CUgraphExec)                                                             \
     X(cuGraphDestroy, CUgraph)
 

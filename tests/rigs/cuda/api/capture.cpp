@@ -48,12 +48,20 @@ CUresult cuStreamIsCapturing(CUstream handle, int *status) {
 CUresult cuStreamGetCaptureInfo_v2(CUstream handle, int *status, uint64_t *id, CUgraph *graph,
                                    const CUgraphNode **dependencies, size_t *dependencyCount) {
     return serve(__func__, [&] {
-        misuseUnless(graph == nullptr && dependencies == nullptr && dependencyCount == nullptr,
-                     CUDA_ERROR_NOT_SUPPORTED, "only the status and the id are simulated");
+        misuseUnless(graph == nullptr, CUDA_ERROR_NOT_SUPPORTED,
+                     "the graph of a capture that has not ended is not simulated");
         const CapturePtr capture = captureOf(handle);
         output(status) = statusOf(capture);
-        if (*status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+        std::optional<CapturePoint> &point = namedStream(handle)->captured;
+        if (point && *status == CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+            std::vector<CUgraphNode> &tips = point->reportedTips;
+            tips.clear();
+            for (const int tip : point->tips) {
+                tips.push_back(capture->nodes.at(tip).handle);
+            }
             setIfWanted(id, capture->id);
+            setIfWanted<const CUgraphNode *>(dependencies, tips.data());
+            setIfWanted(dependencyCount, tips.size());
         }
     });
 }

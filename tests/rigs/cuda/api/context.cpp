@@ -185,6 +185,11 @@ CUresult cuCtxSetCacheConfig(int config) {
     });
 }
 
+// No cache is simulated, so this only needs a context.
+CUresult cuCtxResetPersistingL2Cache() {
+    return serve(__func__, currentContext);
+}
+
 CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest) {
     return serve(__func__, [&] {
         currentContext();

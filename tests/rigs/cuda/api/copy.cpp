@@ -84,6 +84,19 @@ Side inContext(const Context &context, CUdeviceptr address) {
     return {CU_MEMORYTYPE_DEVICE, {address}, context.gpu};
 }
 
+// The width counts elements, and each row must be aligned for them.
+template <typename Element>
+CUresult fillAsync(const char *name, Region dst, Element value, std::size_t width,
+                   std::size_t height, CUstream handle) {
+    return serve(name, [&] {
+        const StreamPtr stream = namedStream(handle);
+        require(dst.address % sizeof value == 0 && width <= SIZE_MAX / sizeof value);
+        const Extent extent{width * sizeof value, height};
+        require(height <= 1 || (extent.width <= dst.rowPitch && dst.rowPitch % sizeof value == 0));
+        submitFill(*stream, dst, extent, std::as_bytes(std::span(&value, 1)));
+    });
+}
+
 } // namespace
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr dst, const void *src, size_t bytes) {
@@ -141,14 +154,29 @@ CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *copy, CUstream stream) {
     });
 }
 
-CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, size_t bytes, CUstream stream) {
-    return serve(__func__, [&] { submitFill(*namedStream(stream), {dst}, {bytes}, value); });
+CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char value, size_t count, CUstream stream) {
+    return fillAsync(__func__, {dst}, value, count, 1, stream);
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr dst, unsigned short value, size_t count, CUstream stream) {
+    return fillAsync(__func__, {dst}, value, count, 1, stream);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr dst, unsigned value, size_t count, CUstream stream) {
+    return fillAsync(__func__, {dst}, value, count, 1, stream);
 }
 
 CUresult cuMemsetD2D8Async(CUdeviceptr dst, size_t pitch, unsigned char value, size_t width,
                            size_t height, CUstream stream) {
-    return serve(__func__, [&] {
-        require(height <= 1 || width <= pitch);
-        submitFill(*namedStream(stream), {dst, pitch}, {width, height}, value);
-    });
+    return fillAsync(__func__, {dst, pitch}, value, width, height, stream);
+}
+
+CUresult cuMemsetD2D16Async(CUdeviceptr dst, size_t pitch, unsigned short value, size_t width,
+                            size_t height, CUstream stream) {
+    return fillAsync(__func__, {dst, pitch}, value, width, height, stream);
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr dst, size_t pitch, unsigned value, size_t width,
+                            size_t height, CUstream stream) {
+    return fillAsync(__func__, {dst, pitch}, value, width, height, stream);
 }

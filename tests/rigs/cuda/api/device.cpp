@@ -18,50 +18,53 @@ namespace {
 
 // By CU_DEVICE_ATTRIBUTE_*, much as on an H100. The others are 0.
 constexpr auto attributes = std::to_array<std::pair<int, int>>({
-    {1, 1024},       // threads per block
-    {2, 1024},       // block, x
-    {3, 1024},       // block, y
-    {4, 64},         // block, z
-    {5, INT_MAX},    // grid, x
-    {6, 65535},      // grid, y
-    {7, 65535},      // grid, z
-    {8, 48 << 10},   // shared memory per block
-    {9, 64 << 10},   // constant memory
-    {10, 32},        // warp size
-    {11, INT_MAX},   // pitch
-    {12, 65536},     // registers per block
-    {13, 1980000},   // clock, kHz
-    {14, 512},       // texture alignment
-    {15, 1},         // copies overlap kernels
-    {16, 132},       // multiprocessors
-    {19, 1},         // can map host memory
-    {31, 1},         // concurrent kernels
-    {32, 1},         // ECC
-    {36, 2619000},   // memory clock, kHz
-    {37, 5120},      // memory bus width
-    {38, 50 << 20},  // L2 cache
-    {39, 2048},      // threads per multiprocessor
-    {40, 3},         // copy engines
-    {41, 1},         // unified addressing
-    {75, 9},         // compute capability, major
-    {78, 1},         // stream priorities
-    {79, 1},         // L1 caches globals
-    {80, 1},         // L1 caches locals
-    {81, 228 << 10}, // shared memory per multiprocessor
-    {82, 65536},     // registers per multiprocessor
-    {83, 1},         // managed memory
-    {87, 2},         // single to double precision speed
-    {89, 1},         // concurrent managed access
-    {90, 1},         // compute preemption
-    {91, 1},         // registered memory keeps its host address
-    {97, 227 << 10}, // shared memory per block, opted in
-    {99, 1},         // host registration
-    {102, 1},        // virtual memory
-    {106, 32},       // blocks per multiprocessor
-    {111, 1024},     // reserved shared memory per block
-    {113, 1},        // read-only host registration
-    {122, 1},        // 64-bit stream memory operations
-    {123, 1},        // waits on NOR
+    {1, 1024},        // threads per block
+    {2, 1024},        // block, x
+    {3, 1024},        // block, y
+    {4, 64},          // block, z
+    {5, INT_MAX},     // grid, x
+    {6, 65535},       // grid, y
+    {7, 65535},       // grid, z
+    {8, 48 << 10},    // shared memory per block
+    {9, 64 << 10},    // constant memory
+    {10, 32},         // warp size
+    {11, INT_MAX},    // pitch
+    {12, 65536},      // registers per block
+    {13, 1980000},    // clock, kHz
+    {14, 512},        // texture alignment
+    {15, 1},          // copies overlap kernels
+    {16, 132},        // multiprocessors
+    {19, 1},          // can map host memory
+    {31, 1},          // concurrent kernels
+    {32, 1},          // ECC
+    {36, 2619000},    // memory clock, kHz
+    {37, 5120},       // memory bus width
+    {38, 50 << 20},   // L2 cache
+    {39, 2048},       // threads per multiprocessor
+    {40, 3},          // copy engines
+    {41, 1},          // unified addressing
+    {75, 9},          // compute capability, major
+    {78, 1},          // stream priorities
+    {79, 1},          // L1 caches globals
+    {80, 1},          // L1 caches locals
+    {81, 228 << 10},  // shared memory per multiprocessor
+    {82, 65536},      // registers per multiprocessor
+    {83, 1},          // managed memory
+    {87, 2},          // single to double precision speed
+    {89, 1},          // concurrent managed access
+    {90, 1},          // compute preemption
+    {91, 1},          // registered memory keeps its host address
+    {95, 1},          // cooperative launches
+    {97, 227 << 10},  // shared memory per block, opted in
+    {99, 1},          // host registration
+    {102, 1},         // virtual memory
+    {106, 32},        // blocks per multiprocessor
+    {108, 30 << 20},  // L2 cache for persisting lines
+    {109, 128 << 20}, // access policy window
+    {111, 1024},      // reserved shared memory per block
+    {113, 1},         // read-only host registration
+    {122, 1},         // 64-bit stream memory operations
+    {123, 1},         // waits on NOR
 });
 
 constexpr int pageableMemoryAccess = 88;

@@ -18,6 +18,24 @@ EventPtr observedEvent(CUevent handle) {
     return event;
 }
 
+CUresult recordEvent(const char *name, CUevent handle, CUstream streamHandle, unsigned flags) {
+    return serve(name, [&] {
+        const EventPtr event = namedEvent(handle);
+        const StreamPtr stream = namedStream(streamHandle);
+        misuseUnless(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
+                     "the event and the stream are of different contexts");
+        require(flags <= CU_EVENT_RECORD_EXTERNAL);
+        if (flags == CU_EVENT_RECORD_EXTERNAL) {
+            captureExternalRecord(*stream, event);
+            return;
+        }
+        if (!stream->captured) {
+            record(*event, *stream);
+        }
+        event->captured = stream->captured;
+    });
+}
+
 } // namespace
 
 CUresult cuEventCreate(CUevent *handle, unsigned flags) {
@@ -42,16 +60,11 @@ CUresult cuEventDestroy_v2(CUevent handle) {
 }
 
 CUresult cuEventRecord(CUevent handle, CUstream streamHandle) {
-    return serve(__func__, [&] {
-        const EventPtr event = namedEvent(handle);
-        const StreamPtr stream = namedStream(streamHandle);
-        misuseUnless(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
-                     "the event and the stream are of different contexts");
-        if (!stream->captured) {
-            record(*event, *stream);
-        }
-        event->captured = stream->captured;
-    });
+    return recordEvent(__func__, handle, streamHandle, CU_EVENT_RECORD_DEFAULT);
+}
+
+CUresult cuEventRecordWithFlags(CUevent handle, CUstream streamHandle, unsigned flags) {
+    return recordEvent(__func__, handle, streamHandle, flags);
 }
 
 CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent handle, unsigned flags) {

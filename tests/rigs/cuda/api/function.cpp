@@ -11,14 +11,6 @@ namespace {
 // Few enough that they never limit a launch.
 constexpr int registersPerThread = 16;
 
-constexpr int multiprocessors = 132;
-constexpr int warpThreads = 32;
-constexpr std::size_t blocksPerMultiprocessor = 32;
-constexpr std::size_t threadsPerMultiprocessor = 2048;
-constexpr std::size_t sharedBytesPerMultiprocessor = 228 << 10;
-constexpr std::size_t systemSharedBytesPerBlock = 1024;
-constexpr std::size_t sharedGranule = 128;
-
 std::size_t constantBytesOf(const Image &image) {
     std::size_t bytes = 0;
     for (const Image::Variable &variable : image.variables) {
@@ -51,18 +43,6 @@ int attributeOf(const Function &function, int attribute) {
     default:
         throw Failure{CUDA_ERROR_INVALID_VALUE};
     }
-}
-
-int residentBlocks(const Function &function, int threads, std::size_t dynamicSharedBytes) {
-    if (threads > static_cast<int>(mostThreadsInBlock) ||
-        dynamicSharedBytes > function.mostDynamicSharedBytes) {
-        return 0;
-    }
-    const std::size_t sharedBytes =
-        function.entry.staticSharedBytes + dynamicSharedBytes + systemSharedBytesPerBlock;
-    return static_cast<int>(
-        std::min({blocksPerMultiprocessor, threadsPerMultiprocessor / roundUp(threads, warpThreads),
-                  sharedBytesPerMultiprocessor / roundUp(sharedBytes, sharedGranule)}));
 }
 
 } // namespace

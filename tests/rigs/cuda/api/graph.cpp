@@ -1,8 +1,11 @@
 // Graphs, which only a capture can make.
 #include "driver/call.h"
+#include "driver/captures.h"
 #include "driver/contexts.h"
 #include "driver/graphs.h"
 #include "driver/streams.h"
+
+#include <algorithm>
 
 using namespace rig::cuda;
 
@@ -15,13 +18,6 @@ std::shared_ptr<Graph> namedGraph(CUgraph handle) {
     return graph;
 }
 
-std::shared_ptr<GraphExec> namedExec(CUgraphExec handle) {
-    std::shared_ptr<GraphExec> exec = driver().graphExecs.find(handle);
-    misuseUnless(exec != nullptr, CUDA_ERROR_INVALID_VALUE,
-                 "the executable graph is destroyed or was never made");
-    return exec;
-}
-
 } // namespace
 
 CUresult cuGraphDestroy(CUgraph handle) {
@@ -29,6 +25,36 @@ CUresult cuGraphDestroy(CUgraph handle) {
         namedGraph(handle);
         driver().graphs.remove(handle);
     });
+}
+
+CUresult cuGraphClone(CUgraph *clone, CUgraph handle) {
+    return serve(__func__, [&] {
+        require(clone != nullptr);
+        std::vector<Node> nodes = namedGraph(handle)->nodes;
+        for (Node &node : nodes) {
+            node.handle = HandleTable<CUgraphNode, Node>::freshHandle();
+        }
+        *clone = driver().graphs.add(std::make_shared<Graph>(std::move(nodes)));
+    });
+}
+
+CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *found, size_t *count) {
+    return serve(__func__, [&] {
+        const std::vector<Node> &nodes = namedGraph(handle)->nodes;
+        if (found == nullptr) {
+            output(count) = nodes.size();
+            return;
+        }
+        require(output(count) > 0);
+        for (std::size_t index = 0; index < *count; ++index) {
+            found[index] = index < nodes.size() ? nodes[index].handle : nullptr;
+        }
+        *count = std::min(*count, nodes.size());
+    });
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode handle, int *type) {
+    return serve(__func__, [&] { output(type) = namedNode(handle).type; });
 }
 
 // The flags concern allocations in the graph and priorities, and no capture here has either.
@@ -47,6 +73,26 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream streamHandle) {
     return serve(__func__, [&] {
         const StreamPtr stream = namedStream(streamHandle);
         launchGraph(namedExec(handle), *stream);
+    });
+}
+
+// There is nothing to upload, but the call takes its turn among the launches.
+CUresult cuGraphUpload(CUgraphExec handle, CUstream streamHandle) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = namedStream(streamHandle);
+        const std::shared_ptr<GraphExec> exec = namedExec(handle);
+        forbidCapturing(*stream);
+        exec->lastLaunch = submit(*stream, [previous = exec->lastLaunch] { previous.wait(); });
+    });
+}
+
+CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph,
+                              CUgraphExecUpdateResultInfo *outcome) {
+    return serve(__func__, [&] {
+        output(outcome) = {CU_GRAPH_EXEC_UPDATE_ERROR, nullptr, nullptr};
+        *outcome = update(*namedExec(handle), *namedGraph(graph));
+        require(outcome->result == CU_GRAPH_EXEC_UPDATE_SUCCESS,
+                CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     });
 }
 

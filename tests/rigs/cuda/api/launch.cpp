@@ -1,11 +1,13 @@
-// Launches of kernels.
+// Launches of kernels, and the nodes that a capture makes of them.
 #include "driver/functions.h"
+#include "driver/graphs.h"
 #include "driver/streams.h"
 #include "violations.h"
 #include "work/engine.h"
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 using namespace rig;
 using namespace rig::cuda;
@@ -16,6 +18,7 @@ constexpr Dim3 mostBlocks{0x7fff'ffff, 0xffff, 0xffff};
 constexpr Dim3 mostThreads{1024, 1024, 64};
 
 using Arguments = std::vector<std::byte>;
+using CallPtr = std::shared_ptr<KernelCall>;
 
 bool fits(Dim3 size, Dim3 most) {
     return std::min({size.x, size.y, size.z}) > 0 && size.x <= most.x && size.y <= most.y &&
@@ -65,26 +68,64 @@ bool run(const Function &function, Grid grid, const Arguments &arguments) {
     return runEmulated({kernel, function.context->gpu, grid, arguments.data()});
 }
 
-void launch(CUfunction handle, Grid grid, unsigned sharedBytes, CUstream streamHandle,
-            void **values, void **extra) {
-    const StreamPtr stream = namedStream(streamHandle);
+bool isResidentAtOnce(const Function &function, Grid grid, unsigned sharedBytes) {
+    const auto threads = static_cast<int>(grid.threads.x * grid.threads.y * grid.threads.z);
+    return std::cmp_less_equal(std::uint64_t{grid.blocks.x} * grid.blocks.y * grid.blocks.z,
+                               multiprocessors * residentBlocks(function, threads, sharedBytes));
+}
+
+CallPtr checkedCall(CUfunction handle, Grid grid, unsigned sharedBytes, void **values, void **extra,
+                    bool isCooperative) {
     const std::shared_ptr<Function> function = namedFunction(handle);
-    misuseUnless(function->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
-                 "the function and the stream belong to different contexts");
     require(isLaunchable(*function, grid) && sharedBytes <= function->mostDynamicSharedBytes);
+    require(!isCooperative || isResidentAtOnce(*function, grid, sharedBytes),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     require(values == nullptr || extra == nullptr);
     const Kernel &kernel = function->entry.kernel;
-    Arguments arguments =
-        extra ? argumentsFromExtra(kernel, extra) : argumentsFromValues(kernel, values);
-    waitFor(stream->context->stall);
-    submit(*stream, [function, grid, arguments = std::move(arguments)] {
-        const int gpu = function->context->gpu;
+    CallPtr call = std::make_shared<KernelCall>(handle, function, grid, sharedBytes, isCooperative,
+                                                extra ? argumentsFromExtra(kernel, extra)
+                                                      : argumentsFromValues(kernel, values));
+    for (const Parameter parameter : kernel.parameters) {
+        call->values.push_back(&call->arguments[parameter.offset]);
+    }
+    return call;
+}
+
+std::function<void()> taskOf(const CallPtr &call) {
+    return [call] {
+        const int gpu = call->function->context->gpu;
         std::atomic<int> &fault = machine().gpus.at(gpu).fault;
         awaitTurn(gpu);
-        if (fault == CUDA_SUCCESS && !run(*function, grid, arguments)) {
+        if (fault == CUDA_SUCCESS && !run(*call->function, call->grid, call->arguments)) {
             fault = CUDA_ERROR_ILLEGAL_ADDRESS;
         }
-    });
+    };
+}
+
+void launch(CUfunction handle, Grid grid, unsigned sharedBytes, CUstream streamHandle,
+            void **values, void **extra, bool isCooperative = false) {
+    const StreamPtr stream = namedStream(streamHandle);
+    misuseUnless(namedFunction(handle)->context == stream->context, CUDA_ERROR_INVALID_HANDLE,
+                 "the function and the stream belong to different contexts");
+    const CallPtr call = checkedCall(handle, grid, sharedBytes, values, extra, isCooperative);
+    waitFor(stream->context->stall);
+    // Another thread may begin a capture while a launch waits for room in the queue.
+    const CapturePtr capture = stream->captured ? stream->captured->capture : nullptr;
+    submit(*stream, taskOf(call), CU_GRAPH_NODE_TYPE_KERNEL);
+    if (capture) {
+        capture->nodes.back().kernel = call;
+    }
+}
+
+void setKernel(Node &node, const CUDA_KERNEL_NODE_PARAMS &parameters) {
+    require(node.kernel != nullptr);
+    const Grid grid{{parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ},
+                    {parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ}};
+    node.kernel =
+        checkedCall(parameters.func, grid, parameters.sharedMemBytes, parameters.kernelParams,
+                    parameters.extra, node.kernel->isCooperative);
+    node.context = node.kernel->function->context;
+    node.task = taskOf(node.kernel);
 }
 
 } // namespace
@@ -110,5 +151,47 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle, void 
         const Grid grid{{config->gridDimX, config->gridDimY, config->gridDimZ},
                         {config->blockDimX, config->blockDimY, config->blockDimZ}};
         launch(handle, grid, config->sharedMemBytes, config->hStream, values, extra);
+    });
+}
+
+// Blocks are emulated one after another, so a kernel that waits for its whole grid cannot run.
+CUresult cuLaunchCooperativeKernel(CUfunction handle, unsigned blocksX, unsigned blocksY,
+                                   unsigned blocksZ, unsigned threadsX, unsigned threadsY,
+                                   unsigned threadsZ, unsigned sharedBytes, CUstream streamHandle,
+                                   void **values) {
+    return serve(__func__, [&] {
+        launch(handle, {{blocksX, blocksY, blocksZ}, {threadsX, threadsY, threadsZ}}, sharedBytes,
+               streamHandle, values, nullptr, true);
+    });
+}
+
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *parameters) {
+    return serve(__func__, [&] {
+        const CallPtr call = namedNode(handle).kernel;
+        require(call != nullptr);
+        const auto [blocks, threads] = call->grid;
+        output(parameters) = {call->handle, blocks.x,          blocks.y,
+                              blocks.z,     threads.x,         threads.y,
+                              threads.z,    call->sharedBytes, call->values.data(),
+                              nullptr,      nullptr,           call->function->context->handle};
+    });
+}
+
+CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode handle,
+                                       const CUDA_KERNEL_NODE_PARAMS *parameters) {
+    return serve(__func__, [&] {
+        require(parameters != nullptr);
+        setKernel(namedNode(handle), *parameters);
+    });
+}
+
+// The node's own graph must still exist, and stays as it is.
+CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec exec, CUgraphNode handle,
+                                           const CUDA_KERNEL_NODE_PARAMS *parameters) {
+    return serve(__func__, [&] {
+        Node *node = findNode(namedExec(exec)->nodes, namedNode(handle).handle);
+        require(node != nullptr && parameters != nullptr);
+        require(namedFunction(parameters->func)->context == node->context);
+        setKernel(*node, *parameters);
     });
 }

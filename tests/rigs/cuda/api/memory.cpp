@@ -227,12 +227,25 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *pointer, unsig
     });
 }
 
-// Managed memory lives in one place here, so the two hints are only checked.
+// Managed memory lives in one place here, so the three hints are only checked.
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device, CUstream handle) {
     return serve(__func__, [&] {
         const StreamPtr stream = namedStream(handle);
         requireManaged(address, bytes);
         requireLocation(device);
+        forbidCapturing(*stream);
+    });
+}
+
+CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t bytes,
+                                unsigned flags) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = namedStream(handle);
+        requireManaged(address, 1);
+        const AllocationPtr allocation = machine().memory.find(address);
+        require(address == allocation->base && (bytes == 0 || bytes == allocation->size));
+        require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
+                (flags == CU_MEM_ATTACH_SINGLE && !stream->isLegacy()));
         forbidCapturing(*stream);
     });
 }

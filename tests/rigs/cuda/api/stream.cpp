@@ -15,6 +15,8 @@ using namespace rig::cuda;
 
 namespace {
 
+constexpr std::size_t mostWindowBytes = 128 << 20;
+
 int nearestPriority(int priority) {
     return std::clamp(priority, greatestStreamPriority, leastStreamPriority);
 }
@@ -30,6 +32,14 @@ CUresult createStream(const char *name, CUstream *handle, unsigned flags, int pr
     });
 }
 
+bool isValid(const CUaccessPolicyWindow &window) {
+    return window.num_bytes <= mostWindowBytes && window.hitRatio >= 0 && window.hitRatio <= 1 &&
+           window.hitProp >= CU_ACCESS_PROPERTY_NORMAL &&
+           window.hitProp <= CU_ACCESS_PROPERTY_PERSISTING &&
+           window.missProp >= CU_ACCESS_PROPERTY_NORMAL &&
+           window.missProp <= CU_ACCESS_PROPERTY_STREAMING;
+}
+
 // The stream of a call that asks how far it has got.
 StreamPtr observedStream(CUstream handle) {
     StreamPtr stream = namedStream(handle);
@@ -40,12 +50,13 @@ StreamPtr observedStream(CUstream handle) {
 
 // `function` is given the GPU's sticky error.
 void submitHostFunction(Stream &stream, std::function<void(CUresult)> function) {
-    submit(stream, [context = stream.context, function = std::move(function)] {
+    auto task = [context = stream.context, function = std::move(function)] {
         const std::lock_guard turn(context->hostFunctionTurn);
         thisThread().isInHostFunction = true;
         function(machine().gpus.at(context->gpu).fault);
         thisThread().isInHostFunction = false;
-    });
+    };
+    submit(stream, std::move(task), CU_GRAPH_NODE_TYPE_HOST);
 }
 
 class Word {
@@ -151,6 +162,38 @@ CUresult cuStreamGetPriority(CUstream handle, int *priority) {
     return serve(__func__, [&] { output(priority) = namedStream(handle)->priority; });
 }
 
+CUresult cuStreamGetAttribute(CUstream handle, int attribute, CUstreamAttrValue *value) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = namedStream(handle);
+        if (attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+            output(value).accessPolicyWindow = stream->window;
+        } else if (attribute == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY) {
+            output(value).syncPolicy = stream->syncPolicy;
+        } else {
+            require(attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+            output(value).priority = stream->priority;
+        }
+    });
+}
+
+CUresult cuStreamSetAttribute(CUstream handle, int attribute, const CUstreamAttrValue *value) {
+    return serve(__func__, [&] {
+        const StreamPtr stream = namedStream(handle);
+        require(value != nullptr);
+        if (attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) {
+            require(isValid(value->accessPolicyWindow));
+            stream->window = value->accessPolicyWindow;
+        } else if (attribute == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY) {
+            require(value->syncPolicy >= CU_SYNC_POLICY_AUTO &&
+                    value->syncPolicy <= CU_SYNC_POLICY_BLOCKING_SYNC);
+            stream->syncPolicy = value->syncPolicy;
+        } else {
+            require(attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY);
+            stream->priority = nearestPriority(value->priority);
+        }
+    });
+}
+
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data) {
     return serve(__func__, [&] {
         require(function != nullptr);
@@ -178,12 +221,13 @@ CUresult cuStreamWriteValue64_v2(CUstream handle, CUdeviceptr address, uint64_t 
         require(flags <= CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
         const StreamPtr stream = namedStream(handle);
         // A faulted GPU signals nothing.
-        submit(*stream, [=, gpu = stream->context->gpu,
-                         word = Word(*stream, address, Permission::ReadWrite)] {
+        auto task = [=, gpu = stream->context->gpu,
+                     word = Word(*stream, address, Permission::ReadWrite)] {
             if (machine().gpus.at(gpu).fault == CUDA_SUCCESS) {
                 word.write(value);
             }
-        });
+        };
+        submit(*stream, std::move(task), CU_GRAPH_NODE_TYPE_BATCH_MEM_OP);
     });
 }
 
@@ -192,7 +236,9 @@ CUresult cuStreamWaitValue64_v2(CUstream handle, CUdeviceptr address, uint64_t v
     return serve(__func__, [&] {
         require(flags <= CU_STREAM_WAIT_VALUE_NOR);
         const StreamPtr stream = namedStream(handle);
-        submit(*stream,
-               [=, word = Word(*stream, address, Permission::Read)] { word.await(value, flags); });
+        auto task = [=, word = Word(*stream, address, Permission::Read)] {
+            word.await(value, flags);
+        };
+        submit(*stream, std::move(task), CU_GRAPH_NODE_TYPE_BATCH_MEM_OP);
     });
 }

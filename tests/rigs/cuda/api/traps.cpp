@@ -49,6 +49,10 @@ TRAP(cuIpcOpenMemHandle)
 TRAP(cuStreamGetCaptureInfo)
 TRAP(cuGraphInstantiate)
 TRAP(cuGraphInstantiate_v2)
+TRAP(cuGraphKernelNodeGetParams)
+TRAP(cuGraphKernelNodeSetParams)
+TRAP(cuGraphExecKernelNodeSetParams)
+TRAP(cuGraphExecUpdate)
 
 // Later forms, with other parameters.
 TRAP(cuCtxCreate_v3)

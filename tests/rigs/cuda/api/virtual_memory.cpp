@@ -31,11 +31,11 @@ int gpuFor(const CUmemAllocationProp *properties) {
     return gpuAt(properties->location);
 }
 
-PhysicalPtr namedMemory(CUmemGenericAllocationHandle handle) {
-    PhysicalPtr memory = driver().physicalMemory.find(handle);
+CreatedMemory namedMemory(CUmemGenericAllocationHandle handle) {
+    const auto memory = driver().physicalMemory.find(handle);
     misuseUnless(memory != nullptr, CUDA_ERROR_INVALID_VALUE,
                  "the physical memory is released or was never made");
-    return memory;
+    return *memory;
 }
 
 struct Grant {
@@ -105,8 +105,17 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes,
         requireSound(gpu);
         const PhysicalPtr memory = machine().virtualMemory.create(gpu, bytes);
         require(memory != nullptr, CUDA_ERROR_OUT_OF_MEMORY);
-        *handle = driver().physicalMemory.add(memory, freshHandleValue());
+        // The first flag asks for compression, which is a hint that these GPUs do not take.
+        CUmemAllocationProp granted = *properties;
+        granted.allocFlags[0] = 0;
+        *handle = driver().physicalMemory.add(std::make_shared<CreatedMemory>(memory, granted),
+                                              freshHandleValue());
     });
+}
+
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
+                                                CUmemGenericAllocationHandle handle) {
+    return serve(__func__, [&] { output(properties) = namedMemory(handle).properties; });
 }
 
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
@@ -119,7 +128,7 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
 CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
                   CUmemGenericAllocationHandle handle, unsigned long long flags) {
     return serve(__func__, [&] {
-        const PhysicalPtr memory = namedMemory(handle);
+        const PhysicalPtr memory = namedMemory(handle).physical;
         requireGranular(bytes);
         require(address % granularity == 0 && flags == 0);
         require(offset == 0 && bytes == memory->size(), CUDA_ERROR_NOT_SUPPORTED);

@@ -61,6 +61,14 @@ void dissolve(const CapturePtr &capture) {
     std::erase(driver().captures, capture);
 }
 
+// Each launch gives such a node its task.
+Node &captureEventNode(Stream &stream, int type) {
+    if (!stream.captured) {
+        throw Failure{CUDA_ERROR_ILLEGAL_STATE};
+    }
+    return captureOperation(stream, *stream.captured, type, [] {});
+}
+
 } // namespace
 
 void beginCapture(const StreamPtr &stream, int mode) {
@@ -75,7 +83,8 @@ std::vector<Node> endCapture(Stream &stream) {
     if (!stream.captured) {
         throw Failure{CUDA_ERROR_ILLEGAL_STATE};
     }
-    const auto [capture, tips] = *stream.captured;
+    const CapturePtr capture = stream.captured->capture;
+    const Nodes tips = stream.captured->tips;
     if (capture->origin != &stream) {
         invalidate(*capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
     }
@@ -97,24 +106,26 @@ void abandonCaptureOf(const Stream &stream) {
     }
 }
 
-void captureOperation(const Stream &stream, CapturePoint &point, std::function<void()> task) {
+Node &captureOperation(const Stream &stream, CapturePoint &point, int type,
+                       std::function<void()> task) {
     Capture &capture = *point.capture;
     requireActive(capture);
     std::erase_if(capture.leaves, [&](int node) { return point.tips.contains(node); });
     const auto member = std::ranges::find(capture.members, &stream, &StreamPtr::get);
     const auto streamIndex = static_cast<std::size_t>(member - capture.members.begin());
     const auto number = static_cast<int>(capture.nodes.size());
-    capture.nodes.push_back({stream.context, streamIndex, point.tips, std::move(task)});
+    capture.nodes.push_back({type, stream.context, streamIndex, point.tips, std::move(task)});
     point.tips = {number};
     capture.leaves.insert(number);
+    return capture.nodes.back();
+}
+
+void captureExternalRecord(Stream &stream, const std::shared_ptr<Event> &event) {
+    captureEventNode(stream, CU_GRAPH_NODE_TYPE_EVENT_RECORD).recorded = event;
 }
 
 void captureExternalWait(Stream &stream, const std::shared_ptr<const Event> &event) {
-    if (!stream.captured) {
-        throw Failure{CUDA_ERROR_ILLEGAL_STATE};
-    }
-    captureOperation(stream, *stream.captured, [] {});
-    stream.captured->capture->nodes.back().awaited = event;
+    captureEventNode(stream, CU_GRAPH_NODE_TYPE_WAIT_EVENT).awaited = event;
 }
 
 void captureWait(const StreamPtr &stream, const Event &event) {
@@ -126,7 +137,8 @@ void captureWait(const StreamPtr &stream, const Event &event) {
         }
         return;
     }
-    const auto &[capture, tips] = *event.captured;
+    const CapturePtr &capture = event.captured->capture;
+    const Nodes &tips = event.captured->tips;
     requireUnfinished(*capture);
     requireActive(*capture);
     if (stream->isLegacy()) {

@@ -13,7 +13,9 @@ std::vector<Node> endCapture(Stream &stream);
 void abandonCaptureOf(const Stream &stream);
 
 // Adds a task to the stream's capture. The task runs once in each launch of the graph.
-void captureOperation(const Stream &stream, CapturePoint &point, std::function<void()> task);
+Node &captureOperation(const Stream &stream, CapturePoint &point, int type,
+                       std::function<void()> task);
+void captureExternalRecord(Stream &stream, const std::shared_ptr<Event> &event);
 void captureExternalWait(Stream &stream, const std::shared_ptr<const Event> &event);
 // A stream waits for an event, and at least one of them is part of a capture.
 void captureWait(const StreamPtr &stream, const Event &event);

@@ -11,6 +11,8 @@ EventPtr namedEvent(CUevent handle);
 
 // The stream must not be capturing.
 void record(Event &event, Stream &stream);
+// Makes a record that a graph is to complete, and gives the task that does so.
+std::function<void()> recordForGraph(Event &event);
 
 // Holds the record that is an event's last at this moment, whichever process made it.
 class LastRecord {

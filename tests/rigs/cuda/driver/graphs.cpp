@@ -43,6 +43,9 @@ std::vector<Node> asLaunchedNow(std::vector<Node> nodes) {
         if (const auto event = node.awaited.lock()) {
             node.task = [last = LastRecord(*event)] { last.wait(); };
         }
+        if (const auto event = node.recorded.lock()) {
+            node.task = recordForGraph(*event);
+        }
     }
     return nodes;
 }
@@ -55,7 +58,51 @@ void requireRunnable(const std::vector<Node> &nodes) {
     }
 }
 
+// Of the limits on copies and fills, only the one on their context is simulated.
+int obstacleToUpdate(const Node &old, const Node &next) {
+    if (old.dependencies != next.dependencies) {
+        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    }
+    if (old.type != next.type) {
+        return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+    }
+    if (old.context != next.context) {
+        return old.kernel ? CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE
+                          : CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
+    }
+    if (old.kernel && old.kernel->isCooperative != next.kernel->isCooperative) {
+        return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
+    }
+    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
 } // namespace
+
+std::shared_ptr<GraphExec> namedExec(CUgraphExec handle) {
+    std::shared_ptr<GraphExec> exec = driver().graphExecs.find(handle);
+    misuseUnless(exec != nullptr, CUDA_ERROR_INVALID_VALUE,
+                 "the executable graph is destroyed or was never made");
+    return exec;
+}
+
+Node *findNode(std::vector<Node> &nodes, CUgraphNode handle) {
+    const auto node = std::ranges::lower_bound(nodes, handle, {}, &Node::handle);
+    return node != nodes.end() && node->handle == handle ? &*node : nullptr;
+}
+
+Node &namedNode(CUgraphNode handle) {
+    for (const auto &entry : driver().graphs) {
+        if (Node *node = findNode(entry.second->nodes, handle)) {
+            return *node;
+        }
+    }
+    for (const CapturePtr &capture : driver().captures) {
+        if (Node *node = findNode(capture->nodes, handle)) {
+            return *node;
+        }
+    }
+    throw Failure{CUDA_ERROR_INVALID_VALUE, "the node's graph is destroyed or was never made"};
+}
 
 std::shared_ptr<GraphExec> instantiate(const Graph &graph) {
     requireRunnable(graph.nodes);
@@ -64,6 +111,26 @@ std::shared_ptr<GraphExec> instantiate(const Graph &graph) {
         streamCount = std::max(streamCount, node.streamIndex + 1);
     }
     return std::make_shared<GraphExec>(graph.nodes, WorkQueues(streamCount));
+}
+
+// Nodes are paired in the order of their capture.
+CUgraphExecUpdateResultInfo update(GraphExec &exec, const Graph &graph) {
+    if (exec.nodes.size() != graph.nodes.size()) {
+        return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, nullptr, nullptr};
+    }
+    std::vector<Node> nodes = graph.nodes;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        const Node &old = exec.nodes[index];
+        Node &next = nodes[index];
+        if (const int obstacle = obstacleToUpdate(old, next);
+            obstacle != CU_GRAPH_EXEC_UPDATE_SUCCESS) {
+            return {obstacle, next.handle, nullptr};
+        }
+        next.handle = old.handle;
+        next.streamIndex = old.streamIndex;
+    }
+    exec.nodes = std::move(nodes);
+    return {CU_GRAPH_EXEC_UPDATE_SUCCESS, nullptr, nullptr};
 }
 
 void launchGraph(const std::shared_ptr<GraphExec> &exec, Stream &stream) {

@@ -4,6 +4,7 @@
 
 #include "device_memory/sharing.h"
 #include "driver_api.h"
+#include "handle_table.h"
 #include "images/image.h"
 #include "ipc/shared_event.h"
 #include "machine.h"
@@ -85,6 +86,8 @@ using Nodes = std::set<int>;
 struct CapturePoint {
     CapturePtr capture;
     Nodes tips;
+    // The caller of cuStreamGetCaptureInfo gets a pointer into this.
+    std::vector<CUgraphNode> reportedTips{};
 };
 
 struct Stream {
@@ -92,8 +95,11 @@ struct Stream {
     // Says whether the stream takes turns with the legacy stream.
     const bool isBlocking;
 
-    // This is only reported. It does not matter where each stream has a worker of its own.
+    // These three are only reported, since each stream has a worker of its own and no cache.
     int priority = 0;
+    int syncPolicy = CU_SYNC_POLICY_AUTO;
+    CUaccessPolicyWindow window{};
+
     WorkQueue queue{};
     std::optional<CapturePoint> captured{};
     std::optional<Counted<rigStreams>> created{};
@@ -139,14 +145,33 @@ struct Function {
     int carveout = -1; // a percentage, or the driver's choice
 };
 
+// A launch that has been checked, with its own copy of the arguments.
+struct KernelCall {
+    const CUfunction handle;
+    const std::shared_ptr<Function> function;
+    const Grid grid;
+    const unsigned sharedBytes;
+    const bool isCooperative;
+
+    std::vector<std::byte> arguments;
+    // These point at the arguments, for a caller that asks for a node's parameters.
+    std::vector<void *> values{};
+};
+
 // A captured operation.
 struct Node {
+    int type; // CU_GRAPH_NODE_TYPE_*
     ContextPtr context;
     // The index of the capture's stream that took it. Each node depends on that stream's previous
     // one.
     std::size_t streamIndex;
     Nodes dependencies;
     std::function<void()> task;
+    // The handles of a graph's nodes ascend. An executable graph has those of its source.
+    CUgraphNode handle = HandleTable<CUgraphNode, Node>::freshHandle();
+    std::shared_ptr<KernelCall> kernel{};
+    // This is an event outside the graph, which each launch records here.
+    std::weak_ptr<Event> recorded{};
     // This is an event outside the graph. Each launch waits here for the record that was its last
     // by then.
     std::weak_ptr<const Event> awaited{};
@@ -170,13 +195,14 @@ struct Capture {
 };
 
 struct Graph {
-    const std::vector<Node> nodes;
+    std::vector<Node> nodes;
 
     Counted<rigGraphs> counted{};
 };
 
 struct GraphExec {
-    const std::vector<Node> nodes;
+    // Each launch takes a copy, so an update leaves queued launches alone.
+    std::vector<Node> nodes;
     // There is one queue for each captured stream. Workers use them, one launch at a time.
     std::vector<WorkQueue> queues;
 

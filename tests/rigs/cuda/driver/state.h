@@ -14,6 +14,11 @@ struct PrimaryContext {
     int retains = 0;
 };
 
+struct CreatedMemory {
+    PhysicalPtr physical;
+    CUmemAllocationProp properties;
+};
+
 struct Driver {
     std::mutex mutex;
     // Gives the GPU of each device ordinal. It is empty until cuInit has succeeded.
@@ -29,7 +34,7 @@ struct Driver {
     HandleTable<CUfunction, Function> functions;
     HandleTable<CUgraph, Graph> graphs;
     HandleTable<CUgraphExec, GraphExec> graphExecs;
-    HandleTable<CUmemGenericAllocationHandle, const PhysicalMemory> physicalMemory;
+    HandleTable<CUmemGenericAllocationHandle, const CreatedMemory> physicalMemory;
     std::vector<CapturePtr> captures; // those that have not ended
 
     int gpuOf(CUdevice device) const;

@@ -75,11 +75,11 @@ Marks allWorkOf(const Context &context) {
     return marks;
 }
 
-WorkQueue::Mark submit(Stream &stream, std::function<void()> task) {
+WorkQueue::Mark submit(Stream &stream, std::function<void()> task, int nodeType) {
     // Another thread may have closed it while this call was waiting.
     require(stream.context->open.has_value(), CUDA_ERROR_CONTEXT_IS_DESTROYED);
     if (stream.captured) {
-        captureOperation(stream, *stream.captured, std::move(task));
+        captureOperation(stream, *stream.captured, nodeType, std::move(task));
         return {};
     }
     forbidImplicitCapture(stream);

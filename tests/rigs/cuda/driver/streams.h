@@ -26,6 +26,8 @@ Marks unfinishedWork(const Stream &stream);
 Marks allWorkOf(const Context &context);
 
 // Queues a task, or captures it, and returns the point just past it. Blocks if the queue is full.
-WorkQueue::Mark submit(Stream &stream, std::function<void()> task);
+// Work that can be captured has to give the type of its node.
+WorkQueue::Mark submit(Stream &stream, std::function<void()> task,
+                       int nodeType = CU_GRAPH_NODE_TYPE_EMPTY);
 
 } // namespace rig::cuda

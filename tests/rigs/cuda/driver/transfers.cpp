@@ -93,7 +93,7 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
         return {};
     }
     const std::optional<Link> link = chooseLink(stream, dst, src);
-    WorkQueue::Mark done = submit(stream, [=, isInPlace = isCopiedInPlace(gpu, dst, src)] {
+    auto task = [=, isInPlace = isCopiedInPlace(gpu, dst, src)] {
         awaitTurn(gpu);
         if (!dst.stillHolds() || !src.stillHolds()) {
             return;
@@ -103,7 +103,8 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
         } else {
             driverCopy(dst.region(), src.region(), extent, link);
         }
-    });
+    };
+    WorkQueue::Mark done = submit(stream, std::move(task), CU_GRAPH_NODE_TYPE_MEMCPY);
     if (stream.captured) {
         Node &node = stream.captured->capture->nodes.back();
         node.usesPageableMemory = isStaged;
@@ -116,18 +117,20 @@ WorkQueue::Mark submitCopy(Stream &stream, Side dstSide, Side srcSide, Extent ex
     return done;
 }
 
-void submitFill(Stream &stream, Region dst, Extent extent, unsigned char value) {
+void submitFill(Stream &stream, Region dst, Extent extent, std::span<const std::byte> element) {
     if (extent.isEmpty()) {
         return;
     }
     waitFor(stream.context->stall);
     const Claim claim = claimOnGpu(stream, dst, extent, Permission::ReadWrite);
-    submit(stream, [=, gpu = stream.context->gpu] {
+    auto task = [=, gpu = stream.context->gpu,
+                 pattern = std::vector(element.begin(), element.end())] {
         awaitTurn(gpu);
         if (claim.stillHolds()) {
-            fill(gpu, dst, extent, std::as_bytes(std::span(&value, 1)));
+            fill(gpu, dst, extent, pattern);
         }
-    });
+    };
+    submit(stream, std::move(task), CU_GRAPH_NODE_TYPE_MEMSET);
 }
 
 } // namespace rig::cuda

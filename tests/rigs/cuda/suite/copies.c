@@ -160,6 +160,20 @@ static void aBoxCopyHeedsSlices(void **state) {
     assert_int_equal(countWritten(bytes), 30);
 }
 
+static void aWideFillCountsAlignedElements(void **state) {
+    (void)state;
+    OK(cuMemsetD16Async(the.buffer, 0x0201, 2, the.stream));
+    OK(cuMemsetD32Async(the.buffer + 4, 0x06050403, 1, the.stream));
+    OK(cuMemsetD2D16Async(the.buffer + 8, 4, 0x0807, 1, 2, the.stream));
+    OK(cuMemsetD2D32Async(the.buffer + 16, 8, 0x0c0b0a09, 1, 2, the.stream));
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuMemsetD32Async(the.buffer + 2, 1, 1, the.stream));
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuMemsetD2D16Async(the.buffer, 5, 1, 1, 2, the.stream));
+    OK(cuStreamSynchronize(the.stream));
+    const unsigned char expected[32] = {1, 2, 1, 2,  3,  4,  5, 6, 7, 8, 0, 0,  7,  8,
+                                        0, 0, 9, 10, 11, 12, 0, 0, 0, 0, 9, 10, 11, 12};
+    assert_memory_equal(download(the.buffer), expected, sizeof expected);
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(pinnedCopiesAreQueuedInOrder),
     CASE(aSmallPageableUploadIsReadAtOnceAndDoesNotWait),
@@ -172,6 +186,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aPitchedFillLeavesTheGaps),
     CASE(aPitchedCopyHeedsOffsetsAndPitches),
     CASE(aBoxCopyHeedsSlices),
+    CASE(aWideFillCountsAlignedElements),
 };
 
 const Cases copyCases = {cases, COUNT_OF(cases)};

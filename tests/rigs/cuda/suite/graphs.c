@@ -104,6 +104,167 @@ static void aKernelKeepsTheArgumentsOfItsCapture(void **state) {
     OK(cuGraphExecDestroy(exec));
 }
 
+static CUgraph endCapture(void) {
+    CUgraph graph = NULL;
+    OK(cuStreamEndCapture(the.stream, &graph));
+    return graph;
+}
+
+static CUgraphExec instanceOf(CUgraph graph) {
+    CUgraphExec exec = NULL;
+    OK(cuGraphInstantiateWithFlags(&exec, graph, 0));
+    return exec;
+}
+
+static CUgraphNode lastNode(void) {
+    int status = 0;
+    const CUgraphNode *nodes = NULL;
+    size_t nodeCount = 0;
+    OK(cuStreamGetCaptureInfo_v2(the.stream, &status, NULL, NULL, &nodes, &nodeCount));
+    assert_int_equal(nodeCount, 1);
+    return nodes[0];
+}
+
+static int typeOf(CUgraphNode node) {
+    int type = -1;
+    OK(cuGraphNodeGetType(node, &type));
+    return type;
+}
+
+static void eachOperationMakesANodeOfItsType(void **state) {
+    (void)state;
+    static int calls;
+    beginGraph();
+    OK(cuMemcpyAsync(the.buffer, the.otherBuffer, 4, the.stream));
+    assert_int_equal(typeOf(lastNode()), CU_GRAPH_NODE_TYPE_MEMCPY);
+    OK(cuMemsetD32Async(the.buffer, 1, 1, the.stream));
+    assert_int_equal(typeOf(lastNode()), CU_GRAPH_NODE_TYPE_MEMSET);
+    OK(cuLaunchHostFunc(the.stream, count, &calls));
+    assert_int_equal(typeOf(lastNode()), CU_GRAPH_NODE_TYPE_HOST);
+    OK(cuStreamWaitEvent(the.stream, the.event, CU_EVENT_WAIT_EXTERNAL));
+    assert_int_equal(typeOf(lastNode()), CU_GRAPH_NODE_TYPE_WAIT_EVENT);
+    OK(cuEventRecordWithFlags(the.event, the.stream, CU_EVENT_RECORD_EXTERNAL));
+    assert_int_equal(typeOf(lastNode()), CU_GRAPH_NODE_TYPE_EVENT_RECORD);
+    const CUgraph graph = endCapture();
+
+    size_t nodeCount = 0;
+    OK(cuGraphGetNodes(graph, NULL, &nodeCount));
+    assert_int_equal(nodeCount, 5);
+    CUgraphNode nodes[6];
+    nodeCount = COUNT_OF(nodes);
+    OK(cuGraphGetNodes(graph, nodes, &nodeCount));
+    assert_int_equal(nodeCount, 5);
+    assert_null(nodes[5]);
+    OK(cuGraphDestroy(graph));
+}
+
+static void aLaunchRecordsAnExternalEvent(void **state) {
+    (void)state;
+    GIVES(CUDA_ERROR_ILLEGAL_STATE,
+          cuEventRecordWithFlags(the.event, the.stream, CU_EVENT_RECORD_EXTERNAL));
+    beginGraph();
+    OK(cuMemsetD16Async(the.buffer, 0x0404, bufferBytes / 2, the.stream));
+    OK(cuEventRecordWithFlags(the.event, the.stream, CU_EVENT_RECORD_EXTERNAL));
+    const CUgraphExec exec = endGraph();
+    OK(cuEventQuery(the.event));
+    OK(cuGraphUpload(exec, the.stream));
+    delay(the.stream);
+    OK(cuGraphLaunch(exec, the.stream));
+    OK(cuEventSynchronize(the.event));
+    assert_true(delayHasEnded());
+    assert_true(holdsOnly(the.buffer, 4));
+    OK(cuGraphExecDestroy(exec));
+}
+
+enum { summedWords = 64 };
+
+/* Its one node adds to the fixture's buffer. */
+static CUgraph captureSum(CUgraphNode *node) {
+    const CUfunction kernel = scaledAddOf(loadModule());
+    const Shape shape = {{1, 1, 1}, {summedWords, 1, 1}};
+    beginGraph();
+    OK(launch(kernel, shape, the.stream, the.buffer, the.otherBuffer, summedWords));
+    *node = lastNode();
+    return endCapture();
+}
+
+static CUDA_KERNEL_NODE_PARAMS parametersOf(CUgraphNode node) {
+    CUDA_KERNEL_NODE_PARAMS parameters = {0};
+    OK(cuGraphKernelNodeGetParams_v2(node, &parameters));
+    return parameters;
+}
+
+static void aCloneHasKernelNodesOfItsOwn(void **state) {
+    (void)state;
+    CUgraphNode original = NULL;
+    const CUgraph graph = captureSum(&original);
+    CUgraph clone = NULL;
+    CUgraphNode node = NULL;
+    size_t nodeCount = 1;
+    OK(cuGraphClone(&clone, graph));
+    OK(cuGraphGetNodes(clone, &node, &nodeCount));
+    assert_int_equal(typeOf(node), CU_GRAPH_NODE_TYPE_KERNEL);
+    CUDA_KERNEL_NODE_PARAMS parameters = parametersOf(original);
+    assert_memory_equal(parameters.kernelParams[1], &the.buffer, sizeof the.buffer);
+    parameters.blockDimX = summedWords / 2;
+    OK(cuGraphKernelNodeSetParams_v2(node, &parameters));
+    assert_int_equal(parametersOf(original).blockDimX, summedWords);
+
+    const CUgraphExec exec = instanceOf(clone);
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuGraphExecKernelNodeSetParams_v2(exec, original, &parameters));
+    launchAndWait(exec, the.stream);
+    assert_true(holdsOneSum(the.buffer, 0, summedWords / 2));
+    OK(cuGraphExecDestroy(exec));
+    OK(cuGraphDestroy(clone));
+    OK(cuGraphDestroy(graph));
+}
+
+static void aChangeToAnInstanceLeavesItsGraphAlone(void **state) {
+    (void)state;
+    CUgraphNode node = NULL;
+    const CUgraph graph = captureSum(&node);
+    const CUgraphExec exec = instanceOf(graph);
+    CUDA_KERNEL_NODE_PARAMS parameters = parametersOf(node);
+    parameters.blockDimX = summedWords / 2;
+    OK(cuGraphExecKernelNodeSetParams_v2(exec, node, &parameters));
+    assert_int_equal(parametersOf(node).blockDimX, summedWords);
+    launchAndWait(exec, the.stream);
+    assert_true(holdsOneSum(the.buffer, 0, summedWords / 2));
+    OK(cuGraphExecDestroy(exec));
+    OK(cuGraphDestroy(graph));
+}
+
+/* Ends the capture, and tries to update the instance with it. */
+static void expectUpdate(CUgraphExec exec, int result) {
+    const CUgraph graph = endCapture();
+    CUgraphExecUpdateResultInfo outcome = {-1, NULL, NULL};
+    GIVES(result == CU_GRAPH_EXEC_UPDATE_SUCCESS ? CUDA_SUCCESS
+                                                 : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE,
+          cuGraphExecUpdate_v2(exec, graph, &outcome));
+    assert_int_equal(outcome.result, result);
+    OK(cuGraphDestroy(graph));
+}
+
+static void anUpdateNeedsAGraphOfTheSameForm(void **state) {
+    (void)state;
+    beginGraph();
+    OK(cuMemsetD8Async(the.buffer, 1, bufferBytes, the.stream));
+    const CUgraphExec exec = endGraph();
+    beginGraph();
+    OK(cuMemsetD8Async(the.buffer, 2, bufferBytes, the.stream));
+    expectUpdate(exec, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+    beginGraph();
+    OK(cuMemsetD8Async(the.buffer, 3, bufferBytes, the.stream));
+    OK(cuMemsetD8Async(the.buffer, 4, bufferBytes, the.stream));
+    expectUpdate(exec, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+    beginGraph();
+    OK(cuMemcpyAsync(the.buffer, the.otherBuffer, bufferBytes, the.stream));
+    expectUpdate(exec, CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED);
+    launchAndWait(exec, the.stream);
+    assert_true(holdsOnly(the.buffer, 2));
+    OK(cuGraphExecDestroy(exec));
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(eachLaunchRepeatsTheWorkOnFreshData),
     CASE(pageableMemoryIsReadAtTheLaunch),
@@ -111,6 +272,11 @@ static const struct CMUnitTest cases[] = {
     CASE(aBranchMayBeOnAnotherGpu),
     CASE(launchesFollowOneAnotherAndOutliveTheGraph),
     CASE(aKernelKeepsTheArgumentsOfItsCapture),
+    CASE(eachOperationMakesANodeOfItsType),
+    CASE(aLaunchRecordsAnExternalEvent),
+    CASE(aCloneHasKernelNodesOfItsOwn),
+    CASE(aChangeToAnInstanceLeavesItsGraphAlone),
+    CASE(anUpdateNeedsAGraphOfTheSameForm),
 };
 
 const Cases graphCases = {cases, COUNT_OF(cases)};

@@ -337,6 +337,30 @@ static void aKernelThatGetsNoAnswerGivesUp(void **state) {
     assert_int_equal(mailbox->request, 1);
 }
 
+static int launchCooperatively(void *kernel, unsigned blocksX, unsigned blocksY, unsigned blocksZ,
+                               unsigned threadsX, unsigned threadsY, unsigned threadsZ,
+                               unsigned sharedBytes, void *stream, void **values, void **extra) {
+    (void)extra;
+    return cuLaunchCooperativeKernel(kernel, blocksX, blocksY, blocksZ, threadsX, threadsY,
+                                     threadsZ, sharedBytes, stream, values);
+}
+
+static void aCooperativeLaunchMustBeResidentAtOnce(void **state) {
+    (void)state;
+    int isSupported = 0;
+    OK(cuDeviceGetAttribute(&isSupported, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 0));
+    assert_true(isSupported);
+    const CUfunction kernel = scaledAddOf(loadModule());
+    const Shape tooLarge = {{1 << 20, 1, 1}, {32, 1, 1}};
+    GIVES(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+          launchScaledAdd(launchCooperatively, kernel, tooLarge, the.stream, the.buffer,
+                          the.otherBuffer, usualThreads));
+    OK(launchScaledAdd(launchCooperatively, kernel, usualShape, the.stream, the.buffer,
+                       the.otherBuffer, usualThreads));
+    OK(cuStreamSynchronize(the.stream));
+    assert_true(holdsOneSum(the.buffer, 0, usualThreads));
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(aKernelGetsItsArguments),
     CASE(eachThreadOfTheGridRunsOnce),
@@ -358,6 +382,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aLaunchTakesItsContextFromItsStream),
     CASE(aRunningKernelTalksToTheHost),
     CASE(aKernelThatGetsNoAnswerGivesUp),
+    CASE(aCooperativeLaunchMustBeResidentAtOnce),
 };
 
 const Cases launchCases = {cases, COUNT_OF(cases)};

@@ -184,6 +184,62 @@ static void aStreamWaitsForAWordInPinnedMemory(void **state) {
     assert_int_equal(words[1], 77);
 }
 
+static void aStreamReportsItsFlagsAndTheNearestPriority(void **state) {
+    (void)state;
+    int greatest = 0;
+    int priority = 0;
+    unsigned flags = 0;
+    CUstream stream = NULL;
+    OK(cuCtxGetStreamPriorityRange(NULL, &greatest));
+    OK(cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, greatest - 1));
+    OK(cuStreamGetPriority(stream, &priority));
+    assert_int_equal(priority, greatest);
+    OK(cuStreamGetFlags(stream, &flags));
+    assert_int_equal(flags, CU_STREAM_NON_BLOCKING);
+    OK(cuStreamGetFlags(NULL, &flags));
+    assert_int_equal(flags, CU_STREAM_DEFAULT);
+    OK(cuStreamDestroy_v2(stream));
+}
+
+static CUstreamAttrValue setAndGet(int attribute, CUstreamAttrValue value) {
+    CUstreamAttrValue found = {{0}};
+    OK(cuStreamSetAttribute(the.stream, attribute, &value));
+    OK(cuStreamGetAttribute(the.stream, attribute, &found));
+    return found;
+}
+
+static void aStreamKeepsItsAttributes(void **state) {
+    (void)state;
+    CUstreamAttrValue value = {.syncPolicy = CU_SYNC_POLICY_BLOCKING_SYNC};
+    assert_int_equal(setAndGet(CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, value).syncPolicy,
+                     CU_SYNC_POLICY_BLOCKING_SYNC);
+    value.priority = -1;
+    assert_int_equal(setAndGet(CU_LAUNCH_ATTRIBUTE_PRIORITY, value).priority, -1);
+    value.accessPolicyWindow =
+        (CUaccessPolicyWindow){(void *)the.buffer, bufferBytes, 1, CU_ACCESS_PROPERTY_PERSISTING,
+                               CU_ACCESS_PROPERTY_STREAMING};
+    const CUstreamAttrValue found = setAndGet(CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, value);
+    assert_int_equal(found.accessPolicyWindow.num_bytes, bufferBytes);
+    assert_int_equal(found.accessPolicyWindow.hitProp, CU_ACCESS_PROPERTY_PERSISTING);
+    value.accessPolicyWindow.missProp = CU_ACCESS_PROPERTY_PERSISTING;
+    GIVES(CUDA_ERROR_INVALID_VALUE,
+          cuStreamSetAttribute(the.stream, CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value));
+    OK(cuCtxResetPersistingL2Cache());
+}
+
+static void managedMemoryIsAttachedAsAWhole(void **state) {
+    (void)state;
+    CUdeviceptr managed = 0;
+    OK(cuMemAllocManaged(&managed, bufferBytes, CU_MEM_ATTACH_GLOBAL));
+    OK(cuStreamAttachMemAsync(the.stream, managed, 0, CU_MEM_ATTACH_SINGLE));
+    OK(cuStreamAttachMemAsync(the.stream, managed, bufferBytes, CU_MEM_ATTACH_GLOBAL));
+    GIVES(CUDA_ERROR_INVALID_VALUE,
+          cuStreamAttachMemAsync(the.stream, managed, bufferBytes / 2, CU_MEM_ATTACH_HOST));
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuStreamAttachMemAsync(NULL, managed, 0, CU_MEM_ATTACH_SINGLE));
+    OK(cuStreamSynchronize(the.stream));
+    OK(cuMemFree_v2(managed));
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(nonBlockingStreamsIgnoreEachOtherAndTheLegacyStream),
     CASE(theLegacyStreamTakesTurnsWithBlockingStreams),
@@ -200,6 +256,9 @@ static const struct CMUnitTest cases[] = {
     CASE(anotherContextWaitsForAnEventButCannotRecordIt),
     CASE(aCallbackIsToldItsStream),
     CASE(aStreamWaitsForAWordInPinnedMemory),
+    CASE(aStreamReportsItsFlagsAndTheNearestPriority),
+    CASE(aStreamKeepsItsAttributes),
+    CASE(managedMemoryIsAttachedAsAWhole),
 };
 
 const Cases streamCases = {cases, COUNT_OF(cases)};

@@ -103,6 +103,17 @@ static void mappingsNeedNoContextAndSurviveAReset(void **state) {
     unmapPair(base);
 }
 
+static void physicalMemoryKnowsItsProperties(void **state) {
+    (void)state;
+    CUmemGenericAllocationHandle memory = 0;
+    CUmemAllocationProp properties = {0};
+    OK(cuMemCreate(&memory, pieceBytes, &onFirstGpu, 0));
+    OK(cuMemGetAllocationPropertiesFromHandle(&properties, memory));
+    assert_int_equal(properties.type, onFirstGpu.type);
+    assert_memory_equal(&properties.location, &onFirstGpu.location, sizeof properties.location);
+    OK(cuMemRelease(memory));
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(sizesAreMultiplesOfTheGranularity),
     CASE(aliasesShowTheSameBytes),
@@ -110,6 +121,7 @@ static const struct CMUnitTest cases[] = {
     CASE(theRangeIsTheReservationAndThereIsNoContext),
     CASE(whatIsMappedStaysWhole),
     CASE(mappingsNeedNoContextAndSurviveAReset),
+    CASE(physicalMemoryKnowsItsProperties),
 };
 
 const Cases virtualMemoryCases = {cases, COUNT_OF(cases)};
