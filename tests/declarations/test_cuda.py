@@ -42,6 +42,7 @@ CONSTANTS = {
     "errorPeerAccessNotEnabled": "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED",
     "errorContextIsDestroyed": "CUDA_ERROR_CONTEXT_IS_DESTROYED",
     "errorStreamCaptureImplicit": "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT",
+    "errorGraphExecUpdateFailure": "CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE",
     "deviceHasVirtualMemory": "CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED",
     "deviceHas64BitStreamValues": "CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS",
     "memoryTypeHost": "CU_MEMORYTYPE_HOST",
@@ -70,13 +71,21 @@ PASSED_THROUGH = """
     gpu{ComputeMode,CpuDeviceId,DevAttr,DevP2PAttr,Event,GraphInstantiateFlag,HostRegister}
     gpuDevice{LmemResizeToMax,MapHost,Schedule} gpuFunc{Attribute,Cache} gpuJitOption gpuLimit
     gpuMem{AccessFlags,Advise,Allocation{Granularity,Type},Attach,HandleType,LocationType}
-    gpuStream{Capture,Default,NonBlocking}"""
-UNNAMED_IN_CUDA = {"gpuComputeModeExclusive", "gpuHostRegisterDefault"}
+    gpuStream{Attribute,Capture,Default,NonBlocking} gpuAccessProperty gpuSyncPolicy
+    gpuGraph{ExecUpdate,NodeType}"""
+UNNAMED_IN_CUDA = expand(
+    "gpuComputeModeExclusive gpuHostRegisterDefault gpuMemAdvise{Set,Unset}CoarseGrain"
+)
 RENAMED_ERRORS = {
     "CUDA_SUCCESS": "gpuSuccess",
     "CUDA_ERROR_DEVICE_UNAVAILABLE": "gpuErrorDevicesUnavailable",
     "CUDA_ERROR_LAUNCH_FAILED": "gpuErrorLaunchFailure",
     "CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE": "gpuErrorSetOnActiveProcess",
+}
+
+GRAPH_STRUCTS = {
+    "KernelNodeParameters": "CUDA_KERNEL_NODE_PARAMS",
+    "UpdateResult": "CUgraphExecUpdateResultInfo",
 }
 
 # The fields of the copy descriptors, by the last part of our name.
@@ -129,6 +138,13 @@ def compare_launch_structs(comparison, prefix, structs):
         comparison.same_layout(prefix + name, f"::CUlaunch{name}", fields)
 
 
+def compare_plain_structs(comparison, namespace, structs, pairs):
+    """Takes those in `pairs` out of `structs`. Their fields have the vendor's names."""
+    for name, theirs in pairs.items():
+        fields = {field: field for _, field in structs.pop(name)}
+        comparison.same_layout(f"{namespace}::{name}", f"::{theirs}", fields)
+
+
 def compare_public_constants(comparison):
     for prefix in expand(PASSED_THROUGH):
         for name in ours.public_constants(prefix):
@@ -155,7 +171,7 @@ def back_end(root):
     comparison = start([*includes, "using namespace gpuabi;", "using namespace cuda;"], root)
     for name, parameters in ours.entry_points(comparison.read(ENTRY_POINTS)).items():
         same_function(comparison, f"Result{parameters}", name)
-    for opaque in ["ctx", "mod", "func", "graph", "graphExec", "graphNode"]:
+    for opaque in ["ctx", "mod", "func", "graph", "graphExec", "graphNode", "kern"]:
         comparison.pair("void", f"CU{opaque}_st")
     for handle in ["CUipcMemHandle", "CUipcEventHandle"]:
         comparison.same_layout("backend::SharedName", handle, {})
@@ -167,6 +183,12 @@ def back_end(root):
             fields.update({f"allocFlags.{each}": f"allocFlags.{each}" for each in inner})
         comparison.same_layout(f"gpu{name}", f"CUm{name[1:]}", fields)
     comparison.same_layout("gpuUUID_t", "CUuuid", {"bytes": "bytes"})
+    fields = {each.name: each.name for each in ours.PUBLIC.types["gpuAccessPolicyWindow"].fields}
+    comparison.same_layout("gpuAccessPolicyWindow", "CUaccessPolicyWindow", fields)
+    for number in ["syncPolicy", "priority"]:
+        comparison.same_type("int", f"decltype(CUstreamAttrValue::{number})", number)
+    fields = {"window": "accessPolicyWindow", "number": "priority"}
+    comparison.same_layout("StreamAttribute", "CUstreamAttrValue", fields)
 
     types = comparison.read(TYPES)
     expect_paired(ours.constants(types), CONSTANTS, "test_cuda.py")
@@ -176,6 +198,7 @@ def back_end(root):
     pairs = {"Copy2D": "CUDA_MEMCPY2D", "Copy3D": "CUDA_MEMCPY3D"}
     structs = ours.structs(types)
     compare_launch_structs(comparison, "cuda::Launch", structs)
+    compare_plain_structs(comparison, "cuda", structs, GRAPH_STRUCTS)
     compare_copy_descriptors(comparison, "cuda", structs, pairs)
     compare_public_constants(comparison)
     return comparison
@@ -211,6 +234,10 @@ def simulated_driver(root):
         fields = {field: field for _, field in structs.pop(name) if field != "allocFlags"}
         comparison.same_layout(f"sim::{name}", f"::{name}", fields)
     compare_launch_structs(comparison, "sim::CUlaunch", structs)
+    pairs = {name: name for name in ["CUaccessPolicyWindow", *GRAPH_STRUCTS.values()]}
+    compare_plain_structs(comparison, "sim", structs, pairs)
+    fields = {field: field for field in ["accessPolicyWindow", "syncPolicy", "priority"]}
+    comparison.same_layout("sim::CUstreamAttrValue", "::CUstreamAttrValue", fields)
     pairs = {name: name for name in structs if name.startswith("CUDA_MEMCPY")}
     compare_copy_descriptors(comparison, "sim", structs, pairs)
     return comparison

@@ -55,9 +55,9 @@ CONSTANTS = {
     "pointerRangeStart": "HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR",
     "hostPortable": "hipHostMallocPortable hipHostRegisterPortable",
     "hostMapped": "hipHostMallocMapped hipHostRegisterMapped",
-    "hostWriteCombined": "hipHostMallocWriteCombined",
     "captureStatusNone": "hipStreamCaptureStatusNone",
-    "kernelNode": "hipGraphNodeTypeKernel",
+    "copyFromSymbolNode": "hipGraphNodeTypeMemcpyFromSymbol",
+    "copyToSymbolNode": "hipGraphNodeTypeMemcpyToSymbol",
     "kernelNodeInVersion5": "hipGraphNodeTypeKernel",
     "waitValueAtLeast": "hipStreamWaitValueGte",
     "addCaptureDependencies": "hipStreamAddCaptureDependencies",
@@ -73,7 +73,8 @@ ONLY_AFTER_VERSION_5 = {
     "memoryTypeHost",
     "deviceHasVirtualMemory",
     "ipcLazyEnable",
-    "kernelNode",
+    "copyFromSymbolNode",
+    "copyToSymbolNode",
 }
 
 HSA_CONSTANTS = {
@@ -97,7 +98,7 @@ PASSED_THROUGH = """gpuComputeMode gpuCpuDeviceId gpuDeviceSchedule gpuEvent gpu
     gpuLimit gpuMemAdvise gpuMemAttach gpuMemcpy gpuStreamDefault gpuStreamNonBlocking
     gpuStreamCapture gpuMemAccessFlags gpuMemAllocationGranularity gpuMemAllocationType
     gpuMemHandleType gpuMemLocationType""".split()
-NEVER_PASSED = {"gpuHostRegisterReadOnly"}
+NEVER_PASSED = {"gpuHostRegisterReadOnly", "gpuEventRecordDefault", "gpuEventRecordExternal"}
 
 # What some or all versions of HIP have no name for. Any other missing name is a failure.
 MAY_BE_ABSENT = set(
@@ -107,7 +108,10 @@ MAY_BE_ABSENT = set(
 )
 if VERSION.startswith("5."):
     MAY_BE_ABSENT |= set("""hsa_amd_vmem_set_access hsa_amd_memory_access_desc_t
-        HSA_ACCESS_PERMISSION_NONE HSA_EXT_POINTER_TYPE_RESERVED_ADDR""".split())
+        HSA_ACCESS_PERMISSION_NONE HSA_EXT_POINTER_TYPE_RESERVED_ADDR
+        hipModuleLaunchCooperativeKernel""".split())
+if VERSION.startswith(("5.", "6.")):
+    MAY_BE_ABSENT |= {f"hipMemLocationTypeHost{end}" for end in ["", "Numa", "NumaCurrent"]}
 
 
 def twin(name):
@@ -200,6 +204,11 @@ def compare_public_constants(comparison):
                 comparison.same_value(name, twin(name))
     for name in ours.public_constants("gpuDevP2PAttr"):
         comparison.same_value(f"{name} - 1", twin(name).replace("Cuda", "Hip"))
+    # Before 5.3, HIP counted the types of nodes from 1, and had none for allocations.
+    first = "kernelNodeInVersion5" if header_version() < (5, 3) else "0"
+    for name in ours.public_constants("gpuGraphNodeType"):
+        if name not in {"gpuGraphNodeTypeMemAlloc", "gpuGraphNodeTypeMemFree"} or first == "0":
+            comparison.same_value(f"{name} + {first}", twin(name))
     for alias in ours.PUBLIC.macros:
         if alias.startswith("GPU_FUNC_ATTRIBUTE"):
             comparison.same_value(alias, "HIP" + alias[3:])
