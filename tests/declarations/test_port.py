@@ -28,11 +28,21 @@ ELSEWHERE = """
     cudaDevAttr{CooperativeMultiDeviceLaunch,MaxTimelineSemaphoreInteropSupported}
     cudaThread{Exit,Synchronize} cuda{Bind,Unbind}Texture* cudaGetTexture{AlignmentOffset,Reference}
     {cuda,cu}GraphicsGLRegister* {cuda,cu}{EGL,GL,VDPAU,GraphicsEGL,GraphicsVDPAU}* {cudaEgl,CUegl}*
+    cudaMem{Advise,PrefetchAsync}_v2 {nvtx,roctx}Range{Pop,Push,PushA}
 
     hipDeviceAttribute{HostRegisterSupported,MemoryPoolSupportedHandleTypes,PciDomainId}
     hipDeviceSetLimit hipErrorInvalid{ChannelDescriptor,Texture} hipEventWait{Default,External}
     hipGraphInstantiateFlagUseNodePriority hipHostAlloc{Default,Mapped,Portable,WriteCombined}
-    hipHostRegisterReadOnly hipLimitStackSize hipMemoryType{Managed,Unregistered} hipStreamLegacy"""
+    hipHostRegisterReadOnly hipLimitStackSize hipMemoryType{Managed,Unregistered} hipStreamLegacy
+    hipDevice{AttributeVirtualMemoryManagementSupported,GetGraphMemAttribute,GraphMemTrim}
+    hipDrvGetError{Name,String} hipEventRecord{Default,External,WithFlags} hipGraphUpload
+    hipGraph{AddMem{Alloc,Free}Node,Mem{Alloc,Free}NodeGetParams,NodeTypeMem{Alloc,Free}}
+    hipGraphMemAttr{Reserved,Used}Mem{Current,High} hipGraphMemAttributeType hipMemAllocNodeParams
+    hipMem{Advise,PrefetchAsync}_v2 hipMemLocationTypeHost{,Numa,NumaCurrent}
+    hipMemcpy3DPeer{,Async,Parms} hipModuleLaunchCooperativeKernel
+    hipOccupancyMaxPotentialBlockSizeVariableSMem hipStream{CopyAttributes,{Get,Set}Attribute}
+    hipStreamAttr{ID,Value} hipStreamAttribute{AccessPolicyWindow,Priority,SynchronizationPolicy}
+    hipSynchronizationPolicy hipSyncPolicy{Auto,BlockingSync,Spin,Yield}"""
 # Parameters, tags, the headers' own machinery, and the kernel language, which stays as it is.
 NOT_INTERFACE = r"""cuMask.*|cudaVersion|hipDeviceCount|hipGraphExec|.*_(st|enum|union|v\d|pt..)
     |.*Internal|CUDART_DEVICE|CUDA_(API_PER|ENABLE|FORCE)_.*|CU_UUID_.*|HIP_(INCLUDE|TEMPLATE)_.*
