@@ -33,7 +33,13 @@ class Port(PortTest):
             HIP_SYMBOL GPU_SYMBOL  hipErrorOutOfMemory gpuErrorOutOfMemory
             cuLaunchKernel gpuModuleLaunchKernel  cuMemcpyPeer gpuCtxMemcpyPeer
             cuStreamCreate gpuStreamCreateWithFlags  CUDA_ERROR_NOT_READY gpuErrorNotReady
-            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT gpuDevAttrMultiProcessorCount""".split()
+            CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT gpuDevAttrMultiProcessorCount
+            cuMemcpy gpuMemcpyUnified  cuGetErrorName gpuDrvGetErrorName  CUmemoryPool gpuMemPool_t
+            cuPointerGetAttributes gpuDrvPointerGetAttributes  cudaGraphNode_t gpuGraphNode_t
+            hipPointerGetAttributes gpuPointerGetAttributesEx  CU_MEMORYTYPE_HOST gpuMemoryTypeHost
+            HIP_POINTER_ATTRIBUTE_IS_MANAGED gpuPointerAttributeIsManaged
+            CU_MEMPOOL_ATTR_RELEASE_THRESHOLD gpuMemPoolAttrReleaseThreshold
+            hipGraphExecUpdate gpuGraphExecUpdateWithResult""".split()
         self.renames((" ".join(words[::2]), " ".join(words[1::2])))
 
     def test_the_programs_own_names_are_neither_renamed_nor_listed(self):
@@ -103,32 +109,33 @@ class Port(PortTest):
         self.lists("#include <cuda.h>\n#include <cublas_v2.h>", (2, "<cublas_v2.h> still needs"))
 
     def test_fields_follow_their_variables(self):
-        text = """struct Own { int memoryType; } own; {}PointerAttribute_t a, b, *p, all[2];
+        text = """struct Own { int memoryType; } own; TYPE a, b, *p, all[2];
             a.@ b.@ p->@ all[i[0]].@ own.memoryType f(x, a.@) return a; sizeof a; a.@
-            {}PointerAttribute_t c = { .device = 0, .@ = 1 }; Own d = { .memoryType = 1 };
-            {}PointerAttribute_t e = { 0, own, 0 }; own.memoryType
+            TYPE c = { .device = 0, .@ = 1 }; Own d = { .memoryType = 1 };
+            TYPE e = { 0, own, 0 }; own.memoryType
             void g(Own *a) { a->memoryType; }"""
         self.renames(
-            (text.replace("{}", "hip").replace("@", "memoryType"),
-             text.replace("{}", "gpu").replace("@", "type")),
+            (text.replace("TYPE", "hipPointerAttribute_t").replace("@", "memoryType"),
+             text.replace("TYPE", "gpuPointerAttributesEx").replace("@", "type")),
             ("hipMemAllocationProp p; p.requestedHandleType",
              "gpuMemAllocationProp p; p.requestedHandleTypes"),
         )
         self.lists(
             OWN_HEADER + "\nf(const hipDeviceProp_t &p) { p.major; own.arch;\np.gcnArch; }\n"
-            "std::vector<cudaDeviceProp> all; all[0].maxTexture2D",
-            (3, "field gcnArch of hipDeviceProp_t"), (4, "field maxTexture2D of cudaDeviceProp"),
+            "std::vector<cudaDeviceProp> all; all[0].maxTexture2D; all[0].maxSurface2D\n"
+            "hipPointerAttribute_t a; a.isManaged",
+            (3, "field gcnArch of hipDeviceProp_t"), (4, "field maxSurface2D of cudaDeviceProp"),
         )
 
     def test_what_has_no_equivalent_stays_and_is_listed_on_each_line(self):
         self.lists(
-            "cudaMallocArray(); cudaMallocArray();\n\ncudaMallocArray();\ncuGetErrorString\n"
-            "cuMemAlloc_v2\ncudaGLSetGLDevice\nhipGraphAddKernelNode\ncuMemcpy",
+            "cudaMallocArray(); cudaMallocArray();\n\ncudaMallocArray();\ncuMemPoolExportPointer\n"
+            "cuMemAlloc_v2\ncudaGLSetGLDevice\nhipGraphAddNode\ncuMemcpy2D",
             (1, "cudaMallocArray has no equivalent in gpuabi"),
             (3, "cudaMallocArray has no equivalent in gpuabi"),
-            (4, "which return the text"), (5, "plain name"), (6, "graphics"),
-            (7, "hipGraphAddKernelNode has no equivalent in gpuabi: graphs"),
-            (8, "gpuMemcpyDefault"),
+            (4, "gpuIpcGetMemHandle"), (5, "plain name"), (6, "graphics"),
+            (7, "hipGraphAddNode has no equivalent in gpuabi: gpuGraphCreate"),
+            (8, "see gpuMemcpy2D"),
         )
         self.assertEqual(self.diff("a.cu"), b"")
 
@@ -136,18 +143,35 @@ class Port(PortTest):
         self.lists(
             OWN_HEADER + "\ncudaIpcMemHandle_t CUdeviceptr\nCUdeviceptr\n"
             "cuCtxCreate(&c, f(1, 2), d); cudaGraphInstantiate(&e, g, 0);\n"
-            "cuCtxCreate(&c, &p, 0, d);\ncudaGraphInstantiate(&e, g, 0, 0, 0);\n"
+            "cudaGraphAddDependencies(g, a, b, &edges, 1);\ncudaGraphInstantiate(&e, g, 0, 0, 0);\n"
             "cudaMemPrefetchAsync(p, n, {a, b}, 0, s);\nhipFuncSetAttribute(k, a, 1);\n"
             "operator<<<int>(a << b);\nk<<<1, 1>>>();\nk<<<1, 1>>>(); cudaMemcpyToSymbol",
-            (2, "256 bytes"), (2, "arithmetic"), (5, "CUDA 13"), (6, "five arguments"),
-            (7, "CUDA 13"), (8, "__global__"), (10, "<<<>>> needs"), (11, "needs nvcc or hipcc"),
+            (2, "256 bytes"), (2, "arithmetic"), (5, "edges"), (6, "five arguments"),
+            (8, "__global__"), (10, "<<<>>> needs"), (11, "needs nvcc or hipcc"),
         )
+
+    def test_the_arguments_choose_among_the_forms_of_cudas_releases(self):
+        forms = """@MemLocation at, *to, all[2];
+            @MemAdvise$(p, n, a, at); @MemAdvise$(p, n, a, *to); @MemAdvise$(p, n, a, all[1]);
+            @MemAdvise$(p, n, a, {t, 0}); @MemAdvise$(p, n, a, (@MemLocation){t, 0});
+            @MemAdvise(p, n, a, at.id); @MemAdvise(p, n, a, all[1].id); @MemAdvise(p, n, a, (0));
+            @MemPrefetchAsync$(p, n, f(), 0, s); @MemPrefetchAsync(p, n, at.id, s);"""
+        before = forms.replace("@", "cuda").replace("$", "")
+        self.renames(
+            (before, forms.replace("@", "gpu").replace("$", "_v2")),
+            ("CUctxCreateParams p; cuCtxCreate(&c, &p, 0, d);",
+             "gpuCtxCreateParams p; gpuCtxCreate_v4(&c, &p, 0, d);"),
+            ("cudaGraphExecUpdate(e, g, &n, &r); cudaGraphExecUpdate(e, g, &i);",
+             "gpuGraphExecUpdateWithResult(e, g, &n, &r); gpuGraphExecUpdate(e, g, &i);"),
+        )
+        self.lists(before)
 
     def test_a_null_argument_that_only_the_vendor_takes_is_dropped(self):
         occupancy = "OccupancyMaxPotentialBlockSize(&g, f(0, 0), k, "
         self.renames(
             ("cuCtxCreate(&c, NULL, 0, d);", "gpuCtxCreate(&c, 0, d);"),
             ("cuCtxCreate(&c, 0, d);", "gpuCtxCreate(&c, 0, d);"),
+            ("cudaGraphAddDependencies(g, a, b, NULL, 1);", "gpuGraphAddDependencies(g, a, b, 1);"),
             (f"cu{occupancy}nullptr, 0, 0);", f"gpuModule{occupancy}0, 0);"),
         )
         self.lists("cuCtxCreate(&c, nullptr, 0, d);")
@@ -169,6 +193,10 @@ class Port(PortTest):
              "cudaResourceDesc d; d.res.size = sizeof(cudaPos); n = sizeof(gpuPos);"),
             (unchanged, unchanged),
         )
+
+    def test_a_graph_of_nodes_is_ported_beside_a_call_that_stays(self):
+        self.lists("cudaGraph_t g; cudaGraphCreate(&g, 0);\ncudaFreeArray(a);",
+                   (2, "cudaFreeArray has no equivalent"))
 
     def test_a_call_that_cannot_stay(self):
         self.lists(

@@ -168,6 +168,20 @@ class Projects(PortTest):
             (3, "rocBLAS"), (3, "cuCadd"),
         )
 
+    def test_ranges_are_renamed_and_need_no_sdk(self):
+        program = """#include <stdio.h>
+            int main(void) {{
+                {0}("outer");
+                const int depth = {1}("inner");
+                printf("%d %d\\n", depth, {2}());
+            }}\n""".format
+        after = OURS + program("gpuRangePush", "gpuRangePush", "gpuRangePop")
+        for api, header in ("nvtx", "nvtx3/nvToolsExt.h"), ("roctx", "roctracer/roctx.h"):
+            before = program(f"{api}RangePushA", f"{api}RangePush", f"{api}RangePop")
+            self.ports({"a.c": (f"#include <{header}>\n{before}", after)})
+            self.lists(f"#include <{header}>\n{before}")
+        self.assertEqual(self.output_of("c", "a.c"), "1 1\n")
+
     def test_a_range_header_stays_if_any_of_its_users_needs_it(self):
         header = "#include <nvtx3/nvToolsExt.h>\n"
         calls = '#include "ranges.h"\nvoid f() { nvtxRangePushEx(&a); nvtxRangePop(); }\n'

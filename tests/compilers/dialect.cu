@@ -19,5 +19,17 @@ gpuError_t useEachForm(float *value, gpuFunction_t fromModule) {
     gpuFuncSetAttribute(untyped, gpuFuncAttributePreferredSharedMemoryCarveout, 50);
     gpuFuncSetAttribute(scale<float, 3>, gpuFuncAttributePreferredSharedMemoryCarveout, 50);
     gpuFuncSetAttribute(fromModule, gpuFuncAttributePreferredSharedMemoryCarveout, 50);
+    void *arguments[] = {&value};
+    gpuLaunchCooperativeKernel(scale<float, 2>, 1, 1, arguments);
+    gpuFuncSetSharedMemConfig(scale<float, 2>, gpuSharedMemBankSizeFourByte);
+    int grid = 0;
+    int block = 0;
+    gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scale<float, 2>,
+                                                  [](int threads) { return threads; });
+    gpuKernelNodeParams launch = {};
+    launch.gridDim = dim3(2, 3);
+    launch.blockDim = block;
+    const dim3 back = launch.gridDim;
+    gpuLaunchKernel(untyped, back, launch.blockDim, arguments);
     return ::gpuGetLastError();
 }

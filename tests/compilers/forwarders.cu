@@ -169,6 +169,62 @@ TEST(launchesGoToTheStreamsDevice) {
     CHECK_EQ(currentDevice(), 0);
 }
 
+TEST(cooperativeLaunchesGoToTheStreamsDevice) {
+    int isSupported = 0;
+    OK(gpuDeviceGetAttribute(&isSupported, gpuDevAttrCooperativeLaunch, 1));
+    SKIP_IF(isSupported == 0, "the device has no cooperative launches");
+    Job job = newJobOn(1);
+    unsigned char bias = 5;
+    unsigned short scale = 1;
+    unsigned count = wordCount;
+    void *arguments[] = {&bias, &job.y, &scale, &count, &job.x};
+    OK(gpuLaunchCooperativeKernel(scaledAdd, 2, wordCount / 2, arguments, 0, job.stream));
+    checkResult(job, 5);
+    CHECK_EQ(currentDevice(), 0);
+    FAILS(gpuErrorCooperativeLaunchTooLarge,
+          gpuLaunchCooperativeKernel(scaledAdd, 1 << 20, wordCount, arguments, 0, job.stream));
+}
+
+TEST(nodesLaunchGlobalFunctions) {
+    Job job = newJob();
+    unsigned char bias = 5;
+    unsigned short scale = 1;
+    unsigned count = wordCount;
+    void *arguments[] = {&bias, &job.y, &scale, &count, &job.x};
+    gpuKernelNodeParams launch = {};
+    launch.func = reinterpret_cast<void *>(scaledAdd);
+    launch.gridDim = dim3(2);
+    launch.blockDim = wordCount / 2;
+    launch.kernelParams = arguments;
+
+    gpuGraph_t graph = nullptr;
+    gpuGraphNode_t node = nullptr;
+    gpuGraphExec_t exec = nullptr;
+    OK(gpuGraphCreate(&graph, 0));
+    OK(gpuGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+    // The node has its own copy of the arguments.
+    bias = 20;
+    OK(gpuGraphInstantiate(&exec, graph));
+    OK(gpuGraphLaunch(exec, job.stream));
+    checkResult(job, 5);
+
+    scale = 0;
+    OK(gpuGraphExecKernelNodeSetParams(exec, node, &launch));
+    OK(gpuGraphLaunch(exec, job.stream));
+    checkResult(job, 25);
+
+    gpuKernelNodeParams found = {};
+    OK(gpuGraphKernelNodeGetParams(node, &found));
+    CHECK(found.func == launch.func);
+    CHECK_EQ(found.gridDim.x, 2);
+
+    launch.func = &count;
+    FAILS(gpuErrorInvalidDeviceFunction, gpuGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+    OK(gpuGetLastError());
+    OK(gpuGraphExecDestroy(exec));
+    OK(gpuGraphDestroy(graph));
+}
+
 TEST(launchesTakeTheImplicitStreams) {
     OK(gpuSetDevice(1));
     const gpuStream_t streams[] = {nullptr, gpuStreamLegacy, gpuStreamPerThread};
@@ -306,6 +362,27 @@ TEST(kernelsHaveAttributesAndOccupancy) {
     OK(gpuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, scaledAdd, block, 0));
     CHECK(blocks > 0);
     FAILS(gpuErrorInvalidValue, gpuOccupancyMaxPotentialBlockSize(&grid, nullptr, scaledAdd));
+}
+
+TEST(theBestBlockSizeAllowsForItsSharedMemory) {
+    int grid = 0;
+    int block = 0;
+    const auto none = [](int) { return 0; };
+    OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, none, 128));
+    CHECK_EQ(block, 128);
+
+    int blocks = 0;
+    int processors = 0;
+    OK(gpuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, scaledAdd, block, 0));
+    OK(gpuDeviceGetAttribute(&processors, gpuDevAttrMultiProcessorCount, 0));
+    CHECK_EQ(grid, blocks * processors);
+
+    // With so much shared memory, a multiprocessor holds only a few of the larger blocks.
+    const auto steep = [](int threads) { return threads > 128 ? 48 << 10 : 0; };
+    OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, steep, 256));
+    CHECK_EQ(block, 128);
+    FAILS(gpuErrorInvalidValue,
+          gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, nullptr, scaledAdd, none));
 }
 
 TEST(otherBackEndsAndStaleStreamsAreRefused) {

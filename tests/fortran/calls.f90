@@ -1,7 +1,7 @@
 ! One call at least for each way in which the generator passes an argument.
 module calls
     use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: int8, int32, int64
+    use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64
     use gpuabi
     use support
     implicit none
@@ -18,6 +18,12 @@ contains
         call run("structs", structs)
         call run("lists", lists)
         call run("callbacks", callbacks)
+        call run("values of 16 and 32 bits", wide_fills)
+        call run("a small struct by value", locations)
+        call run("a pool's handle", pool_handle)
+        call run("a graph of nodes", node_graph)
+        call run("facts about an address", pointer_facts)
+        call run("ranges", ranges)
     end subroutine
 
     subroutine integers()
@@ -198,6 +204,116 @@ contains
         call succeeds(gpuStreamSynchronize(stream))
         call check(total == 2 .and. noted == stream, "all were called")
         call succeeds(gpuStreamDestroy(stream))
+    end subroutine
+
+    subroutine wide_fills()
+        integer(int16), target :: halves(4)
+        type(c_ptr) :: memory
+        call succeeds(gpuMalloc(memory, 8))
+        call succeeds(gpuMemsetD32(memory, int(z"FFFEFFFE", int64), 2))
+        call succeeds(gpuMemsetD16(memory, 65535, 3))
+        call succeeds(gpuMemsetD16(memory, -300_int64, 2))
+        call succeeds(gpuMemsetD16(memory, 300, 1))
+        call succeeds(gpuMemcpy(c_loc(halves), memory, 8, gpuMemcpyDeviceToHost))
+        call check(all(halves == [300, -300, -1, -2]), "signed and unsigned values")
+        call succeeds(gpuFree(memory))
+    end subroutine
+
+    subroutine locations()
+        type(gpuMemLocation) :: here, nowhere
+        type(c_ptr) :: memory
+        here = gpuMemLocation(gpuMemLocationTypeDevice, 0)
+        nowhere = gpuMemLocation(gpuMemLocationTypeDevice, 99)
+        call succeeds(gpuMallocManaged(memory, 64))
+        call succeeds(gpuMemAdvise_v2(memory, 64, gpuMemAdviseSetPreferredLocation, here))
+        call succeeds(gpuMemPrefetchAsync_v2(memory, 64, here, 0))
+        status = gpuMemPrefetchAsync_v2(memory, 64, nowhere, 0)
+        call check(status == gpuErrorInvalidDevice, "the second field arrives")
+        status = gpuGetLastError()
+        call succeeds(gpuFree(memory))
+    end subroutine
+
+    subroutine pool_handle()
+        type(gpuMemPool_t) :: pool, standard
+        type(gpuMemPoolProps) :: properties
+        integer(int64), target :: used
+        type(c_ptr) :: memory
+        properties%allocType = gpuMemAllocationTypePinned
+        properties%location = gpuMemLocation(gpuMemLocationTypeDevice, 0)
+        call succeeds(gpuMemPoolCreate(pool, properties))
+        call succeeds(gpuDeviceGetDefaultMemPool(standard, 0))
+        call check(pool /= standard, "a pool of its own")
+        call succeeds(gpuMallocFromPoolAsync(memory, 4096, pool, gpuStream_t()))
+        call succeeds(gpuMemPoolGetAttribute(pool, gpuMemPoolAttrUsedMemCurrent, c_loc(used)))
+        call check(used == 4096, "the bytes in use")
+        call succeeds(gpuFreeAsync(memory, gpuStream_t()))
+        call succeeds(gpuMemPoolDestroy(pool))
+    end subroutine
+
+    subroutine node_graph()
+        integer(int32), pointer :: on_device(:), pinned(:)
+        integer, target, volatile :: total
+        type(gpuGraph_t) :: graph
+        type(gpuGraphExec_t) :: exec
+        type(gpuGraphNode_t) :: fill, copy, host, listed(4)
+        type(gpuMemsetParams) :: sevens
+        integer(c_size_t) :: count
+
+        call gpuAllocate(on_device, 3)
+        call gpuAllocate(pinned, 3, memory=gpuMemoryTypeHost)
+        sevens = gpuMemsetParams(c_loc(on_device(1)), value=7, elementSize=4, width=3, height=1)
+        call succeeds(gpuGraphCreate(graph, 0))
+        call succeeds(gpuGraphAddMemsetNode(fill, graph, count=0, parameters=sevens))
+        call succeeds(gpuGraphAddMemcpyNode1D(copy, graph, [fill], 1, c_loc(pinned(1)), &
+                                              c_loc(on_device(1)), 12, gpuMemcpyDeviceToHost))
+        call succeeds(gpuGraphAddHostNode(host, graph, [fill, copy], 2, &
+                                          gpuHostNodeParams(address_of(add_one), c_loc(total))))
+
+        count = 0
+        call succeeds(gpuGraphGetNodes(graph, count=count))
+        call check(count == 3, "the number of nodes")
+        count = size(listed)
+        call succeeds(gpuGraphGetNodes(graph, listed, count))
+        call check(count == 3 .and. listed(1) == fill .and. listed(3) == host, "their list")
+
+        total = 0
+        call succeeds(gpuGraphInstantiate(exec, graph))
+        call succeeds(gpuGraphLaunch(exec, gpuStream_t()))
+        call succeeds(gpuDeviceSynchronize())
+        call check(all(pinned == 7) .and. total == 1, "each node ran")
+        call succeeds(gpuGraphExecDestroy(exec))
+        call succeeds(gpuGraphDestroy(graph))
+        call gpuDeallocate(on_device)
+        call gpuDeallocate(pinned)
+    end subroutine
+
+    ! gfortran would put a constant c_funloc(f) where the loader cannot relocate it.
+    type(c_funptr) function address_of(callback)
+        procedure(gpuHostFn_t) :: callback
+        address_of = c_funloc(callback)
+    end function
+
+    subroutine pointer_facts()
+        integer(c_int), target :: device
+        integer(c_size_t), target :: bytes
+        integer(c_int), parameter :: facts(2) = [gpuPointerAttributeDeviceOrdinal, &
+                                                 gpuPointerAttributeRangeSize]
+        type(c_ptr) :: memory
+        device = -1
+        call succeeds(gpuMalloc(memory, 512))
+        call succeeds(gpuDrvPointerGetAttributes(2, facts, [c_loc(device), c_loc(bytes)], memory))
+        call check(device == 0 .and. bytes == 512, "both were stored")
+        call succeeds(gpuFree(memory))
+    end subroutine
+
+    subroutine ranges()
+        character(20) :: padded
+        padded = "inner"
+        call check(gpuRangePush("outer") == 0, "the first range")
+        call check(gpuRangePush(padded) == 1, "one within it")
+        call check(gpuRangePop() == 1, "the inner one ends")
+        call check(gpuRangePop() == 0, "the outer one ends")
+        call check(gpuRangePop() == -1, "there is none to end")
     end subroutine
 
 end module

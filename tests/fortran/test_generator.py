@@ -39,6 +39,7 @@ FAULTS = [
     ("gpuNEWFlag gpuNewFlag", "gpuNEWFlag gpuSuccess", "gpuNEWFlag and gpuNewFlag are one name"),
     ("gpuNEWFlag", "gpuNewcall", "gpuNewcall and gpuNewCall are one name"),
     ("int last", "long double last", "long double has no Fortran form"),
+    ("const char *label", "gpuDim3 label", "for Fortran, label must be a pointer"),
     ("0x80000000", "(1 << 3)", "the value of gpuNewFlag has no Fortran form"),
 ]
 

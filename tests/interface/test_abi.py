@@ -12,6 +12,7 @@ RECORDS = [path.with_suffix("") for path in sorted((ROOT / "abi").glob("*.abi"))
 RANKS = (INCLUDE / "gpuabi/ranks.h").read_text()
 FUNCTION = RANKS[RANKS.index("/**"):RANKS.index("GPUABI_END_DECLS")]
 NEW_FUNCTION = FUNCTION.replace("gpuBindLocalRank", "gpuBindNovel")
+RESERVED = re.search(r"int reserved\[(\d+)\]", (INCLUDE / "gpuabi/properties.h").read_text())
 
 # The header, the right text, the edited text, and what the complaints must hold.
 BREAKS = {
@@ -26,6 +27,14 @@ BREAKS = {
     "a moved field": (
         "sources.h", "    int optionCount;", "    int added; /**< New. */\n    int optionCount;",
         ["offsetof(gpuCompileInfo, optionCount) 56", "'int optionCount' offset changed"],
+    ),
+    "a field beside a reserved array that does not shrink": (
+        "properties.h", "    int reserved[", "    size_t added; /**< New. */\n    int reserved[",
+        ["true in c: sizeof(gpuDeviceProp) 1024", "type size changed"],
+    ),
+    "another type for a field of a struct with a reserved array": (
+        "properties.h", "    int clusterLaunch;", "    float clusterLaunch;",
+        ["declared: gpuDeviceProp: int clusterLaunch", "'int' to 'float'"],
     ),
     "a removed function": ("ranks.h", FUNCTION, "", ["1 Removed function", "gpuBindLocalRank"]),
     "a changed parameter": ("ranks.h", "(int *device)", "(long *device)", ["gpuBindLocalRank"]),
@@ -49,6 +58,10 @@ BREAKS = {
 ADDITIONS = {
     "a new function in a new node": (
         "ranks.h", FUNCTION, FUNCTION + NEW_FUNCTION.replace("@since 1.0", "@since 1.99"),
+    ),
+    "a field carved from a reserved array": (
+        "properties.h", RESERVED[0],
+        f"int added; /**< New. */ int reserved[{int(RESERVED[1]) - 1}]",
     ),
     "a new enumerator": (
         "peers.h", "    gpuRouteLocal", "    gpuRouteNovel = 99, /**< New. */\n    gpuRouteLocal",

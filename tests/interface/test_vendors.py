@@ -17,9 +17,13 @@ UNNAMED_IN_CUDA = {"gpuDevAttrUnifiedFunctionPointers", "gpuDevAttrCooperativeMu
 # The runtime has no twin of these. The declarations suite holds them to the driver's values.
 OF_THE_DRIVER = re.compile(
     r"GPU_|gpuJitOption|gpuMemAllocationGranularity|gpuFuncAttribute(?!MaxDynamic|Preferred)"
+    r"|gpuPointerAttribute|gpuDevAttr(GenericCompression|VirtualMemoryManagement)"
 )
-CHANGED_IN_CUDA_13 = {"gpuMemAdvise", "gpuMemPrefetchAsync"}
-TWIN_STRUCTS = ["gpuExtent", "gpuPos", "gpuPitchedPtr", "gpuMemcpy3DParms", "gpuPointerAttributes"]
+OF_HIP = re.compile(r"gpuHostMalloc|gpuMemAdvise\w+CoarseGrain")
+CHANGED_IN_CUDA_13 = {"gpuGraphAddDependencies", "gpuMemAdvise", "gpuMemPrefetchAsync"}
+TWIN_STRUCTS = """gpuExtent gpuPos gpuPitchedPtr gpuMemcpy3DParms gpuPointerAttributes
+    gpuMemcpy3DPeerParms gpuMemsetParams gpuKernelNodeParams gpuHostNodeParams gpuMemAllocNodeParams
+    gpuGraphExecUpdateResultInfo gpuAccessPolicyWindow""".split()
 
 
 class Vendor(NamedTuple):
@@ -77,8 +81,14 @@ def same_values(vendor, names):
     vendor.asserts([f"(long){name} == (long){vendor.twin(name)}" for name in names], "cc", "c")
 
 
+def hints_are_hips():
+    names = [each.name for each in INTERFACE.constants() if not each.is_alias]
+    same_values(HIP, filter(OF_HIP.match, names))
+
+
 def constants_are_cudas():
     names = [each.name for each in INTERFACE.constants() if not each.is_alias]
+    names = [name for name in names if not OF_HIP.match(name)]
     names = [name for name in names if not (OWN_CONSTANT.match(name) or OF_THE_DRIVER.match(name))]
     # Later releases add device flags, and the mask grows with them.
     same_values(CUDA, sorted(set(names) - UNNAMED_IN_CUDA - {"gpuDeviceMask"}))
@@ -102,15 +112,19 @@ def structs_are_cudas():
 def prototypes_are_cudas():
     # The profiler's calls have a header of their own, in a separate package.
     exempt = {"gpuProfilerStart", "gpuProfilerStop"}
-    if int(re.search(r"#define CUDART_VERSION +(\d+)", CUDA.preprocessed())[1]) >= 13000:
-        exempt |= CHANGED_IN_CUDA_13
+    is_13 = int(re.search(r"#define CUDART_VERSION +(\d+)", CUDA.preprocessed())[1]) >= 13000
+    exempt |= CHANGED_IN_CUDA_13 if is_13 else {"gpuMemAdvise_v2", "gpuMemPrefetchAsync_v2"}
     conditions = []
     for function in INTERFACE.functions.values():
         twin = CUDA.twin(function.name)
         if twin in function.twins and function.name not in exempt:
             parameters = ", ".join(each.declaration for each in function.parameters)
             ours = CUDA.twin(f"{function.result} (*)({parameters})")
-            conditions.append(f"sizeof(static_cast<{ours}>(&{twin})) > 0")
+            if function.name == "gpuMemPoolGetAccess":
+                # CUDA lacks this const, which takes nothing from a caller.
+                ours = ours.replace("const ", "")
+            # CUDA 13 has given the plain names to what were the second versions.
+            conditions.append(f"sizeof(static_cast<{ours}>(&{twin.removesuffix('_v2')})) > 0")
     CUDA.asserts(conditions)
 
 
@@ -121,6 +135,7 @@ report(
         ("streams and events are CUDA's", handles_are_the_vendors, CUDA),
         ("streams and events are HIP's", handles_are_the_vendors, HIP),
         ("constants are CUDA's", constants_are_cudas),
+        ("HIP's hints have its values", hints_are_hips),
         ("error codes and their spellings are HIP's", error_codes_are_hips),
         ("structs are CUDA's", structs_are_cudas),
         ("prototypes are CUDA's", prototypes_are_cudas),

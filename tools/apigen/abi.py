@@ -4,6 +4,9 @@ A record is three files. VERSION.abi is abidw's view of the functions and their 
 has a C expression and its value on each line, for the macros, names and offsets that abidiff
 overlooks. VERSION.api has what only source depends on: qualifiers, default arguments, inline
 helpers, and the names of parameters, which are keywords in Fortran.
+
+New fields may take the place of a struct's array `reserved`, which no program uses. The size of the
+struct and the offsets of its other fields must stay as they are.
 """
 
 from __future__ import annotations
@@ -12,6 +15,7 @@ import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from xml.etree import ElementTree
 
 from . import version_script
 from .model import Function
@@ -20,11 +24,42 @@ from .parser import api_headers, parse
 # So that a record is the same on every machine.
 PLAIN = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--no-architecture",
          "--no-elf-needed"]
+RESERVED = re.compile(r"\breserved(\)|\[\d+\]$)")
 
 
 def _prototype(function: Function) -> str:
     parameters = ", ".join(each.declaration for each in function.parameters) or "void"
     return f"{function.result} {function.name}({parameters})"
+
+
+def _recorded(path: str) -> set[str]:
+    return {line for line in Path(path).read_text().splitlines() if not RESERVED.search(line)}
+
+
+def _members(struct: ElementTree.Element) -> Iterator[tuple[ElementTree.Element, str, int]]:
+    """Each field of a struct in a corpus, with its name and its offset."""
+    for member in struct.findall("data-member"):
+        yield member, member[0].attrib["name"], int(member.attrib["layout-offset-in-bits"])
+
+
+def _reserved_spans(corpus: ElementTree.Element) -> dict[str, range]:
+    """For each struct with an array `reserved`, the bits from there to whatever comes next."""
+    spans = {}
+    for struct in corpus.iter("class-decl"):
+        offsets = {name: offset for _, name, offset in _members(struct)}
+        if (start := offsets.get("reserved")) is not None:
+            ends = [*offsets.values(), int(struct.attrib["size-in-bits"])]
+            spans[struct.attrib["name"]] = range(start, min(end for end in ends if end > start))
+    return spans
+
+
+def _without_spans(corpus: ElementTree.Element, spans: dict[str, range]) -> str:
+    """A suppression of abidiff's would hide every other change to the same struct too."""
+    for struct in corpus.iter("class-decl"):
+        for member, _, offset in _members(struct):
+            if offset in spans.get(struct.attrib["name"], ()):
+                struct.remove(member)
+    return ElementTree.tostring(corpus, encoding="unicode")
 
 
 class Headers:
@@ -76,16 +111,19 @@ class Headers:
 
     def breaks_of(self, stem: Path) -> list[str]:
         """Every difference from the record but an addition."""
-        recorded = Path(f"{stem}.txt").read_text().splitlines()
+        recorded = _recorded(f"{stem}.txt")
         breaks = [f"no longer true in {language}: {line}" for language in ("c", "c++")
-                  for line in sorted(set(recorded) - set(self.values(language)))]
-        declared = set(Path(f"{stem}.api").read_text().splitlines())
+                  for line in sorted(recorded - set(self.values(language)))]
+        declared = _recorded(f"{stem}.api")
         breaks += [f"no longer declared: {line}"
                    for line in sorted(declared - set(self.declarations()))]
 
-        (self._scratch / "now.abi").write_text(self.corpus())
+        then = ElementTree.parse(f"{stem}.abi").getroot()
+        spans = _reserved_spans(then)
+        for name, corpus in ("then.abi", then), ("now.abi", ElementTree.fromstring(self.corpus())):
+            (self._scratch / name).write_text(_without_spans(corpus, spans))
         difference = subprocess.run(
-            ["abidiff", "--no-default-suppression", "--no-added-syms", f"{stem}.abi", "now.abi"],
+            ["abidiff", "--no-default-suppression", "--no-added-syms", "then.abi", "now.abi"],
             cwd=self._scratch, capture_output=True, text=True, check=False)
         if difference.returncode != 0:
             breaks.append(difference.stdout + difference.stderr)

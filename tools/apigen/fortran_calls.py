@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Iterator
 
-from .fortran_types import ADDRESS, Sort, Types, Variable, constants
+from .fortran_types import ADDRESS, Scalar, Sort, Types, Variable, constants
 from .model import Function, HeaderError, Interface, Parameter, Type
 
 CALLBACK = re.compile(r"typedef (?P<result>.+?) ?\(\*\w+\)\((?P<parameters>.*)\);")
@@ -19,6 +19,7 @@ FORWARD = re.compile(r"return (?P<name>gpu\w+)\([\w, ]*\);")
 INTENTS = {"in": "intent(in)", "out": "intent(out)", "in,out": "intent(inout)"}
 COUNT = re.compile(r"capacity|count|\w+Count")
 LARGEST_IN_REGISTERS = 16  # Bytes. See LARGE_VALUE in the template.
+REGISTER = Scalar(Sort.INTEGER, "c_int64_t", 8, 8)
 
 
 @dataclass(frozen=True)
@@ -90,15 +91,29 @@ def _argument(
     return Argument(variable, direction, is_array, optional, default, measures)
 
 
+def _is_small_struct(variable: Variable) -> bool:
+    return variable.whole.sort is Sort.STRUCT and variable.whole.size <= LARGEST_IN_REGISTERS
+
+
+def _fills_a_register(struct: Scalar, types: Types) -> bool:
+    """Whether C passes it as it passes one integer of 64 bits."""
+    sorts = {each.whole.sort for each in types.fields(types.interface.types[struct.name])}
+    return struct.size == REGISTER.size and sorts <= {Sort.INTEGER, Sort.ENUM}
+
+
 def _arguments(function: Function, types: Types) -> list[Argument]:
     variables = [types.variable(each.declaration, function.where) for each in function.parameters]
-    following = ["" if each.pointers else each.name for each in variables[1:]] + [""]
+    # A count that C only writes says nothing of the room in what comes before it.
+    following = [each.name if each.direction != "out" else "" for each in function.parameters[1:]]
+    following.append("")
     arguments: list[Argument] = []
     for variable, parameter, name in zip(variables, function.parameters, following):
         if parameter.default and parameter.default.startswith("gpu"):
             parameter = replace(parameter, default=constants(types)[parameter.default][1])
         arguments.append(_argument(variable, parameter, name, arguments[-1] if arguments else None))
     for each in arguments:
+        if _is_small_struct(each.variable) and not _fills_a_register(each.variable.base, types):
+            raise HeaderError(function.where, f"for Fortran, {each.name} must be a pointer")
         is_buffer = each.is_text and each.direction != "in" and each.variable.pointers == 1
         if is_buffer and all(other.measures is not each for other in arguments):
             raise HeaderError(function.where, f"for Fortran, {each.name}'s length must follow it")
@@ -118,7 +133,9 @@ def _bound_dummy(argument: Argument) -> str:
 
 
 def _unwrapped(argument: Argument) -> Argument:
-    """A handle goes to C as the address in it, since not every compiler passes structs by value."""
+    """Not every compiler passes small structs by value as C does, so C gets what is in them."""
+    if _is_small_struct(argument.variable):
+        return replace(argument, variable=replace(argument.variable, base=REGISTER))
     if argument.variable.whole.sort is not Sort.HANDLE:
         return argument
     return replace(argument, variable=replace(argument.variable, base=ADDRESS))
@@ -173,6 +190,11 @@ def _pass_by_value(argument: Argument, converted: bool) -> Passing:
     if not converted and base.sort is Sort.CALLBACK:
         # By reference, gfortran would put c_funloc(f) where the loader cannot relocate it.
         passing = Passing(f"{base.spelling}, value :: {name}", name)
+    elif base.sort is Sort.INTEGER and base.size == 2:
+        # A literal must fit one of the forms, so neither has the kind that C has.
+        kind = "c_int64_t" if converted else "c_int32_t"
+        passing = Passing(_dummy(argument, f"integer({kind})"),
+                          f"low_16_bits(int({name}, c_int64_t))")
     elif not converted:
         passing = Passing(_dummy(argument, base.spelling), name)
     elif base.sort is Sort.CALLBACK:
@@ -193,6 +215,8 @@ def _pass_by_value(argument: Argument, converted: bool) -> Passing:
         passing.actual = copy
     if base.sort is Sort.HANDLE:
         passing.actual += "%ptr"
+    if _is_small_struct(argument.variable):
+        passing.actual = f"transfer({passing.actual}, 0_{REGISTER.name})"
     if argument.measures:
         # C must not go past the copy. It refuses the null pointer that ends a list.
         limit = f"size({argument.measures.name}_c, kind={base.name})"

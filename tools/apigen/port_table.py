@@ -7,7 +7,7 @@ from typing import Iterable
 
 from . import vendor_sdk as sdk
 from .model import Interface
-from .vendor_gaps import DIFFERENCES, EXTRA_ARGUMENTS, FIELDS, NO_TWIN
+from .vendor_gaps import DIFFERENCES, EXTRA_ARGUMENTS, FIELDS, NO_TWIN, OTHER_FORMS
 from .vendor_names import expand, renames
 
 
@@ -71,6 +71,7 @@ def render(interface: Interface) -> str:
             _array("VendorName", "vendorNames", names.values()),
             _array("VendorName", "vendorFamilies", families),
             _array("ExtraArgument", "extraArguments", EXTRA_ARGUMENTS.items()),
+            _array("OtherForm", "otherForms", OTHER_FORMS.items()),
             _array("VendorField", "vendorFields", fields),
             _array("std::string_view", "ourNames", [(name,) for name in declared]),
             *_sdk_tables(),

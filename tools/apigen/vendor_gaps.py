@@ -7,39 +7,33 @@ for a vendor's. A name with a twin is never matched here.
 
 # The patterns, by the advice that goes with them.
 NO_TWIN = {
-    "call gpuGetErrorName or gpuGetErrorString, which return the text": """
-        {cu,hipDrv}GetError{Name,String}""",
-    "call gpuMemcpy or gpuMemcpyAsync with gpuMemcpyDefault": "cuMemcpy{,Async}",
     "call gpuMemcpyAsync, then gpuStreamSynchronize": "hipMemcpyWithStream",
     "see gpuMemcpy2D, gpuMemcpy3D and gpuCopyStridedAsync": """
         {cuMemcpy{2D,3D},hipDrvMemcpy3D,hipMemcpyParam2D}{,Async} {cu,hipDrv}Memcpy2DUnaligned
-        {cuda,cu,hip}Memcpy3DPeer{,Async} {cuda,hip}Memcpy3DPeerParms CUDA_MEMCPY{2,3}D*
-        HIP_MEMCPY3D hip_Memcpy2D""",
+        cuMemcpy3DPeer{,Async} CUDA_MEMCPY{2,3}D* HIP_MEMCPY3D hip_Memcpy2D""",
     "see gpuCopyBatchAsync": """
         {cuda,cu,hip}Memcpy{,3D}BatchAsync {cuda,hip}Memcpy{3DBatchOp,OperandType*} CU_MEMCPY_*
         {cudaM,CUm,hipM}emcpy{3DOperand*,Attributes,Flag*,SrcAccessOrder*}""",
     "see gpuMallocPitch": "{cu,hip}MemAllocPitch {cuda,hip}Malloc3D",
     "see gpuPointerGetAttributes": """
-        {cu,hip}Pointer{G,S}etAttribute {cu,hipDrv}PointerGetAttributes {CUp,hipP}ointer_attribute
-        {CU,CUDA,HIP}_POINTER_ATTRIBUTE_* CUmemorytype CU_MEMORYTYPE_* hipMemoryType{Array,Unified}
-        hipMemPtrGetInfo""",
+        {cu,hip}PointerSetAttribute {CU,CUDA,HIP}_POINTER_ATTRIBUTE_* CU_MEMORYTYPE_*
+        hipMemoryType{Array,Unified} hipMemPtrGetInfo""",
     "see gpuGetDeviceProperties": "{cu,hip}DeviceComputeCapability cuDeviceGetProperties CUdevprop",
     "see gpuDeviceReset": "{cu,hip}DevicePrimaryCtxReset",
     "there is no sharing with graphics": """
         {cuda,cu}{EGL,GL,VDPAU,GraphicsEGL,GraphicsVDPAU}* {cudaEgl,CUegl}*""",
-    "the library's pools have no handles or attributes": """
-        {cuda,cu,hip}MemPool{Create,Destroy,Export*,Get*,Import*,Set*,TrimTo}
-        {cuda,hip}MemPool{_t,Attr*,CreateUsage*,Props,PtrExportData,Reuse*} CUmem{Pool*,oryPool}
-        {cuda,cu,hip}{Device,Mem}{Get,GetDefault,Set}MemPool CU_MEMPOOL_*
-        {cudaMalloc,cuMemAlloc,hipMalloc}FromPoolAsync""",
-    "graphs come from stream capture only": """
-        {cuda,cu,hip}Graph{Add*,Child*,Clone,Cond*,Create,Debug*,DestroyNode,Event*,External*,Get*}
-        {cuda,cu,hip}Graph{HostNode*,Instantiate*,KernelNode*,Mem{A,F,cpy,set}*,Node*,Upload}
+    "share a pool's memory with gpuIpcGetMemHandle": """
+        {cuda,cu,hip}MemPool{Export,Import}* {cudaM,CUm,hipM}emPoolPtrExportData""",
+    "see gpuDeviceGetMemPool and gpuMemPoolCreate": """
+        {cuda,hip}MemPool{Attr,CreateUsage}* {cuda,cu,hip}Mem{Get,GetDefault,Set}MemPool""",
+    "gpuGraphCreate(3) leads to the calls that graphs have": """
+        {cuda,cu,hip}Graph{Add*,Child*,Cond*,Debug*,DestroyNode,Event*,External*,Get*}
+        {cuda,cu,hip}Graph{HostNode*,Instantiate*,KernelNode*,Mem{A,F,cpy,set}*,Node*}
         {cuda,cu,hip}Graph{{Release,Retain}UserObject,RemoveDependencies}
         {cuda,cu,hip}GraphExec{Child,Event,External,Get,Host,Kernel,Mem,Node,Update}*
         {cuda,hip}Graph{Dependency*,DeviceNode_t,EdgeData,UserObjectMove} hipDrvGraph*
         {cu,hip}Graph{,Exec}BatchMemOp* hipBatchMemOpNodeParams
-        {cuda,cu,hip}{Device{{G,S}etGraphMemAttribute,GraphMemTrim},UserObject*}
+        {cuda,cu,hip}{DeviceSetGraphMemAttribute,UserObject*}
         {cuda,hip}{ChildGraph,Conditional,Event{Record,Wait},Host,Kernel,Mem{Alloc,Free}}NodeParams*
         {cuda,hip}{MemcpyNodeParams,MemsetParams*,KernelNodeAttr*}
         {cuda,hip}Stream{Add,Set,Update}CaptureDependencies* cuStreamUpdateCaptureDependencies
@@ -78,27 +72,22 @@ NO_TWIN = {
         {cuda,cu,hip}Device{Register,Unregister}AsyncNotification {cudaDevice,cu}FlushGPU*
         {cuda,cu,hip}DeviceGet{ByPCIBusId,{Host,P2P}Atomic*,NvSci*} cudaDevice{Numa*,SyncMemops}
         {cu,hip}DeviceGet{DevResource,ExecAffinity*,Luid} cu{DevResource,DevSm,GreenCtx}*
-        {cudaDevice,cuCtx,hipDevice,hipCtx}{G,S}etSharedMemConfig {cuda,hip}SharedMem{Bank*,Config}
         {cu,hip}Ctx{Attach,Detach,FromGreenCtx,{Record,Wait}Event,SetFlags}
         {cu,hip}CtxGet{ApiVersion,DevResource,ExecAffinity,Flags,Id}
-        {cuda,cu}CtxResetPersistingL2Cache
 
-        {cuda,cu,hip}Stream{AttachMemAsync,CopyAttributes,{G,S}etAttribute,GetCaptureInfo}
-        {cuda,cu,hip}{StreamGet{Device,Flags,Id,Priority},ThreadExchangeStreamCaptureMode}
-        {cuda,hip}StreamAttr{ID,Value,ibute*} cuStreamGet{,Green}Ctx hipStreamMemOp*
-        {cu,hip}Stream{BatchMemOp,WaitValue,WriteValue}* {cuda,cu,hip}EventRecordWithFlags
-        {cuda,hip}EventRecord{Default,External} hipEvent{ReleaseTo*,DisableSystemFence}
+        {cuda,cu,hip}{StreamGet{CaptureInfo,Device,Id},ThreadExchangeStreamCaptureMode}
+        {cuda,hip}StreamAttribute* cuStreamGet{,Green}Ctx hipStreamMemOp*
+        {cu,hip}Stream{BatchMemOp,WaitValue,WriteValue}* hipEvent{ReleaseTo*,DisableSystemFence}
 
         {cuda,cu,hip}Mem{Discard*,PrefetchBatchAsync,RangeGet*} hipMemRangeCoherency*
         {cuda,hip}Mem{AllocationType*,FabricHandle_t,HandleType*,LocationType*,RangeAttribute*}
-        {cu,hip}Mem{BatchDecompress*,{ExportTo,ImportFrom}ShareableHandle,RetainAllocationHandle}
-        {cu,hip}MemGet{Access,AllocationProperties*,HandleFor*} {cuda,hip,cuMem}HostGetFlags
-        hipMem{Advise{Set,Unset}CoarseGrain,Handle*,OperationType*,cpyDeviceToDeviceNoCU}
-        hipHostMalloc{Coherent,NonCoherent,NumaUser} hipMallocSignalMemory
+        {cu,hip}Mem{BatchDecompress*,{ExportTo,ImportFrom}ShareableHandle}
+        {cu,hip}MemGet{Access,HandleFor*} {cuda,hip,cuMem}HostGetFlags
+        hipMem{Handle*,OperationType*,cpyDeviceToDeviceNoCU} hipMallocSignalMemory
         hipDeviceMalloc{Default,Finegrained,Uncached,Contiguous}
-        {cuda,hip}Memset3D{,Async} {cu,hip}MemsetD{,2D}{16,32}{,Async}
+        {cuda,hip}Memset3D{,Async} {cu,hip}MemsetD2D{16,32}{,Async}
 
-        {cuda,cu,hip}Func{Get{Name,ParamInfo},SetSharedMemConfig} cuLaunch{,Grid{,Async}}
+        {cuda,cu,hip}FuncGet{Name,ParamInfo} cuLaunch{,Grid{,Async}}
         cuFunc{GetModule,IsLoaded,Load,Set{BlockShape,CacheConfig,SharedSize}} cuParamSet*
         {cuda,cu,hip,hipModule}LaunchCooperative* {cuda,cu,hip}LaunchKernelEx
         {cuda,hip}Launch{Attribute*,Config_t,KernelExC,MemSync*} hipFunctionLaunchParams{,_t}
@@ -117,24 +106,24 @@ NO_TWIN = {
         {cuda,hip}{ExternalSemaphore,Graphics{Cube,Register},NvSciSync}* hipGL{Device*,GetDevices}
         cu{CheckpointProcess,Coredump,Multicast,TensorMap}* cudaLog{Iterator,Level*}
         {cuda,cu}Logs{Current,DumpTo*,{Register,Unregister}Callback} cudaLogsCallback*
-        {cuda,hip}{Access{Policy,Property}*,Async{Callback,Notification}*,CGScope*,FlushGPU*}
+        {cuda,hip}{Async{Callback,Notification}*,CGScope*,FlushGPU*}
         {cuda,hip}{Atomic{Capability,Operation}*,ClusterScheduling*} hipDriverProcAddress*
         {cuda,hip}{DriverEntryPoint*,Enable{Default,LegacyStream,PerThreadDefaultStream}}
-        {cuda,hip}{GPUDirect*,Offset3D,Prefer{Binary,Ptx},Sync{Policy*,hronizationPolicy}}
+        {cuda,hip}{GPUDirect*,Offset3D,Prefer{Binary,Ptx}}
         cuProfilerInitialize hipExt{AnyOrder,Get,Host,Launch,Malloc,Stream}*
         hip{ApiName,GetStreamDeviceId,KernelNameRef*,{Register,Remove}{Activity,Api}Callback}
 
-        CU{access,async,atomic,checkpoint,cig,cluster,coredump,Coredump,ctx,driverProc,event_}*
+        CU{async,atomic,checkpoint,cig,cluster,coredump,Coredump,ctx,driverProc,event_}*
         CU{dev{Resource,Sm,iceNuma},execAffinity,extent3D,external,flushGPU,functionLoading}*
         CU{GPUDirect,green,ipcMem,jit,launch,library,linkState,log{Iterator,Level,sCallback}}*
         CUmem{_range,Alloc,Attach,Decompress,Fabric,Handle,Operation,Range}* CUkernel
-        CU{moduleLoading,multicast,occupancy,offset3D,output_,processState,shared{_,config}}*
-        CU{stream{_flags,Attr,Batch,Memory,Wait,Write},synchronizationPolicy,tensorMap}*
-        CU_{ACCESS_PROPERTY,ASYNC_NOTIFICATION,ATOMIC,CLUSTER,COMPUTE,COREDUMP,CTX,DEV,EVENT}_*
+        CU{moduleLoading,multicast,occupancy,offset3D,output_,processState,shared_}*
+        CU{stream{_flags,Batch,Memory,Wait,Write},tensorMap}*
+        CU_{ASYNC_NOTIFICATION,ATOMIC,CLUSTER,COMPUTE,COREDUMP,CTX,DEV,EVENT}_*
         CU_{DEVICE_{ATTRIBUTE,NUMA,P2P},EXEC_AFFINITY,EXTERNAL,FLUSH_GPU,FUNC_ATTRIBUTE}_*
         CU_{FUNCTION_LOADING,GET_PROC,GPU_DIRECT,GRAPHICS,GREEN_CTX,JIT,LIBRARY,LIMIT,LOG_LEVEL}_*
         CU_{LAUNCH_{ATTRIBUTE,KERNEL,MEM,PARAM},MEM,MODULE,MULTICAST,OCCUPANCY,OUT,PARAM,PREFER}_*
-        CU_{PROCESS_STATE,SHARED_MEM,STREAM,SYNC_POLICY,TARGET_COMPUTE,TENSOR_MAP}_*
+        CU_{PROCESS_STATE,STREAM,TARGET_COMPUTE,TENSOR_MAP}_*
         CUDA_{COOPERATIVE_LAUNCH,EXTERNAL_{MEMORY,SEMAPHORE},EXT_SEM,NVSCISYNC}_* CUDA_LAUNCH_PARAMS
         HIP_{FUNC_ATTRIBUTE_MAX,GET_PROC_ADDRESS_*}""",
 }
@@ -148,21 +137,35 @@ DIFFERENCES = [
     ("CUcontext", 0, "is not the vendor's handle: gpuCtxGetNative gives that"),
     ("{cuda,cu,hip}DriverGetVersion", 0, "counts as the current device's vendor does"),
     ("{cuda,hip}RuntimeGetVersion", 0, "gives this library's version"),
-    ("{cuda,cu}MemAdvise", 0, "takes an int device, not CUDA 13's location"),
+    ("{cuda,cu}GraphAddDependencies", 5, "takes no data for the edges: drop the fourth argument"),
+    ("{cuda,cu}GraphExecUpdate", 4, "reports in one struct, unlike CUDA 11's"),
     ("{cuda,cu}MemPrefetchAsync", 5, "takes an int device, not CUDA 13's location and flags"),
-    ("cuCtxCreate", 4, "takes no parameters struct, unlike CUDA 13's: drop the second argument"),
+    ("cuCtxCreate", 4, "takes no parameters struct, unlike CUDA 13's"),
     ("{cuda,cu,hip}GraphInstantiate", 5, "has five arguments only in C++; C has (exec, graph, 0)"),
     ("cuOccupancyMaxPotentialBlockSize", 6, "takes no callback: drop the fourth argument"),
     ("{cuda,hip}FuncSetAttribute", 0, "takes a __global__ function only under nvcc or hipcc"),
 ]
 
 # The argument, counted from 0, that makes such a call differ. If it is null, the port drops it.
-# Otherwise the call becomes the twin of a versioned symbol such as cuCtxCreate_v4, if there is one.
-EXTRA_ARGUMENTS = {"cuCtxCreate": 1, "cuOccupancyMaxPotentialBlockSize": 3}
+EXTRA_ARGUMENTS = {
+    "cuCtxCreate": 1,
+    "cuGraphAddDependencies": 3,
+    "cudaGraphAddDependencies": 3,
+    "cuOccupancyMaxPotentialBlockSize": 3,
+}
+
+# For a function of ours, the one that has the arguments of another release of CUDA. A call becomes
+# that one, and needs no remark, if it still differs or if its last argument is a location.
+OTHER_FORMS = {
+    "gpuCtxCreate": "gpuCtxCreate_v4",
+    "gpuGraphExecUpdate": "gpuGraphExecUpdateWithResult",
+    "gpuMemAdvise": "gpuMemAdvise_v2",
+    "gpuMemPrefetchAsync": "gpuMemPrefetchAsync_v2",
+}
 
 # For each of the vendors' structs, the fields that ours lack, and our name where there is one.
 _NO_PROPERTY = dict.fromkeys(
-    """max{Texture,Surface}* {texture,texturePitch,surface}Alignment deviceNuma* hostNuma*
+    """maxTexture{{1,2}D{Linear,Mipmap},2DGather,3DAlt,Cubemap*} maxSurface* deviceNuma* hostNuma*
     mpsEnabled gpuPci* arch gcnArch asicRevision clockInstructionRate isLargeBar hdp*
     cooperativeMultiDeviceUnmatched*""".split(),
     "",
@@ -178,5 +181,7 @@ FIELDS = {
         "requestedHandleType": "requestedHandleTypes",
         "{compressionType,usage}": "",
     },
-    "hipPointerAttribute_t": {"memoryType": "type", "{isManaged,allocationFlags}": ""},
+    "hipPointerAttribute_t": {"memoryType": "type", "allocationFlags": ""},
+    "cudaMemPoolProps": {"usage": ""},
+    "CUmemPoolProps": {"usage": ""},
 }

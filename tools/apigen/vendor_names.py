@@ -17,7 +17,8 @@ from .model import Interface
 _IN_NO_API = """
     gpu{Argument,Backend,Route,Copy,NativeFn,ErrorSource,Array}* gpu{Library,Setting,Compile}Info
     gpuError{ForkedProcess,CompilationFailed} gpuMemAllocationFlags GPUABI_* GPU_COPY_*
-    GPU_LAUNCH_ARGUMENT_TYPES"""
+    GPU_LAUNCH_ARGUMENT_TYPES gpu{Dim3,KernelLookup_t,PointerAttributesEx}
+    gpuGraphExecUpdateWithResult"""
 _ERRORS_OF_THE_RUNTIME = """
     gpuError{AddressOfConstant,ApiFailureBase,CudartUnloading,Device{AlreadyInUse,Uninitialized}}
     gpuError{Duplicate*,IncompatibleDriverContext,Launch{FileScoped,Max,Pending}*}
@@ -25,23 +26,29 @@ _ERRORS_OF_THE_RUNTIME = """
     gpuError{MemoryValueTooLarge,MixedDeviceExecution,NoKernelImageForDevice,NotYetImplemented}
     gpuError{Software*,StartupFailure,SymbolNotFound,Sync*,Texture*,UnmapBufferObjectFailed}"""
 _READ_ONLY_ATTRIBUTES = "gpuFuncAttribute{*Version,CacheModeCA,*SizeBytes,MaxThreads*,NumRegs}"
-_NOT_IN_RUNTIME = _READ_ONLY_ATTRIBUTES + """
+# The runtimes spell these as the driver does, if they have them at all.
+_OF_THE_DRIVER = """
+    gpuCtxCreateParams gpuPointerAttribute[A-Z]* gpuDevAttr{GenericCompression,VirtualMemory}*"""
+_NOT_IN_RUNTIME = f"{_READ_ONLY_ATTRIBUTES} {_OF_THE_DRIVER}" + """
+    gpuPointer_attribute gpuMemAdvise*CoarseGrain
     gpu{Ctx,Device,DeviceProp,Deviceptr,FuncCache,Limit,Module,PointerAttribute}_t gpuUUID
     gpuFunction_attribute gpuDeviceAttribute* gpuDevAttrUnifiedFunctionPointers gpuJitOption?*
     gpuHost{Free,Malloc*} gpuLaunchKernelGGL gpuMem{AllocationGranularity*,AllocationProp,Generic*}
     gpuError{ContextAlreadyInUse,Deinitialized,ECCNotCorrectable,LaunchTimeOut,{Map,Unmap}Failed}
     gpuError{Invalid{Context,Handle,Image,KernelFile},NoBinaryForGpu,Not{Found,Initialized}}
     gpuErrorOutOfMemory GPU_{FUNC,KERNEL,LAUNCH,SYMBOL}*"""
-_NOT_IN_HIP = f"{_READ_ONLY_ATTRIBUTES} {_ERRORS_OF_THE_RUNTIME}" + """
+_NOT_IN_HIP = f"{_READ_ONLY_ATTRIBUTES} {_ERRORS_OF_THE_RUNTIME} {_OF_THE_DRIVER}" + """
     gpu{DeviceAttr,DeviceProp,FuncCache,Limit,PointerAttributes} gpuDevAttr* gpuDevP2PAttrCuda*
     gpuDevice{BlockingSync,Mask} gpuLimit{DevRuntime,MaxL2,Persisting}* gpuPeerAccessDefault
-    gpuShared* gpuError{CallRequires,Cdp,Compat,Jit,Mps,Nvlink,System}*
+    gpuShared{mem*,Carveout} gpuError{CallRequires,Cdp,Compat,Jit,Mps,Nvlink,System}*
+    gpuGraphExecUpdate{ErrorAttributesChanged,ResultInfo}
     gpuError{DeviceNotLicensed,DevicesUnavailable,ECCUncorrectable,ExternalDevice,Hardware*}
     gpuError{IllegalInstruction,Invalid{AddressSpace,ClusterSize,Pc,Ptx},MisalignedAddress}
     gpuError{Launch{Incompatible*,Timeout},NotPermitted,StubLibrary,Timeout,TooManyPeers}
     gpuErrorUnsupported{ExecAffinity,PtxVersion}"""
 _NOT_IN_DRIVER = _ERRORS_OF_THE_RUNTIME + """
     gpuComputeModeExclusive gpuDevAttrMaxTimeline* gpuHost{Alloc,Register}Default
+    gpuMemAdvise*CoarseGrain gpuMemoryType{Managed,Unregistered}
     gpuError{ECCNotCorrectable,InitializationError,InsufficientDriver,LaunchTimeOut}
     gpuErrorInvalid{ChannelDescriptor,Configuration,Device{Function,Pointer},KernelFile}
     gpuErrorInvalid{MemcpyDirection,PitchValue,ResourceHandle,Symbol,Texture}
@@ -70,6 +77,7 @@ _OTHER_NAMES = {
     "gpuFreeHost": "cuMemFreeHost hipFreeHost",
     "gpuFuncSetAttribute": "cudaFuncSetAttribute",
     "gpuGetDeviceCount": "cuDeviceGetCount",
+    "gpuGraphExecUpdateWithResult": "hipGraphExecUpdate",
     "gpuGraphInstantiate": "hipGraphInstantiate",
     "gpuHostAlloc": "cuMemHostAlloc hipHostAlloc",
     "gpuHostGetDevicePointer": "cuMemHostGetDevicePointer",
@@ -83,10 +91,15 @@ _OTHER_NAMES = {
     "gpuMemsetAsync": "cuMemsetD8Async hipMemsetD8Async",
     "gpuMemset2D": "cuMemsetD2D8",
     "gpuMemset2DAsync": "cuMemsetD2D8Async",
+    "gpuRangePop": "nvtxRangePop roctxRangePop",
+    "gpuRangePush": "nvtxRangePush nvtxRangePushA roctxRangePush roctxRangePushA",
     "gpuStreamCreateWithFlags": "cuStreamCreate",
     # Types
+    "gpuAccessPolicyWindow": "CUaccessPolicyWindow",
+    "gpuAccessProperty": "CUaccessProperty",
     "gpuComputeMode": "CUcomputemode",
     "gpuCtx_t": "CUcontext",
+    "gpuCtxCreateParams": "CUctxCreateParams",
     "gpuDevice_t": "CUdevice",
     "gpuDeviceAttr": "CUdevice_attribute",
     "gpuDeviceP2PAttr": "CUdevice_P2PAttribute",
@@ -98,6 +111,11 @@ _OTHER_NAMES = {
     "gpuFunction_t": "CUfunction",
     "gpuGraph_t": "CUgraph",
     "gpuGraphExec_t": "CUgraphExec",
+    "gpuGraphExecUpdateResult": "CUgraphExecUpdateResult",
+    "gpuGraphExecUpdateResultInfo": "CUgraphExecUpdateResultInfo",
+    "gpuGraphMemAttributeType": "CUgraphMem_attribute",
+    "gpuGraphNode_t": "CUgraphNode",
+    "gpuGraphNodeType": "CUgraphNodeType",
     "gpuHostFn_t": "CUhostFn",
     "gpuIpcEventHandle_t": "CUipcEventHandle",
     "gpuIpcMemHandle_t": "CUipcMemHandle",
@@ -113,18 +131,31 @@ _OTHER_NAMES = {
     "gpuMemLocation": "CUmemLocation",
     "gpuMemLocationType": "CUmemLocationType",
     "gpuMemoryAdvise": "CUmem_advise",
+    "gpuMemoryType": "CUmemorytype",
+    "gpuMemPool_t": "CUmemoryPool",
+    "gpuMemPoolAttr": "CUmemPool_attribute",
+    "gpuMemPoolProps": "CUmemPoolProps",
     "gpuModule_t": "CUmodule",
+    "gpuPointer_attribute": "CUpointer_attribute",
+    "gpuPointerAttributesEx": "hipPointerAttribute_t",
+    "gpuSharedMemConfig": "CUsharedconfig",
     "gpuStream_t": "CUstream",
+    "gpuStreamAttrID": "CUstreamAttrID",
+    "gpuStreamAttrValue": "CUstreamAttrValue",
     "gpuStreamCallback_t": "CUstreamCallback",
     "gpuStreamCaptureMode": "CUstreamCaptureMode",
     "gpuStreamCaptureStatus": "CUstreamCaptureStatus",
+    "gpuSynchronizationPolicy": "CUsynchronizationPolicy",
     "gpuUUID_t": "CUuuid",
     # Constants
+    "gpuDevAttrVirtualMemoryManagementSupported":
+        "CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED",
     "gpuDevP2PAttrCudaArrayAccessSupported": "hipDevP2PAttrHipArrayAccessSupported",
 }
 
 # The driver's constants are ours in capitals, after this change of prefix. The first match holds.
 _DRIVER_PREFIXES = {
+    "gpuAccessProperty": "CU_ACCESS_PROPERTY_",
     "gpuComputeMode": "CU_COMPUTEMODE_",
     "gpuCpuDeviceId": "CU_DEVICE_CPU",
     "gpuDevAttr": "CU_DEVICE_ATTRIBUTE_",
@@ -138,6 +169,7 @@ _DRIVER_PREFIXES = {
     "gpuFuncAttribute": "CU_FUNC_ATTRIBUTE_",
     "gpuFuncCache": "CU_FUNC_CACHE_",
     "gpuGraphInstantiateFlag": "CUDA_GRAPH_INSTANTIATE_FLAG_",
+    "gpuGraph": "CU_GRAPH_",
     "gpuHostAlloc": "CU_MEMHOSTALLOC_",
     "gpuHostRegister": "CU_MEMHOSTREGISTER_",
     "gpuInvalidDeviceId": "CU_DEVICE_INVALID",
@@ -151,9 +183,15 @@ _DRIVER_PREFIXES = {
     "gpuMemAttach": "CU_MEM_ATTACH_",
     "gpuMemHandleType": "CU_MEM_HANDLE_TYPE_",
     "gpuMemLocationType": "CU_MEM_LOCATION_TYPE_",
+    "gpuMemoryType": "CU_MEMORYTYPE_",
+    "gpuMemPoolAttr": "CU_MEMPOOL_ATTR_",
+    "gpuMemPool": "CU_MEMPOOL_ATTR_",
+    "gpuPointerAttribute": "CU_POINTER_ATTRIBUTE_",
+    "gpuSharedMemBankSize": "CU_SHARED_MEM_CONFIG_",
     "gpuSharedmemCarveout": "CU_SHAREDMEM_CARVEOUT_",
     "gpuStream": "CU_STREAM_",
     "gpuSuccess": "CUDA_SUCCESS",
+    "gpuSyncPolicy": "CU_SYNC_POLICY_",
     "GPU_IPC_HANDLE_SIZE": "CU_IPC_HANDLE_SIZE",
     "GPU_LAUNCH_PARAM_": "CU_LAUNCH_PARAM_",
 }
@@ -177,6 +215,7 @@ _DRIVER_RESPELLINGS = {
     r"DEVICES_UNAVAILABLE": "DEVICE_UNAVAILABLE",
     r"LAUNCH_FAILURE": "LAUNCH_FAILED",
     r"SET_ON_ACTIVE_PROCESS": "PRIMARY_CONTEXT_ACTIVE",
+    r"(SHARED_MEM_CONFIG_\w+)": r"\1_BANK_SIZE",
 }
 
 
@@ -224,6 +263,12 @@ def driver_constant(ours: str) -> list[str]:
     return [theirs]
 
 
+def _hip_driver_constant(ours: str) -> list[str]:
+    """HIP has copied the driver's names for the facts about an address."""
+    names = driver_constant(ours) if ours.startswith("gpuPointerAttribute") else []
+    return [name.replace("CU_", "HIP_", 1) for name in names]
+
+
 def renames(interface: Interface) -> dict[str, str]:
     """Our name for each of the vendors' names that has one."""
     constants = [each.name for each in interface.constants()]
@@ -231,7 +276,7 @@ def renames(interface: Interface) -> dict[str, str]:
     # Later pairs win, so that hipHostMalloc stays gpuHostMalloc, with its default argument.
     pairs = [(each.name, each.twins) for each in interface.functions.values()]
     pairs += [(ours, _runtime_names(ours)) for ours in [*interface.types, *constants, *helpers]]
-    pairs += [(ours, driver_constant(ours)) for ours in constants]
+    pairs += [(ours, driver_constant(ours) + _hip_driver_constant(ours)) for ours in constants]
     pairs += [(f"gpu{stem}", [f"cu{stem}"]) for stem in _SAME_IN_DRIVER]
     pairs += [(ours, theirs.split()) for ours, theirs in _OTHER_NAMES.items()]
     return {name: ours for ours, theirs in pairs for name in theirs}

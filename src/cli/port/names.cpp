@@ -18,6 +18,11 @@ struct ExtraArgument {
     unsigned position;
 };
 
+struct OtherForm {
+    std::string_view name;
+    std::string_view other;
+};
+
 struct VersionMacro {
     std::string_view name;
     unsigned long value;
@@ -99,14 +104,9 @@ std::optional<unsigned> extraArgumentOf(std::string_view call) {
     return found != nullptr ? std::optional(found->position) : std::nullopt;
 }
 
-std::string_view laterFormOf(std::string_view call) {
-    for (const char *version : {"_v4", "_v3", "_v2"}) {
-        const VendorName *found = findRow(vendorNames, std::string(call) + version);
-        if (found != nullptr && !found->ours.empty()) {
-            return found->ours;
-        }
-    }
-    return {};
+std::string_view otherFormOf(std::string_view ours) {
+    const OtherForm *found = findRow(otherForms, ours);
+    return found != nullptr ? found->other : "";
 }
 
 bool returnsStatus(std::string_view call) {

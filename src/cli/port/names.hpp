@@ -38,9 +38,9 @@ bool isOurName(std::string_view name);
 
 /// The position of the argument that a call has in addition to its equivalent's.
 std::optional<unsigned> extraArgumentOf(std::string_view call);
-/// The equivalent of the form that a later CUDA gives the call, which is the twin of a symbol such
-/// as cuCtxCreate_v4. Empty if there is none.
-std::string_view laterFormOf(std::string_view call);
+/// The function that does what one of ours does, with the arguments of another release of CUDA.
+/// Empty if there is none.
+std::string_view otherFormOf(std::string_view ours);
 
 /// Whether a call with no equivalent returns the vendor's error code.
 bool returnsStatus(std::string_view call);

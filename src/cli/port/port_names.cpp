@@ -176,8 +176,8 @@ private:
             return;
         }
         if (differs || endsWithLocation(index)) {
-            if (const std::string_view later = laterFormOf(vendor.name); !later.empty()) {
-                changes_.replace(token, later);
+            if (const std::string_view other = otherFormOf(vendor.ours); !other.empty()) {
+                changes_.replace(token, other);
                 return;
             }
         }
@@ -216,11 +216,13 @@ private:
         if (count == 0) {
             return false;
         }
-        const std::size_t last = calls_.argument(call, count - 1);
-        const auto type =
-            findVendorName(file_.vendorTypes.size() > last ? file_.vendorTypes[last] : "");
+        std::size_t last = calls_.argument(call, count - 1);
+        last += tokens_[last].is("(") || tokens_[last].is("*") ? 1 : 0;
+        // The argument starts with a variable of the type, or with the type itself in a literal.
+        const bool isVariable = last < file_.vendorTypes.size() && !file_.vendorTypes[last].empty();
+        const auto type = findVendorName(isVariable ? file_.vendorTypes[last] : tokens_[last].text);
         return tokens_[last].is("{") ||
-               (type && type->ours == "gpuMemLocation" && !isField(tokens_, last + 2));
+               (type && type->ours == "gpuMemLocation" && !isField(tokens_, calls_.end(call) - 1));
     }
 
     /// Types of the runtime and of the driver become one, and so do overloads for the two.
