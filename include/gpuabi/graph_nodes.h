@@ -90,7 +90,7 @@ GPUABI_BEGIN_DECLS
 /**
  * Create a graph with no nodes.
  *
- * A node belongs to the context that is current when it is added or changed, and the graph ends
+ * A node belongs to the context that is current when it is added, and the graph ends
  * with any such context. Its nodes may be on any devices and back ends, and its copies take every
  * route.
  *
@@ -98,6 +98,9 @@ GPUABI_BEGIN_DECLS
  * each launch queues the nodes one after another in a single stream, at the cost of as many calls.
  * That is so on host devices, and for a graph that has a captured part beside other nodes.
  * `GPUABI_LOG=fallback` tells of it.
+ *
+ * That capture is short, and gpuabi's own calls do not notice it. But a call of
+ * `cudaDeviceSynchronize` that another thread makes at that moment fails, as in any capture.
  *
  * As in CUDA, no other thread may use a graph or an instance while one thread changes it.
  *

@@ -135,7 +135,7 @@ GPUABI_API gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPoo
  * Give one pool's unused memory back to the vendor.
  *
  * @param[in] pool The pool.
- * @param[in] keepBytes It stops once it holds no more than this.
+ * @param[in] keepBytes If it holds this much, it goes on holding at least as much.
  * @retval gpuErrorInvalidValue `pool` is not a valid pool.
  * @blocking As for gpuPoolTrim.
  * @twin cudaMemPoolTrimTo, cuMemPoolTrimTo, hipMemPoolTrimTo
@@ -150,10 +150,10 @@ GPUABI_API gpuError_t gpuMemPoolTrimTo(gpuMemPool_t pool, size_t keepBytes);
  * The three rules for reuse are on at first. Setting gpuMemPoolAttrReservedMemHigh or
  * gpuMemPoolAttrUsedMemHigh to 0 starts that figure again from the present one.
  *
- * A pool keeps its memory up to its release threshold, and gives back the unused chunks beyond
- * that. It does so in gpuDeviceSynchronize, and in a gpuStreamSynchronize or gpuEventSynchronize
- * that leaves the GPU idle. Until you set the threshold of a default pool, it is the limit that
- * gpuPoolTrim describes, and not 0 as in CUDA.
+ * A pool keeps its memory up to its release threshold, and gives back the unused chunks that lie
+ * wholly beyond that. It does so in gpuDeviceSynchronize, and in a gpuStreamSynchronize or
+ * gpuEventSynchronize that leaves the GPU idle. Until you set the threshold of a default pool, it
+ * is the limit that gpuPoolTrim describes, and not 0 as in CUDA.
  *
  * @param[in] pool The pool.
  * @param[in] attribute Any attribute but the two present figures.

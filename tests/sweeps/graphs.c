@@ -34,3 +34,37 @@ SWEEP(a_graph_with_pool_memory_and_a_staged_copy, &vendorCalls, &heapAllocations
     STEP_THAT(Irreversible, gpuGraphExecDestroy(instance));
     CHECK_EQ(poolUsed(1), 0);
 }
+
+SWEEP(a_graph_of_nodes_that_changes, &vendorCalls, &heapAllocations) {
+    const Buffer source = newBuffer(DeviceMemory, 1, Bytes);
+    const Buffer target = newBuffer(DeviceMemory, 1, Bytes);
+    gpuStream_t stream = newStream(1);
+    OK(gpuSetDevice(1));
+    gpuGraph_t child = NULL;
+    gpuGraph_t graph = NULL;
+    gpuGraphNode_t first = NULL;
+    gpuGraphNode_t node = NULL;
+    gpuGraphExec_t instance = NULL;
+    gpuMemAllocNodeParams block = {.poolProps = {.allocType = gpuMemAllocationTypePinned,
+                                                 .location = {gpuMemLocationTypeDevice, 1}},
+                                   .bytesize = Bytes};
+    STEP(gpuGraphCreate(&child, 0));
+    STEP(gpuGraphAddEmptyNode(&node, child, NULL, 0));
+    STEP(gpuGraphClone(&graph, child));
+    STEP(gpuGraphAddChildGraphNode(&node, graph, NULL, 0, child));
+    STEP(gpuGraphAddMemAllocNode(&first, graph, NULL, 0, &block));
+    STEP(gpuGraphAddDependencies(graph, &node, &first, 1));
+    STEP(gpuGraphAddMemcpyNode1D(&node, graph, &first, 1, block.dptr, source.at, Bytes,
+                                 gpuMemcpyDefault));
+    STEP(gpuGraphAddMemFreeNode(&first, graph, &node, 1, block.dptr));
+    STEP(gpuGraphInstantiate(&instance, graph, 0));
+    STEP(gpuGraphExecMemcpyNodeSetParams1D(instance, node, target.at, source.at, Bytes,
+                                           gpuMemcpyDefault));
+    STEP(gpuGraphLaunch(instance, stream));
+    OK(gpuStreamSynchronize(stream));
+    CHECK_ARRIVAL(target, source);
+    STEP_THAT(Irreversible, gpuGraphDestroy(child));
+    STEP_THAT(Irreversible, gpuGraphDestroy(graph));
+    STEP_THAT(Irreversible, gpuGraphExecDestroy(instance));
+    CHECK_EQ(poolUsed(1), 0);
+}

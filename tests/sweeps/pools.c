@@ -68,3 +68,22 @@ SWEEP(pool_memory_that_follows_events_and_outgrows_its_chunk, &vendorCalls, &hea
     OK(gpuPoolTrim(1, 0));
     CHECK_EQ(poolHeld(1), 0);
 }
+
+SWEEP(a_pool_of_the_programs_own, &vendorCalls, &heapAllocations) {
+    gpuStream_t stream = newStream(1);
+    const gpuMemPoolProps properties = {.allocType = gpuMemAllocationTypePinned,
+                                        .location = {gpuMemLocationTypeDevice, 1}};
+    size_t threshold = GiB;
+    gpuMemPool_t pool = NULL;
+    void *block = NULL;
+    STEP(gpuDeviceGetDefaultMemPool(&pool, 1));
+    STEP(gpuMemPoolCreate(&pool, &properties));
+    STEP(gpuMemPoolSetAttribute(pool, gpuMemPoolAttrReleaseThreshold, &threshold));
+    STEP(gpuDeviceSetMemPool(1, pool));
+    STEP(gpuMallocFromPoolAsync(&block, Bytes, pool, stream));
+    STEP(gpuMemsetD32Async(block, 0x01020304, Bytes / 4, stream));
+    STEP(gpuFreeAsync(block, stream));
+    STEP_THAT(Irreversible, gpuMemPoolDestroy(pool));
+    OK(gpuPoolTrim(1, 0));
+    CHECK_EQ(poolHeld(1), 0);
+}

@@ -43,12 +43,7 @@ gpuError_t setLimit(const char *name, gpuLimit limit, size_t value) {
 gpuError_t synchronize(const char *name) {
     return call(name, [](Runtime &runtime, auto observers) {
         Context &context = runtime.current.implicit();
-        const auto wait = [&] {
-            if (context.driver->traits.forgetsQueuedWork) {
-                awaitKnownStreams(runtime.streams, runtime.captures, context);
-            }
-            context.synchronize();
-        };
+        const auto wait = [&] { awaitContext(runtime.streams, runtime.captures, context); };
         runtime.pools.awaitContext(
             context, [&] { observers.around([&] { return Awaited::of(context); }, wait); });
         runtime.sharedEvents.shedExcess(context);

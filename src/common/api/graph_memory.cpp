@@ -18,12 +18,11 @@ public:
     GraphBlock(const GraphBlock &) = delete;
     GraphBlock &operator=(const GraphBlock &) = delete;
 
-    // A block that a launch has left allocated is the program's to free.
+    // A block that a launch has left allocated is the program's to free. An instance keeps this
+    // object until its launches have ended.
     ~GraphBlock() {
-        if (*holder_->launches() == 0) {
+        if (!outlivesLaunch_) {
             attempt([this] { pools_.freeNow(address_); });
-        } else if (!outlivesLaunch_) {
-            attempt([this] { pools_.freeAfterUsers(address_, Deallocator::FreeCall::free); });
         }
     }
 
@@ -55,6 +54,13 @@ public:
     }
 
     void noteLaunch(const Stream &stream) const override { block->noteLaunch(stream, true); }
+
+    void queue(const Stream &stream) const override {
+        if (const auto capture = runtime_.captures.find(stream)) {
+            capture->keep(block);
+            capture->noteMemory();
+        }
+    }
 
     const std::shared_ptr<GraphBlock> block;
 
@@ -122,8 +128,12 @@ Graph::Node &addAllocation(Runtime &runtime, Graph &graph, std::vector<std::size
     checkPoolProperties(parameters.poolProps);
     checkNotEmpty(parameters.bytesize);
     Device &device = runtime.virtualMemory.deviceAt(parameters.poolProps.location);
-    setPoolAccess(runtime, defaultPoolOf(runtime, device), parameters.accessDescs,
-                  parameters.accessDescCount);
+    // The pool is shared, so a node must not take away the access that others have to it.
+    std::vector<gpuMemAccessDesc> grants;
+    std::ranges::remove_copy(descriptionsAt(parameters.accessDescs, parameters.accessDescCount),
+                             std::back_inserter(grants), gpuMemAccessFlagsProtNone,
+                             &gpuMemAccessDesc::flags);
+    setPoolAccess(runtime, defaultPoolOf(runtime, device), grants);
     Context &context = runtime.contexts.primary(device);
     std::shared_ptr<GraphBlock> block = vacantBlock(graph, follows, context, parameters.bytesize);
     if (!block) {

@@ -11,12 +11,13 @@ template <class Kind>
 gpuError_t addNode(const char *name, gpuGraphNode_t *node, gpuGraph_t graph,
                    const gpuGraphNode_t *dependencies, size_t count,
                    const typename Kind::Parameters *parameters) {
-    return callToAddNode(
-        name, node, graph, dependencies, count,
-        [&](Runtime &runtime, Graph &into, Follows follows) -> Graph::Node & {
-            return into.add(std::make_shared<Kind>(runtime, required(parameters, "parameters")),
-                            std::move(follows));
-        });
+    return callToAddNode(name, node, graph, dependencies, count,
+                         [&](Runtime &runtime, Graph &into, Follows follows) -> Graph::Node & {
+                             return into.add(
+                                 std::make_shared<Kind>(runtime, runtime.current.implicit(),
+                                                        required(parameters, "parameters")),
+                                 std::move(follows));
+                         });
 }
 
 } // namespace

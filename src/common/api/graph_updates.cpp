@@ -37,12 +37,21 @@ gpuError_t getParameters(const char *name, gpuGraphNode_t handle,
     });
 }
 
-// The work is made before the node is looked up, since that may find that a context has ended.
+// A node keeps its context. That of a captured node is not known, so it gets the current one. Look
+// the node up again afterwards, since this may find that a context has ended.
+template <class Kind>
+SharedWork newWorkFor(Runtime &runtime, gpuGraphNode_t handle,
+                      const typename Kind::Parameters *parameters) {
+    const SharedWork &present = nodeOfType(runtime, handle, Kind::nodeType).work;
+    Context &context = present ? *present->context : runtime.current.implicit();
+    return std::make_shared<Kind>(runtime, context, required(parameters, "parameters"));
+}
+
 template <class Kind>
 gpuError_t setParameters(const char *name, gpuGraphNode_t handle,
                          const typename Kind::Parameters *parameters) {
     return call(name, [&](Runtime &runtime, auto observers) {
-        auto work = std::make_shared<Kind>(runtime, required(parameters, "parameters"));
+        SharedWork work = newWorkFor<Kind>(runtime, handle, parameters);
         Graph::Node &node = nodeOfType(runtime, handle, Kind::nodeType);
         if (node.position) {
             observers.tell(&Observer::captureChanged, node.graph.handle);
@@ -55,7 +64,7 @@ template <class Kind>
 gpuError_t setParametersIn(const char *name, gpuGraphExec_t exec, gpuGraphNode_t handle,
                            const typename Kind::Parameters *parameters) {
     return call(name, [&](Runtime &runtime, auto observers) {
-        auto work = std::make_shared<Kind>(runtime, required(parameters, "parameters"));
+        SharedWork work = newWorkFor<Kind>(runtime, handle, parameters);
         Instance &instance = runtime.graphs.resolve(exec);
         instance.change(nodeOfType(runtime, handle, Kind::nodeType), std::move(work));
         describeInstance(runtime, exec);
@@ -158,8 +167,8 @@ gpuError_t gpuGraphExecUpdate(gpuGraphExec_t exec, gpuGraph_t graph,
                               gpuGraphExecUpdateResultInfo *info) {
     storeIfWanted(info, {gpuGraphExecUpdateError, nullptr, nullptr});
     return call(__func__, [&](Runtime &runtime, auto observers) {
-        const Graph &newer = runtime.graphs.resolve(graph);
-        const gpuGraphExecUpdateResultInfo outcome = runtime.graphs.resolve(exec).update(newer);
+        Graph &newer = runtime.graphs.resolve(graph);
+        const gpuGraphExecUpdateResultInfo outcome = runtime.graphs.update(exec, newer);
         storeIfWanted(info, outcome);
         checkUpdate(outcome.result);
         describeInstance(runtime, exec);

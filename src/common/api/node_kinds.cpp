@@ -7,8 +7,8 @@
 
 namespace gpuabi {
 
-KernelWork::KernelWork(Runtime &runtime, const Parameters &given)
-    : WorkWith(runtime, runtime.current.implicit(), given),
+KernelWork::KernelWork(Runtime &runtime, Context &own, const Parameters &given)
+    : WorkWith(runtime, own, given),
       native_{nullptr,
               {{given.gridDim.x, given.gridDim.y, given.gridDim.z},
                {given.blockDim.x, given.blockDim.y, given.blockDim.z},
@@ -88,8 +88,8 @@ void KernelWork::describe(const Stream &, const VisitWork &visit) const {
     visit(LaunchWork(own, name_, kernelParameters_, native_.launch));
 }
 
-CopyWork::CopyWork(Runtime &runtime, const Parameters &given)
-    : WorkWith(runtime, runtime.current.implicit(), given) {
+CopyWork::CopyWork(Runtime &runtime, Context &own, const Parameters &given)
+    : WorkWith(runtime, own, given) {
     const StridedCopy box = boxOf(given);
     checkKind(given.kind);
     if (!box.isEmpty()) {
@@ -128,8 +128,8 @@ void CopyWork::describe(const Stream &stream, const VisitWork &visit) const {
     }
 }
 
-FillWork::FillWork(Runtime &runtime, const Parameters &given)
-    : WorkWith(runtime, runtime.current.implicit(), given) {
+FillWork::FillWork(Runtime &runtime, Context &own, const Parameters &given)
+    : WorkWith(runtime, own, given) {
     if (given.elementSize != 1 && given.elementSize != 2 && given.elementSize != 4) {
         fail(gpuErrorInvalidValue, "elementSize is ", given.elementSize, ". Pass 1, 2 or 4.");
     }
@@ -160,8 +160,8 @@ void FillWork::describe(const Stream &stream, const VisitWork &visit) const {
     }
 }
 
-HostWork::HostWork(Runtime &runtime, const Parameters &given)
-    : WorkWith(runtime, runtime.current.implicit(), given) {
+HostWork::HostWork(Runtime &runtime, Context &own, const Parameters &given)
+    : WorkWith(runtime, own, given) {
     checkNotNull(reinterpret_cast<void *>(given.fn), "the function");
 }
 

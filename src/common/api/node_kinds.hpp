@@ -1,5 +1,5 @@
 // The work of kernel, copy, fill and host nodes. Each constructor checks its parameters as the
-// matching call would, and takes the current context.
+// matching call would.
 #pragma once
 
 #include "api/boundary.hpp"
@@ -26,7 +26,7 @@ protected:
 
 class KernelWork final : public WorkWith<gpuGraphNodeTypeKernel, gpuKernelNodeParams> {
 public:
-    KernelWork(Runtime &runtime, const Parameters &given);
+    KernelWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
@@ -47,7 +47,7 @@ private:
 
 class CopyWork final : public WorkWith<gpuGraphNodeTypeMemcpy, gpuMemcpy3DParms> {
 public:
-    CopyWork(Runtime &runtime, const Parameters &given);
+    CopyWork(Runtime &runtime, Context &own, const Parameters &given);
 
     static Parameters ofRow(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind);
 
@@ -57,7 +57,7 @@ public:
 
 class FillWork final : public WorkWith<gpuGraphNodeTypeMemset, gpuMemsetParams> {
 public:
-    FillWork(Runtime &runtime, const Parameters &given);
+    FillWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
@@ -68,7 +68,7 @@ private:
 
 class HostWork final : public WorkWith<gpuGraphNodeTypeHost, gpuHostNodeParams> {
 public:
-    HostWork(Runtime &runtime, const Parameters &given);
+    HostWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;

@@ -104,12 +104,16 @@ void gpuabi::checkPoolProperties(const gpuMemPoolProps &properties) {
     }
 }
 
-void gpuabi::setPoolAccess(Runtime &runtime, const NamedPool &named,
-                           const gpuMemAccessDesc *descriptions, size_t count) {
+std::span<const gpuMemAccessDesc> gpuabi::descriptionsAt(const gpuMemAccessDesc *first,
+                                                         size_t count) {
     if (count > 0) {
-        checkNotNull(descriptions, "descriptions");
+        checkNotNull(first, "descriptions");
     }
-    const std::span changes(descriptions, count);
+    return {first, count};
+}
+
+void gpuabi::setPoolAccess(Runtime &runtime, const NamedPool &named,
+                           std::span<const gpuMemAccessDesc> changes) {
     for (const gpuMemAccessDesc &change : changes) {
         const Device &accessor = runtime.virtualMemory.accessorOf(change);
         const bool isGiven = change.flags != gpuMemAccessFlagsProtNone;
@@ -136,9 +140,7 @@ gpuError_t gpuDeviceGetDefaultMemPool(gpuMemPool_t *pool, int device) {
 
 gpuError_t gpuDeviceGetMemPool(gpuMemPool_t *pool, int device) {
     return callToMake(__func__, pool, [&](Runtime &runtime) {
-        const Device &named = runtime.devices.at(device);
-        const NamedPool *chosen = runtime.poolHandles.chosenFor(named);
-        return chosen ? chosen->handle : runtime.poolHandles.defaultOf(named);
+        return runtime.poolHandles.currentOf(runtime.devices.at(device));
     });
 }
 
@@ -168,8 +170,9 @@ gpuError_t gpuMemPoolDestroy(gpuMemPool_t pool) {
 
 gpuError_t gpuMemPoolTrimTo(gpuMemPool_t pool, size_t keepBytes) {
     return call(__func__, [&](Runtime &runtime, auto observers) {
-        runtime.poolHandles.forEachIn(runtime.poolHandles.resolve(pool),
-                                      [keepBytes](Pool &each) { each.trim(keepBytes); });
+        runtime.poolHandles.forEachIn(runtime.poolHandles.resolve(pool), [keepBytes](Pool &each) {
+            each.trim(keepBytes, Pool::Keep::atLeast);
+        });
         observers.tell(&Observer::mayHaveWaited);
     });
 }
@@ -216,7 +219,7 @@ gpuError_t gpuMemPoolSetAccess(gpuMemPool_t pool, const gpuMemAccessDesc *descri
                                size_t count) {
     return call(__func__, [&](Runtime &runtime) {
         const NamedPool &named = runtime.poolHandles.resolve(pool);
-        setPoolAccess(runtime, named, descriptions, count);
+        setPoolAccess(runtime, named, descriptionsAt(descriptions, count));
     });
 }
 

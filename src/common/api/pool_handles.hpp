@@ -11,6 +11,7 @@ inline PoolHandles::Named &defaultPoolOf(const Runtime &runtime, const Device &d
 
 void checkPoolProperties(const gpuMemPoolProps &properties);
 void setPoolAccess(Runtime &runtime, const PoolHandles::Named &named,
-                   const gpuMemAccessDesc *descriptions, size_t count);
+                   std::span<const gpuMemAccessDesc> changes);
+std::span<const gpuMemAccessDesc> descriptionsAt(const gpuMemAccessDesc *first, size_t count);
 
 } // namespace gpuabi

@@ -26,13 +26,11 @@ void *acquire(Runtime &runtime, auto observers, Acquired block, const Allocate &
     return block.address;
 }
 
-[[gnu::noinline]] void *allocateFrom(Runtime &runtime, auto observers, gpuMemPool_t handle,
-                                     size_t bytes, Stream stream) {
-    const PoolHandles::Named &named = runtime.poolHandles.resolve(handle);
+[[gnu::noinline]] void *allocateFrom(Runtime &runtime, auto observers, Pool &pool, size_t bytes,
+                                     Stream stream) {
     if (bytes == 0) {
         return nullptr;
     }
-    Pool &pool = runtime.poolHandles.serving(named, stream);
     return acquire(runtime, observers, {nullptr, bytes, pool.kind(), &pool.context(), stream},
                    [&](size_t total) { return runtime.pools.allocateFrom(pool, stream, total); });
 }
@@ -46,10 +44,9 @@ gpuError_t allocate(const char *name, void **ptr, Allocation::Kind kind, size_t 
         const auto carve = [&](size_t total) {
             return runtime.pools.allocate(liveStream, kind, total);
         };
-        const PoolHandles::Named *chosen =
-            runtime.poolHandles.chosenFor(*liveStream.context().device);
+        Pool *chosen = runtime.poolHandles.chosenFor(*liveStream.context().device);
         if (chosen != nullptr && kind == Allocation::Kind::device) [[unlikely]] {
-            block = allocateFrom(runtime, observers, chosen->handle, bytes, liveStream);
+            block = allocateFrom(runtime, observers, *chosen, bytes, liveStream);
         } else if (bytes > 0) {
             block = acquire(runtime, observers,
                             {nullptr, bytes, kind, &liveStream.context(), liveStream}, carve);
@@ -71,8 +68,9 @@ gpuError_t gpuMallocFromPoolAsync(void **ptr, size_t bytes, gpuMemPool_t pool, g
     storeIfWanted(ptr, nullptr);
     return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
         void *&block = required(ptr);
-        block =
-            allocateFrom(runtime, observers, pool, bytes, Stream(runtime.streams.resolve(stream)));
+        const Stream liveStream(runtime.streams.resolve(stream));
+        Pool &serving = runtime.poolHandles.serving(runtime.poolHandles.resolve(pool), liveStream);
+        block = allocateFrom(runtime, observers, serving, bytes, liveStream);
     });
 }
 

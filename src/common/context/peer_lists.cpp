@@ -64,6 +64,11 @@ bool PeerLists::remove(const Context &owner, const Context &accessor, Purpose pu
     return true;
 }
 
+bool PeerLists::hasAnyFor(Purpose pool) const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::find(entries_, pool, &Entry::purpose) != entries_.end();
+}
+
 void PeerLists::removeAllFor(Purpose pool) {
     extractIf([pool](const Entry &entry) { return entry.purpose == pool; });
 }

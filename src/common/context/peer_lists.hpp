@@ -24,6 +24,7 @@ public:
     void add(Context &owner, Context &accessor, Purpose purpose, PeerAccessRefs::Ref claim);
     // Returns false if the accessor was not on the owner's list.
     bool remove(const Context &owner, const Context &accessor, Purpose purpose = enable);
+    bool hasAnyFor(Purpose pool) const;
     void removeAllFor(Purpose pool);
 
     // Returns the accessors in the order in which they were enabled.

@@ -101,10 +101,10 @@ std::vector<gpuGraphNode_t> Graph::listNodes() {
     return handles;
 }
 
-const Graph::Node &Graph::own(gpuGraphNode_t handle) const {
-    const Node *node = tables_.nodes.find(handle);
+const Graph::Node &Graph::own(gpuGraphNode_t named) const {
+    const Node *node = tables_.nodes.find(named);
     if (node == nullptr || &node->graph != this) {
-        fail(gpuErrorInvalidValue, static_cast<void *>(handle),
+        fail(gpuErrorInvalidValue, static_cast<void *>(named),
              " is not a node of this graph. A clone has nodes of its own, which gpuGraphGetNodes "
              "lists.");
     }
@@ -115,8 +115,8 @@ std::vector<std::size_t> Graph::indicesOf(std::span<const gpuGraphNode_t> depend
     std::vector<std::size_t> indices;
     indices.reserve(dependencies.size());
     bool followsCaptured = false;
-    for (gpuGraphNode_t handle : dependencies) {
-        const Node &node = own(handle);
+    for (gpuGraphNode_t named : dependencies) {
+        const Node &node = own(named);
         if (!node.position || !std::exchange(followsCaptured, true)) {
             indices.push_back(node.index);
         }

@@ -97,7 +97,7 @@ public:
     std::weak_ptr<const void> soleInstance; // It is kept only for a graph with memory nodes.
 
 private:
-    const Node &own(gpuGraphNode_t handle) const;
+    const Node &own(gpuGraphNode_t named) const;
     Node &append(std::vector<std::shared_ptr<Node>> &list, Node node);
     std::vector<std::size_t> inOrder() const;
 

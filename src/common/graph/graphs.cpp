@@ -19,6 +19,13 @@ Object &findIn(const HandleTable<Handle, Object> &table, Handle handle, const ch
     return *object;
 }
 
+void refuseOtherInstance(const Graph &graph, const Instance *own) {
+    if (const auto sole = graph.soleInstance.lock(); sole && sole.get() != own) {
+        fail(gpuErrorNotSupported, "a graph with allocation or free nodes has one instance at a "
+                                   "time. Destroy the other first.");
+    }
+}
+
 // The teardown of a member may have searched the table just before the object is added. It would
 // then wait for ever for the holds that the object has.
 template <class Handle, class Object>
@@ -104,15 +111,22 @@ gpuGraphExec_t Graphs::instantiate(gpuGraph_t handle, unsigned long long flags,
     if (!graph) {
         failUnknown(handle, "graph");
     }
-    if (!graph->soleInstance.expired()) {
-        fail(gpuErrorNotSupported, "a graph with allocation or free nodes has one instance at a "
-                                   "time. Destroy the other first.");
-    }
+    refuseOtherInstance(*graph, nullptr);
     const auto instance = std::make_shared<Instance>(services_, *graph, flags, current);
     if (graph->hasMemoryNodes()) {
         graph->soleInstance = instance;
     }
     return addUnlessEnded(instances_, instance);
+}
+
+gpuGraphExecUpdateResultInfo Graphs::update(gpuGraphExec_t handle, Graph &graph) {
+    Instance &instance = resolve(handle);
+    refuseOtherInstance(graph, &instance);
+    const gpuGraphExecUpdateResultInfo outcome = instance.update(graph);
+    if (outcome.result == gpuGraphExecUpdateSuccess && graph.hasMemoryNodes()) {
+        graph.soleInstance = instances_.share(handle);
+    }
+    return outcome;
 }
 
 bool Graphs::launch(gpuGraphExec_t handle, const Stream &stream) {

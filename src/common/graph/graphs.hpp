@@ -22,6 +22,7 @@ public:
 
     gpuGraphExec_t instantiate(gpuGraph_t graph, unsigned long long flags,
                                const std::function<Context &()> &current);
+    gpuGraphExecUpdateResultInfo update(gpuGraphExec_t instance, Graph &graph);
     // Returns whether it may have waited for work.
     bool launch(gpuGraphExec_t instance, const Stream &stream);
     void destroy(gpuGraphExec_t instance);

@@ -37,9 +37,15 @@ Instance::~Instance() {
     awaitReplaysIfNeeded();
 }
 
-// Such a vendor does not keep a module for the launches that are queued.
+// A node's memory must outlive the launches that are queued. So must its module, unless the vendor
+// sees to that.
 void Instance::awaitReplaysIfNeeded() const {
-    if (lastReplay_ && !context_->driver->traits.tendsGraphLaunches) {
+    const auto mustOutlive = [](const Step &step) {
+        const Context *context = step.work->context;
+        return step.work->isAboutMemory() ||
+               (context != nullptr && !context->driver->traits.tendsGraphLaunches);
+    };
+    if (lastReplay_ && std::ranges::any_of(steps_, mustOutlive)) {
         attempt([this] { lastReplay_->await(); });
     }
 }
@@ -79,19 +85,21 @@ bool Instance::tryToLower() {
 }
 
 bool Instance::launch(const Stream &stream) {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (direct_ == nullptr) [[unlikely]] {
+        lock.lock();
+        prepare();
+    }
     for (const std::size_t index : memorySteps_) {
         steps_[index].work->noteLaunch(stream);
     }
-    if (direct_ == nullptr) [[unlikely]] {
-        const std::lock_guard lock(mutex_);
-        prepare();
-        if (direct_ == nullptr) {
-            services_.crossSync.submitIn(*context_, stream,
-                                         [this](const Stream &workStream) { replay(workStream); });
-            return true;
-        }
+    if (direct_ != nullptr) [[likely]] {
+        lock = {};
+        return direct_.load()->launch(stream);
     }
-    return direct_.load()->launch(stream);
+    services_.crossSync.submitIn(*context_, stream,
+                                 [this](const Stream &workStream) { replay(workStream); });
+    return true;
 }
 
 void Instance::replay(const Stream &stream) {

@@ -26,6 +26,10 @@ std::vector<std::size_t> branchesOf(std::span<const Step> steps, std::size_t mos
     return branches;
 }
 
+bool meansLostCapture(gpuError_t code) {
+    return code == gpuErrorStreamCaptureInvalidated || code == gpuErrorCapturedEvent;
+}
+
 class Lowering {
 public:
     Lowering(const GraphServices &services, Context &context)
@@ -119,7 +123,19 @@ private:
 } // namespace
 
 Lowered lower(const GraphServices &services, Context &context, std::span<const Step> steps) {
-    return Lowering(services, context).run(steps);
+    // A wait for the whole context that another thread had already decided on invalidates the
+    // capture. Our later waits spare it, so only another library can use up the tries.
+    constexpr int mostTries = 64;
+    const Captures::Hidden hidden(services.captures);
+    for (int tries = 1;; ++tries) {
+        try {
+            return Lowering(services, context).run(steps);
+        } catch (const Error &error) {
+            if (!meansLostCapture(error.code()) || tries == mostTries) {
+                throw;
+            }
+        }
+    }
 }
 
 } // namespace gpuabi

@@ -21,7 +21,9 @@ Block &Pool::growWithinLimit(Lock &lock, std::size_t span, const Requester &requ
     if (growth_.wouldExceed(span, peakWith(span), arena_.held() - inWholeChunks)) {
         growth_.noteGaps(span);
     }
-    if (!growth_.wouldExceed(span, peakWith(span), arena_.held())) {
+    const std::size_t threshold = settings_.releaseThreshold.value_or(0);
+    if (arena_.held() + span <= threshold ||
+        !growth_.wouldExceed(span, peakWith(span), arena_.held())) {
         return grow(lock, span);
     }
     const auto awaitIdle = [&] { return idleCheck_.awaitIdle(requester.stream, inWholeChunks); };
@@ -31,7 +33,7 @@ Block &Pool::growWithinLimit(Lock &lock, std::size_t span, const Requester &requ
             return *room;
         }
         if (const std::unique_lock alone(trimming_, std::try_to_lock); alone) {
-            giveBack(lock, 0, false);
+            giveBack(lock, 0, Keep::atMost, false);
             return grow(lock, span);
         }
     }
@@ -54,10 +56,22 @@ bool Pool::sweepIfIdle(Lock &lock, const std::function<bool()> &isIdle) {
     return true;
 }
 
+// A chunk that would reach past the release threshold ends near it, since the pool will keep it.
+std::size_t Pool::chunkBytesFor(std::size_t span) const {
+    const std::size_t held = arena_.held();
+    const std::size_t usual = growth_.chunkBytes(span, peakWith(span), held + growingBy_);
+    if (held + usual > settings_.mostUsed) {
+        return Growth::leastChunkBytes(span);
+    }
+    const std::size_t threshold = settings_.releaseThreshold.value_or(0);
+    return held < threshold && held + usual > threshold
+               ? Growth::leastChunkBytes(std::max(span, threshold - held))
+               : usual;
+}
+
 Block &Pool::grow(Lock &lock, std::size_t span) {
     const std::size_t least = Growth::leastChunkBytes(span);
-    const std::size_t usual = growth_.chunkBytes(span, peakWith(span), arena_.held() + growingBy_);
-    const std::size_t wanted = arena_.held() + usual > settings_.mostUsed ? least : usual;
+    const std::size_t wanted = chunkBytesFor(span);
     const Chunk::Purpose purpose = growth_.purposeFor(span);
     std::shared_ptr<Chunk> chunk;
     {
@@ -111,7 +125,7 @@ void Pool::dispose(const Chunk &chunk, bool mayWait) const {
     }
 }
 
-void Pool::trim(std::size_t keepBytes) {
+void Pool::trim(std::size_t keepBytes, Keep keep) {
     const std::lock_guard alone(trimming_);
     Lock lock(mutex_);
     idleCheck_.waitAgain();
@@ -122,7 +136,7 @@ void Pool::trim(std::size_t keepBytes) {
         shedding_ = {};
         std::erase_if(freeLists_, [](const auto &entry) { return entry.second.isEmpty(); });
         recent_ = nullptr;
-        giveBack(lock, keepBytes, true);
+        giveBack(lock, keepBytes, keep, true);
     }
 }
 
@@ -134,7 +148,7 @@ void Pool::shed() {
     }
     if (const std::unique_lock alone(trimming_, std::try_to_lock); alone) {
         sweep();
-        giveBack(lock, bound, false);
+        giveBack(lock, bound, settings_.releaseThreshold ? Keep::atLeast : Keep::atMost, false);
         shedding_.stuckBytes = arena_.held() - arena_.used();
     }
 }
@@ -160,9 +174,13 @@ void Pool::tryToShed(const Stream *awaited) {
 }
 
 // The smallest chunk goes first, since the largest can serve the most sizes.
-void Pool::giveBack(Lock &lock, std::size_t keepBytes, bool mayWait) {
+void Pool::giveBack(Lock &lock, std::size_t keepBytes, Keep keep, bool mayWait) {
+    const auto mayGo = [&](const Block &block) {
+        return block.isWholeChunk() &&
+               (keep == Keep::atMost || arena_.held() - block.chunk->size >= keepBytes);
+    };
     while (arena_.held() > keepBytes) {
-        Block *whole = clean_.anyFit(Growth::leastChunkBytes(1), std::mem_fn(&Block::isWholeChunk));
+        Block *whole = clean_.anyFit(Growth::leastChunkBytes(1), mayGo);
         if (whole == nullptr) {
             break;
         }

@@ -36,12 +36,19 @@ Pool::originIn(const std::shared_ptr<Capture> &capture) {
          " more would pass its maxSize of ", settings_.mostUsed, ". Free some first.");
 }
 
+void Pool::checkLimit(std::size_t bytes) const {
+    const Lock lock(mutex_);
+    if (wouldPassLimit(Arena::spanFor(bytes))) {
+        failPastLimit(Arena::spanFor(bytes));
+    }
+}
+
 [[gnu::hot]] void *Pool::allocate(std::size_t bytes, const Requester &requester) {
     const std::size_t span = Arena::spanFor(bytes);
     std::unique_ptr<Block::Origin> origin =
         requester.capture ? originIn(requester.capture) : nullptr;
     Lock lock(mutex_);
-    if (arena_.used() + span > settings_.mostUsed) [[unlikely]] {
+    if (wouldPassLimit(span)) [[unlikely]] {
         failPastLimit(span);
     }
     Block *room = nullptr;

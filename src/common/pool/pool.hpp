@@ -53,6 +53,8 @@ public:
     void resetMostUsed();
 
     void *allocate(std::size_t bytes, const Requester &requester);
+    // Fails if allocate() would fail because of PoolSettings::mostUsed.
+    void checkLimit(std::size_t bytes) const;
     void free(Chunk &chunk, void *address, const Requester &requester);
     // Fails if free() would fail because the address is not a live block's.
     void checkLive(Chunk &chunk, void *address);
@@ -61,9 +63,11 @@ public:
     // before the wait.
     void notePassed(std::uint64_t epoch);
 
-    // Waits for queued frees, and then gives unused chunks back until it holds no more than
-    // `keepBytes`.
-    void trim(std::size_t keepBytes);
+    // A pool gives back whole chunks, so it seldom ends at just the size that it is to keep.
+    enum class Keep { atMost, atLeast };
+
+    // Waits for queued frees, and then gives unused chunks back.
+    void trim(std::size_t keepBytes, Keep keep = Keep::atMost);
     // Gives back what the pool holds beyond keptBytes(). The context must have no work, so that the
     // vendor's free waits for nothing.
     void shed();
@@ -139,6 +143,9 @@ private:
 
     StreamFreeList &freeListFor(const StreamFreeList::Key &key, const Stream *stream);
     std::unique_ptr<Block::Origin> originIn(const std::shared_ptr<Capture> &capture);
+    bool wouldPassLimit(std::size_t span) const {
+        return arena_.used() + promised_ + span > settings_.mostUsed;
+    }
     [[noreturn]] void failPastLimit(std::size_t span) const;
     bool isFreedAlready(Block &block) const;
     [[noreturn]] static void failNotLive(Chunk &chunk, void *address);
@@ -178,11 +185,12 @@ private:
     std::size_t keptBytes(std::size_t peak) const {
         return settings_.releaseThreshold.value_or(Growth::boundFor(peak));
     }
+    std::size_t chunkBytesFor(std::size_t span) const;
     Block &grow(Lock &lock, std::size_t span);
     std::shared_ptr<Chunk> makeChunk(std::size_t bytes);
     void dispose(const Chunk &chunk, bool mayWait) const;
     void tryToShed(const Stream *awaited);
-    void giveBack(Lock &lock, std::size_t keepBytes, bool mayWait);
+    void giveBack(Lock &lock, std::size_t keepBytes, Keep keep, bool mayWait);
 
     Context &context_;
     const Allocation::Kind kind_;
@@ -199,6 +207,7 @@ private:
     Arena arena_;
     Growth growth_;
     StreamFreeList *recent_ = nullptr;
+    std::size_t promised_ = 0;  // Other threads are looking for room for this many bytes.
     std::size_t growingBy_ = 0; // Other threads are asking the vendor for this many bytes.
     struct {
         // This counts the program's waits since the pool has had an excess.

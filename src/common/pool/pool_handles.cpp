@@ -7,6 +7,7 @@ PoolHandles::PoolHandles(const DeviceList &devices, ContextTable &contexts, Peer
     : contexts_(contexts), peerLists_(peerLists), pools_(pools), chosen_(devices.count()) {
     for (int id = 0; id < devices.count(); ++id) {
         defaults_.push_back(add(devices.at(id), nullptr, {}));
+        chosen_[id].handle = defaults_.back();
     }
     contexts.onTeardown([this](const Context &context) {
         handles_.removeIf([&](Named &pool) {
@@ -39,18 +40,21 @@ void PoolHandles::choose(const Device &device, Named &pool) {
         fail(gpuErrorInvalidValue, "the pool does not have device ", device.id,
              "'s memory. Allocate from it with gpuMallocFromPoolAsync.");
     }
-    chosen_[device.id] = pool.added ? &pool : nullptr;
+    chosen_[device.id].pool = pool.added;
+    chosen_[device.id].handle = pool.handle;
 }
 
 void PoolHandles::stopChoosing(Named &pool) {
-    Named *expected = &pool;
-    chosen_[pool.device.id].compare_exchange_strong(expected, nullptr);
+    Choice &choice = chosen_[pool.device.id];
+    if (Pool *expected = pool.added; choice.pool.compare_exchange_strong(expected, nullptr)) {
+        choice.handle = defaultOf(pool.device);
+    }
 }
 
 gpuMemPool_t PoolHandles::create(Device &device, Allocation::Kind kind, std::size_t mostUsed) {
     Pool &pool = pools_.add(contexts_.primary(device), kind);
-    ScopeExit undo([&] { attempt([&] { pools_.retire(pool); }); });
-    // A destroyed pool's access stays for as long as it has blocks, and so until now.
+    ScopeExit undo([&] { attempt([&] { pools_.retire(pool, false); }); });
+    // A destroyed pool's access stays until the pool is handed out again.
     peerLists_.removeAllFor(&pool);
     const PoolSettings settings{.releaseThreshold = 0, .mostUsed = mostUsed};
     pool.configure(settings);
@@ -65,10 +69,10 @@ void PoolHandles::destroy(Named &pool) {
     }
     stopChoosing(pool);
     if (const std::shared_ptr<Named> removed = handles_.remove(pool.handle)) {
-        if (pool.added->figures().used == 0) {
+        if (pool.added->figures().held == 0) {
             peerLists_.removeAllFor(pool.added);
         }
-        pools_.retire(*pool.added);
+        pools_.retire(*pool.added, peerLists_.hasAnyFor(pool.added));
     }
 }
 

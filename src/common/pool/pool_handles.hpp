@@ -23,7 +23,11 @@ public:
     gpuMemPool_t defaultOf(const Device &device) const { return defaults_[device.id]; }
 
     // Gives null if the device's current pool is its default one.
-    Named *chosenFor(const Device &device) const { return chosen_[device.id]; }
+    Pool *chosenFor(const Device &device) const {
+        Pool *pool = chosen_[device.id].pool;
+        return pool != nullptr && contexts_.verify(pool->context()) ? pool : nullptr;
+    }
+    gpuMemPool_t currentOf(const Device &device) const { return chosen_[device.id].handle; }
     void choose(const Device &device, Named &pool);
 
     gpuMemPool_t create(Device &device, Allocation::Kind kind, std::size_t mostUsed);
@@ -41,6 +45,13 @@ public:
     void change(Named &pool, const std::function<void(PoolSettings &)> &change);
 
 private:
+    // Threads that never name the pool read this while another destroys it. That frees the Named,
+    // but not the Pool.
+    struct Choice {
+        std::atomic<Pool *> pool{nullptr};
+        std::atomic<gpuMemPool_t> handle{nullptr};
+    };
+
     gpuMemPool_t add(Device &device, Pool *added, const PoolSettings &settings);
     void stopChoosing(Named &pool);
 
@@ -49,7 +60,7 @@ private:
     Pools &pools_;
     HandleTable<gpuMemPool_t, Named> handles_;
     std::vector<gpuMemPool_t> defaults_;
-    std::vector<std::atomic<Named *>> chosen_;
+    std::vector<Choice> chosen_;
     Mutex<LockRank::poolSettings> changing_;
 };
 

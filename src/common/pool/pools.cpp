@@ -47,14 +47,27 @@ void *Pools::allocateFor(const Pool::Requester &requester, Pool &pool, std::size
 }
 
 void *Pools::allocateFrom(Pool &pool, const Stream &stream, std::size_t bytes) {
-    return allocateFor({&stream, services_.captures.of(stream, poolCall)}, pool, bytes);
+    const Pool::Requester requester{&stream, services_.captures.of(stream, poolCall)};
+    refuseAbsurdSize(bytes);
+    try {
+        return pool.allocate(bytes, requester);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorMemoryAllocation) {
+            throw;
+        }
+    }
+    // Emptying the device's pools does not help one that is at its own limit.
+    pool.checkLimit(bytes);
+    return allocateFor(requester, pool, bytes);
 }
 
 Pool &Pools::add(Context &context, Kind kind) {
     ContextPools &pools = poolsOf(context);
     const std::lock_guard lock(mutex_);
     for (AddedPool &added : pools.added) {
-        if (added.isRetired && added.pool.kind() == kind && added.pool.figures().used == 0) {
+        const PoolFigures figures = added.pool.figures();
+        if (added.isRetired && added.pool.kind() == kind &&
+            (added.hasPeers ? figures.held : figures.used) == 0) {
             added.isRetired = false;
             added.pool.resetMostHeld();
             added.pool.resetMostUsed();
@@ -65,13 +78,15 @@ Pool &Pools::add(Context &context, Kind kind) {
     return pools.added.back().pool;
 }
 
-void Pools::retire(Pool &pool) {
+void Pools::retire(Pool &pool, bool hasPeers) {
     pool.configure({.releaseThreshold = 0});
     pool.shedIfIdle(nullptr);
     ContextPools &pools = poolsOf(pool.context());
     const std::lock_guard lock(mutex_);
-    std::ranges::find(pools.added, &pool, [](AddedPool &added) { return &added.pool; })->isRetired =
-        true;
+    AddedPool &retired =
+        *std::ranges::find(pools.added, &pool, [](AddedPool &added) { return &added.pool; });
+    retired.isRetired = true;
+    retired.hasPeers = hasPeers;
 }
 
 void *Pools::reusePlain(const Context &context, std::size_t bytes) {

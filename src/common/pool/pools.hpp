@@ -39,7 +39,9 @@ public:
     // be inside the free of its last block. So once it is retired and empty, it is handed out
     // again.
     Pool &add(Context &context, Allocation::Kind kind);
-    void retire(Pool &pool);
+    // A pool that peers have access to counts as empty only when it holds nothing, since their
+    // kernels may still be using the blocks that have been freed.
+    void retire(Pool &pool, bool hasPeers);
 
     // The API must pass the program's event records and waits through this.
     StreamOrder &order() { return order_; }
@@ -99,6 +101,7 @@ private:
         Pool pool;
         AddedPool *const earlier;
         bool isRetired = false;
+        bool hasPeers = false;
     };
 
     // All the memory that one context keeps for reuse.

@@ -19,6 +19,8 @@ constexpr std::chrono::milliseconds longestWaitForMark{1};
                                                 const Requester &requester) {
     const std::size_t span = Arena::spanFor(bytes);
     growth_.noteRequest(span);
+    promised_ += span;
+    const ScopeExit settle([&] { promised_ -= span; });
     Block &room = findRoom(lock, span, requester);
     return growth_.keepsWhole(room, span) ? arena_.pad(room, bytes) : arena_.carve(room, bytes);
 }

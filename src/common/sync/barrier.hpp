@@ -20,6 +20,10 @@ void awaitKnownStreams(const StreamTable &streams, const Captures &captures, Con
 // This also waits for every other stream of the context, and may hold up other threads meanwhile.
 void awaitAllStreams(const StreamTable &streams, const Captures &captures, Context &context);
 
+// Waits as the vendor's own call for a whole context does, which fails while the program captures.
+// A hidden capture does not make it fail.
+void awaitContext(const StreamTable &streams, const Captures &captures, Context &context);
+
 // Afterwards no query of ours, on any thread, can refer to the work that those streams have had so
 // far. It does not wait for that work.
 void putWorkBeyondQueries(const StreamTable &streams, const Captures &captures, Context &context);

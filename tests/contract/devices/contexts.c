@@ -198,3 +198,12 @@ TEST(bad_arguments_are_refused) {
     FAILS(gpuErrorInvalidValue, gpuCtxGetNative(NULL, before));
     CHECK_EQ(currentContext(), before);
 }
+
+TEST(the_form_of_cuda_13_makes_a_context_if_it_asks_for_nothing_more) {
+    gpuCtx_t context = NULL;
+    FAILS(gpuErrorNotSupported,
+          gpuCtxCreate_v4(&context, &(gpuCtxCreateParams){.numExecAffinityParams = 1}, 0, 0));
+    OK(gpuCtxCreate_v4(&context, &(gpuCtxCreateParams){0}, 0, 0));
+    CHECK(currentContext() == context);
+    OK(gpuCtxDestroy(context));
+}

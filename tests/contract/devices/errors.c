@@ -96,3 +96,12 @@ BACKEND_TEST(not_ready_is_no_failure) {
     CHECK_CONTAINS(gpuGetLastErrorMessage(), "gpuSetDevice: ");
     openGate(gate);
 }
+
+TEST(the_forms_of_the_driver_api_give_the_same_texts) {
+    const char *text = NULL;
+    OK(gpuDrvGetErrorName(gpuErrorNotReady, &text));
+    CHECK_TEXT(text, "gpuErrorNotReady");
+    OK(gpuDrvGetErrorString(gpuErrorNotReady, &text));
+    CHECK_TEXT(text, gpuGetErrorString(gpuErrorNotReady));
+    FAILS(gpuErrorInvalidValue, gpuDrvGetErrorName((gpuError_t)12345, &text));
+}

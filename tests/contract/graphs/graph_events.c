@@ -121,3 +121,24 @@ BACKEND_TEST(a_capture_outlasts_a_wait_for_another_device_and_the_end_of_a_conte
     runGraph(finishCapture(stream), stream);
     CHECK_ARRIVAL(target, source);
 }
+
+BACKEND_TEST(an_external_record_is_made_by_each_launch) {
+    SKIP_IF(runsOnHip(device, 5), "HIP 5 has no external records");
+    const Buffer source = newBuffer(DeviceMemory, device, KiB);
+    const Buffer target = newBuffer(PinnedMemory, device, KiB);
+    gpuStream_t stream = newStream(device);
+    gpuEvent_t event = newEvent(device);
+    OK(gpuEventRecordWithFlags(event, stream, gpuEventRecordDefault));
+    FAILS(gpuErrorIllegalState, gpuEventRecordWithFlags(event, stream, gpuEventRecordExternal));
+    FAILS(gpuErrorInvalidValue, gpuEventRecordWithFlags(event, stream, 2));
+    startCapture(stream);
+    captureCopy(target, source, stream);
+    OK(gpuEventRecordWithFlags(event, stream, gpuEventRecordExternal));
+    gpuGraphExec_t instance = finishCapture(stream);
+    for (int round = 0; round < 2; ++round) {
+        holdUntilAwaited(stream);
+        OK(gpuGraphLaunch(instance, stream));
+        OK(gpuEventSynchronize(event));
+        CHECK_ARRIVAL(target, source);
+    }
+}

@@ -331,3 +331,24 @@ static void findAndLaunch(int index, void *argument) {
 BACKEND_TEST(threads_may_race_to_a_modules_first_use) {
     onThreads(4, findAndLaunch, &(Race){newModule(device), {device, siblingOf(device)}});
 }
+
+BACKEND_TEST(a_cooperative_grid_runs_if_all_its_blocks_fit) {
+    Buffer words = newBuffer(DeviceMemory, device, boundedThreads * sizeof(unsigned));
+    gpuFunction_t increment = newIncrement(device);
+    unsigned count = boundedThreads;
+    void *arguments[] = {(void *)&words.at, &count};
+    if (attributeOf(device, gpuDevAttrCooperativeLaunch) == 0) {
+        FAILS(gpuErrorNotSupported, gpuModuleLaunchCooperativeKernel(increment, 1, 1, 1, count, 1,
+                                                                     1, 0, NULL, arguments));
+        return;
+    }
+    int each = 0;
+    OK(gpuModuleOccupancyMaxActiveBlocksPerMultiprocessor(&each, increment, boundedThreads, 0));
+    const unsigned most = each * attributeOf(device, gpuDevAttrMultiProcessorCount);
+    FAILS(gpuErrorCooperativeLaunchTooLarge,
+          gpuModuleLaunchCooperativeKernel(increment, most + 1, 1, 1, count, 1, 1, 0, NULL,
+                                           arguments));
+    OK(gpuModuleLaunchCooperativeKernel(increment, most, 1, 1, count, 1, 1, 0, NULL, arguments));
+    modelIncrement(words);
+    CHECK_BUFFER(words);
+}

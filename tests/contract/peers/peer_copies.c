@@ -220,3 +220,36 @@ TEST(bad_ids_and_contexts_are_invalid_devices) {
           gpuCtxMemcpyPeerAsync(target.at, second, source.at, NULL, KiB, NULL));
     CHECK_BUFFER(target);
 }
+
+static void checkBoxBetween(int from, int to) {
+    enum { Pitch = 48, Rows = 3, Planes = 2, Width = 20 };
+    const Buffer source = newBuffer(DeviceMemory, from, (size_t)Pitch * Rows * Planes);
+    const Buffer target = newBuffer(DeviceMemory, to, source.bytes);
+    gpuStream_t stream = newStream(to);
+    gpuMemcpy3DPeerParms box = {.srcPtr = {source.at, Pitch, Pitch, Rows},
+                                .srcDevice = from,
+                                .dstPtr = {target.at, Pitch, Pitch, Rows},
+                                .dstDevice = to,
+                                .extent = {Width, Rows, Planes}};
+    OK(gpuMemcpy3DPeer(&box));
+    box.dstPos.x = Pitch / 2;
+    OK(gpuMemcpy3DPeerAsync(&box, stream));
+    OK(gpuStreamSynchronize(stream));
+    for (size_t row = 0; row < source.bytes; row += Pitch) {
+        modelCopy(target, row, source, row, Width);
+        modelCopy(target, row + Pitch / 2, source, row, Width);
+    }
+    box.srcDevice = deviceCount();
+    FAILS(gpuErrorInvalidDevice, gpuMemcpy3DPeer(&box));
+    CHECK_BUFFER(target);
+
+    OK(gpuMemcpyUnified(target.at, source.at, source.bytes));
+    CHECK_ARRIVAL(target, source);
+    OK(gpuMemcpyUnifiedAsync(target.at, source.at, source.bytes, stream));
+    OK(gpuStreamSynchronize(stream));
+    CHECK_ARRIVAL(target, source);
+}
+
+TEST(boxes_and_the_copies_of_the_driver_api_pass_between_devices) {
+    forEachKindOfPair(checkBoxBetween);
+}

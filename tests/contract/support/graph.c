@@ -66,11 +66,21 @@ void checkCaptureIsSpoilt(gpuStream_t stream) {
     CHECK_EQ(captureStatusOf(stream), gpuStreamCaptureStatusNone);
 }
 
+gpuGraph_t ownGraph(gpuGraph_t graph) {
+    defer(destroyGraph, graph);
+    return graph;
+}
+
+gpuGraph_t newGraph(void) {
+    gpuGraph_t graph = NULL;
+    OK(gpuGraphCreate(&graph, 0));
+    return ownGraph(graph);
+}
+
 gpuGraph_t capturedGraph(gpuStream_t stream) {
     gpuGraph_t graph = NULL;
     OK(gpuStreamEndCapture(stream, &graph));
-    defer(destroyGraph, graph);
-    return graph;
+    return ownGraph(graph);
 }
 
 gpuGraphExec_t newInstance(gpuGraph_t graph) {

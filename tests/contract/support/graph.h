@@ -24,6 +24,8 @@ void waitFor(gpuStream_t waiter, gpuStream_t awaited, gpuEvent_t event);
  * no graph. */
 void checkCaptureIsSpoilt(gpuStream_t stream);
 
+gpuGraph_t ownGraph(gpuGraph_t graph);
+gpuGraph_t newGraph(void);
 gpuGraph_t capturedGraph(gpuStream_t stream);
 gpuGraphExec_t newInstance(gpuGraph_t graph);
 
