@@ -326,6 +326,26 @@ static void workBesideACapture(bool faulty) {
     OK(gpuGraphLaunch(instance, faulty ? stage.first : stage.second));
 }
 
+/* The node is changed in the instance, so that only its new target can race. */
+static void workBesideANode(bool faulty) {
+    const Stage stage = newStage();
+    gpuGraph_t graph = newGraph();
+    gpuGraphNode_t node = NULL;
+    gpuMemsetParams fill = {.dst = stage.spare, .elementSize = 1, .width = KiB, .height = 1};
+    OK(gpuGraphAddMemsetNode(&node, graph, NULL, 0, &fill));
+    gpuGraphExec_t instance = newInstance(graph);
+    fill.dst = stage.memory;
+    OK(gpuGraphExecMemsetNodeSetParams(instance, node, &fill));
+    FILL_SECOND(stage);
+    OK(gpuGraphLaunch(instance, faulty ? stage.first : stage.second));
+}
+
+TEST(the_work_of_a_node_races_when_it_is_launched) {
+    finishEachCall();
+    checkBothForms(workBesideANode,
+                   SAYING("race", "gpuMemsetAsync writes", "gpuGraphLaunch writes"));
+}
+
 TEST(captured_work_races_within_its_graph_and_when_it_is_launched) {
     finishEachCall();
     checkBothForms(workBesideACapture,

@@ -159,6 +159,12 @@ class Profilers(TraceTest):
         self.assertEqual(self.ranges(attached), ["NVTX push gpuSetDevice", "NVTX pop"])
         self.assertEqual(self.ranges({**attached, "TEST_TOOL_DECLINES": "1"}), [])
 
+    def test_the_programs_own_ranges_reach_the_tool(self):
+        result = self.program("work/nested_ranges", {"NVTX_INJECTION64_PATH": str(self.TOOL)})
+        self.assertEqual(result.stdout.splitlines(),
+                         ['NVTX push the "whole" run', "NVTX push ", "NVTX push gpuSetDevice"]
+                         + 3 * ["NVTX pop"])
+
     def test_what_is_no_tool_is_ignored(self):
         for path in ["/nonexistent/libtool.so", "libm.so.6"]:
             self.assertEqual(self.ranges({"NVTX_INJECTION64_PATH": path}), [])

@@ -56,6 +56,16 @@ class Work(TraceTest):
         self.assertEqual(len(trace.work), len(expected))
         self.assertEqual(trace.named("gpuMemcpyAsync")[-1].args, {"result": "gpuErrorInvalidValue"})
 
+    @unless_hip
+    def test_ranges_surround_their_calls_and_keep_their_names(self):
+        trace = self.trace("work/nested_ranges")
+        inner, outer = trace.ranges
+        call = trace.named("gpuSetDevice")[-1]
+        self.assertEqual([outer.name, inner.name], ['the "whole" run', ""])
+        self.assertEqual({outer.track, inner.track}, {call.track})
+        times = [outer.start, inner.start, call.start, call.end, inner.end, outer.end]
+        self.assertEqual(times, sorted(times))
+
     def test_each_copy_has_its_bytes_and_route(self):
         self.check_every_route("direct", COPY_KERNELS="off")
 

@@ -43,9 +43,12 @@ class Trace:
         self.header = events[0]
         self.complete = events[-1]["name"] == "gpuabi_end" if "name" in events[-1] else False
         self.tracks, self.calls, self.work, open_calls = {}, [], [], {}
+        self.ranges = []
         for event in events:
             if event.get("cat") == "device":
                 self.work.append(Slice(event))
+            elif event.get("cat") == "range":
+                self.ranges.append(Slice(event))
             elif event["ph"] == "X":
                 self.calls.append(Slice(event))
             elif event["ph"] == "B":

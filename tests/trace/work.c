@@ -67,6 +67,15 @@ TEST(every_route) {
     CHECK_EQ(gpuMemcpyAsync(there, here, 2 * KiB, gpuMemcpyDefault, stream), gpuErrorInvalidValue);
 }
 
+TEST(nested_ranges) {
+    CHECK_EQ(gpuRangePop(), -1);
+    CHECK_EQ(gpuRangePush("the \"whole\" run"), 0);
+    CHECK_EQ(gpuRangePush(NULL), 1);
+    OK(gpuSetDevice(0));
+    CHECK_EQ(gpuRangePop(), 1);
+    CHECK_EQ(gpuRangePop(), 0);
+}
+
 TEST(a_kernel_behind_a_pause) {
     const Buffer words = newBuffer(DeviceMemory, 0, KiB);
     gpuFunction_t increment = newIncrement(0);
