@@ -111,9 +111,11 @@ class Benchmark(CommandTest):
                 self.assertEqual(len(uncompiled), 2)
                 unbatched = [work for work in verdicts if "no batched copies" in verdicts[work]]
                 self.assertEqual(len(unbatched), 6)
-                self.assertEqual(len(verdicts), 88)
+                self.assertEqual(len(verdicts), 125)
+                # The simulated driver has no calls that add nodes and no pool handles. Rows about
+                # those time and check our side alone, and get no verdict.
                 judged = [work for work in verdicts if verdicts[work] in {"met", "**missed**"}]
-                self.assertEqual(len(judged), 74)
+                self.assertEqual(len(judged), 87)
 
     def verdict_with_nvrtc(self, group, **options):
         if not os.environ["TEST_NVRTC"]:
