@@ -98,6 +98,11 @@ void checkResult(const Job &job, unsigned first) {
     checkCountsFrom(y, first);
 }
 
+// With so much shared memory, a multiprocessor holds only a few of the larger blocks.
+size_t steep(int threads) {
+    return threads > 128 ? 48 << 10 : 0;
+}
+
 constexpr int threadCount = 4;
 
 struct Run {
@@ -367,8 +372,7 @@ TEST(kernelsHaveAttributesAndOccupancy) {
 TEST(theBestBlockSizeAllowsForItsSharedMemory) {
     int grid = 0;
     int block = 0;
-    const auto none = [](int) { return 0; };
-    OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, none, 128));
+    OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, steep, 128));
     CHECK_EQ(block, 128);
 
     int blocks = 0;
@@ -377,12 +381,11 @@ TEST(theBestBlockSizeAllowsForItsSharedMemory) {
     OK(gpuDeviceGetAttribute(&processors, gpuDevAttrMultiProcessorCount, 0));
     CHECK_EQ(grid, blocks * processors);
 
-    // With so much shared memory, a multiprocessor holds only a few of the larger blocks.
-    const auto steep = [](int threads) { return threads > 128 ? 48 << 10 : 0; };
     OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, steep, 256));
     CHECK_EQ(block, 128);
-    FAILS(gpuErrorInvalidValue,
-          gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, nullptr, scaledAdd, none));
+    CHECK_EQ(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, nullptr, scaledAdd, steep),
+             gpuErrorInvalidValue);
+    CHECK_EQ(gpuGetLastError(), gpuErrorInvalidValue);
 }
 
 TEST(otherBackEndsAndStaleStreamsAreRefused) {

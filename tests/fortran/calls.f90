@@ -242,7 +242,7 @@ contains
         properties%location = gpuMemLocation(gpuMemLocationTypeDevice, 0)
         call succeeds(gpuMemPoolCreate(pool, properties))
         call succeeds(gpuDeviceGetDefaultMemPool(standard, 0))
-        call check(pool /= standard, "a pool of its own")
+        call check(logical(pool /= standard), "a pool of its own")
         call succeeds(gpuMallocFromPoolAsync(memory, 4096, pool, gpuStream_t()))
         call succeeds(gpuMemPoolGetAttribute(pool, gpuMemPoolAttrUsedMemCurrent, c_loc(used)))
         call check(used == 4096, "the bytes in use")
@@ -258,6 +258,7 @@ contains
         type(gpuGraphNode_t) :: fill, copy, host, listed(4)
         type(gpuMemsetParams) :: sevens
         integer(c_size_t) :: count
+        integer(gpuGraphExecUpdateResult) :: update
 
         call gpuAllocate(on_device, 3)
         call gpuAllocate(pinned, 3, memory=gpuMemoryTypeHost)
@@ -281,6 +282,11 @@ contains
         call succeeds(gpuGraphLaunch(exec, gpuStream_t()))
         call succeeds(gpuDeviceSynchronize())
         call check(all(pinned == 7) .and. total == 1, "each node ran")
+
+        call succeeds(gpuGraphAddEmptyNode(listed(4), graph, [host], 1))
+        status = gpuGraphExecUpdateWithResult(exec, graph, result=update)
+        call check(gpuGetLastError() == gpuErrorGraphExecUpdateFailure, "an update is refused")
+        call check(update == gpuGraphExecUpdateErrorTopologyChanged, "its cause")
         call succeeds(gpuGraphExecDestroy(exec))
         call succeeds(gpuGraphDestroy(graph))
         call gpuDeallocate(on_device)
