@@ -389,7 +389,10 @@ gpuOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Ker
     int mostThreads = 0;
     gpuFuncAttributes attributes = {};
     const bool hasOutputs = gridSize != nullptr && blockSize != nullptr;
-    gpuError_t status = gpuFuncGetAttributes(hasOutputs ? &attributes : nullptr, kernel);
+    /* This is asked first, so that a refusal names this call and not one that it makes. */
+    gpuError_t status =
+        gpuabi_detail::askRuntime(__func__, hasOutputs, [] { return GPUABI_RUNTIME(Success); });
+    status = status ? status : gpuFuncGetAttributes(&attributes, kernel);
     status = status ? status : gpuGetDevice(&device);
     status = status ? status : gpuDeviceGetAttribute(&warp, gpuDevAttrWarpSize, device);
     status =

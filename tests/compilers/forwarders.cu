@@ -383,9 +383,8 @@ TEST(theBestBlockSizeAllowsForItsSharedMemory) {
 
     OK(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, scaledAdd, steep, 256));
     CHECK_EQ(block, 128);
-    CHECK_EQ(gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, nullptr, scaledAdd, steep),
-             gpuErrorInvalidValue);
-    CHECK_EQ(gpuGetLastError(), gpuErrorInvalidValue);
+    FAILS(gpuErrorInvalidValue,
+          gpuOccupancyMaxPotentialBlockSizeVariableSMem(&grid, nullptr, scaledAdd, steep));
 }
 
 TEST(otherBackEndsAndStaleStreamsAreRefused) {

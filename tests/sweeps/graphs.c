@@ -57,14 +57,17 @@ SWEEP(a_graph_of_nodes_that_changes, &vendorCalls, &heapAllocations) {
     STEP(gpuGraphAddMemcpyNode1D(&node, graph, &first, 1, block.dptr, source.at, Bytes,
                                  gpuMemcpyDefault));
     STEP(gpuGraphAddMemFreeNode(&first, graph, &node, 1, block.dptr));
-    STEP(gpuGraphInstantiate(&instance, graph, 0));
+    /* This step and the upload destroy what they have used for a capture. */
+    STEP_THAT(Irreversible, gpuGraphInstantiate(&instance, graph, 0));
     STEP(gpuGraphExecMemcpyNodeSetParams1D(instance, node, target.at, source.at, Bytes,
                                            gpuMemcpyDefault));
-    STEP(gpuGraphLaunch(instance, stream));
+    STEP_THAT(Irreversible, gpuGraphUpload(instance, stream));
+    OK(gpuGraphLaunch(instance, stream));
     OK(gpuStreamSynchronize(stream));
     CHECK_ARRIVAL(target, source);
     STEP_THAT(Irreversible, gpuGraphDestroy(child));
     STEP_THAT(Irreversible, gpuGraphDestroy(graph));
     STEP_THAT(Irreversible, gpuGraphExecDestroy(instance));
-    CHECK_EQ(poolUsed(1), 0);
+    OK(gpuPoolTrim(1, 0));
+    CHECK_EQ(poolHeld(1), 0);
 }

@@ -7,31 +7,27 @@ using namespace gpuabi;
 
 namespace {
 
-// A block of the default pool. As with one that a capture allocates, a free outside the graph takes
-// effect only when the graph has ended.
+// A block of the default pool. As with one that a capture allocates, a free takes effect only when
+// this object has ended, and a launch cancels it. An instance keeps the object until its launches
+// have ended.
 class GraphBlock {
 public:
     GraphBlock(Pools &pools, Context &context, size_t bytes)
         : bytes(bytes), pools_(pools), holder_(std::make_shared<Capture>(context)),
           address_(pools.withRoom(*context.device, Allocation::Kind::device,
-                                  [&] { return pools.allocateNow(context, bytes, holder_); })) {}
-    GraphBlock(const GraphBlock &) = delete;
-    GraphBlock &operator=(const GraphBlock &) = delete;
-
-    // A block that a launch has left allocated is the program's to free. An instance keeps this
-    // object until its launches have ended.
-    ~GraphBlock() {
-        if (!outlivesLaunch_) {
-            attempt([this] { pools_.freeNow(address_); });
-        }
+                                  [&] { return pools.allocateNow(context, bytes, holder_); })) {
+        // Nothing is allocated until the first launch. A failure must not lose the block.
+        ScopeExit again([this] { noteFree(); });
+        pools_.freeNow(address_);
+        again.dismiss();
     }
 
     void *address() const { return address_; }
 
-    // Of the nodes that have the block in turn, the last one decides.
-    void noteLaunch(const Stream &stream, bool outlivesIt) {
-        holder_->noteLaunch(stream);
-        outlivesLaunch_ = outlivesIt;
+    void noteAllocation(const Stream &stream) { holder_->noteLaunch(stream); }
+    // If two threads launch at once, the second finds the block freed already.
+    void noteFree() {
+        attempt([this] { pools_.freeNow(address_); });
     }
 
     const size_t bytes;
@@ -40,7 +36,6 @@ private:
     Pools &pools_;
     const std::shared_ptr<Capture> holder_;
     void *const address_;
-    std::atomic<bool> outlivesLaunch_{false};
 };
 
 class AllocationWork final : public WorkWith<gpuGraphNodeTypeMemAlloc, gpuMemAllocNodeParams> {
@@ -53,7 +48,7 @@ public:
         parameters_.dptr = this->block->address();
     }
 
-    void noteLaunch(const Stream &stream) const override { block->noteLaunch(stream, true); }
+    void noteLaunch(const Stream &stream) const override { block->noteAllocation(stream); }
 
     void queue(const Stream &stream) const override {
         if (const auto capture = runtime_.captures.find(stream)) {
@@ -74,9 +69,9 @@ public:
     FreeWork(Runtime &runtime, Context &context, void *address, std::shared_ptr<GraphBlock> block)
         : WorkWith(runtime, context, address), block_(std::move(block)) {}
 
-    void noteLaunch(const Stream &stream) const override {
+    void noteLaunch(const Stream &) const override {
         if (block_) {
-            block_->noteLaunch(stream, false);
+            block_->noteFree();
         }
     }
 

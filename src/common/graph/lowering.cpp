@@ -41,6 +41,7 @@ public:
 
     ~Lowering() {
         if (!streams_.empty()) {
+            attempt([this] { joinBranches(); });
             services_.captures.cancel(streams_.front());
         }
         for (const Stream &stream : streams_) {
@@ -66,11 +67,10 @@ public:
             lowered.kernelNodes[index] = capture(*steps[index].work, stream);
             ends[index] = isAwaited[index] ? endOf(stream) : nullptr;
         }
-        for (const Stream &branch : std::span(streams_).subspan(1)) {
-            services_.captures.wait(streams_.front(), endOf(branch), 0);
-        }
+        joinBranches();
         lowered.recording =
             std::make_shared<Recording>(context_, services_.captures.end(streams_.front()));
+        release();
         return lowered;
     }
 
@@ -96,6 +96,23 @@ private:
         gpuEvent_t start = branchCount > 1 ? endOf(streams_.front()) : nullptr;
         for (const Stream &branch : std::span(streams_).subspan(1)) {
             services_.captures.wait(branch, start, 0);
+            ++openBranches_;
+        }
+    }
+
+    void joinBranches() {
+        for (; openBranches_ > 0; --openBranches_) {
+            services_.captures.wait(streams_.front(), endOf(streams_[openBranches_]), 0);
+        }
+    }
+
+    // If this fails, the destructor tries what is left once more.
+    void release() {
+        for (OwnedEvent &event : events_) {
+            event.reset();
+        }
+        for (; !streams_.empty(); streams_.pop_back()) {
+            services_.streams.destroy(streams_.back().ref().native, false);
         }
     }
 
@@ -118,6 +135,8 @@ private:
     Context &context_;
     std::vector<OwnedEvent> events_;
     std::vector<Stream> streams_;
+    std::size_t openBranches_ =
+        0; // These follow the first stream, and have yet to be joined to it.
 };
 
 } // namespace

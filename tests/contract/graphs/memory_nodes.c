@@ -58,7 +58,9 @@ BACKEND_TEST(memory_that_a_graph_frees_serves_its_later_nodes_and_ends_with_it) 
         runGraph(instance, stream);
         CHECK_ARRIVAL(target, source);
     }
-    CHECK_EQ(graphMemory(device, gpuGraphMemAttrUsedMemCurrent), 2 * KiB);
+    OK(gpuDeviceGraphMemTrim(device));
+    CHECK_EQ(graphMemory(device, gpuGraphMemAttrUsedMemCurrent), 0);
+    CHECK(graphMemory(device, gpuGraphMemAttrReservedMemCurrent) >= 2 * KiB);
     destroyInstanceNow(instance);
     OK(gpuDeviceGraphMemTrim(device));
     CHECK_EQ(graphMemory(device, gpuGraphMemAttrReservedMemCurrent), 0);

@@ -340,7 +340,7 @@ BACKEND_TEST(a_cooperative_grid_runs_if_all_its_blocks_fit) {
     if (attributeOf(device, gpuDevAttrCooperativeLaunch) == 0) {
         FAILS(gpuErrorNotSupported, gpuModuleLaunchCooperativeKernel(increment, 1, 1, 1, count, 1,
                                                                      1, 0, NULL, arguments));
-        return;
+        skipCase("the device has no cooperative launch");
     }
     int each = 0;
     OK(gpuModuleOccupancyMaxActiveBlocksPerMultiprocessor(&each, increment, boundedThreads, 0));
