@@ -92,6 +92,11 @@ inline gpuError_t gpuMemAdvise(const void *ptr, size_t bytes, gpuMemoryAdvise ad
     return gpuMemAdvise_v2(ptr, bytes, advice, location);
 }
 
+inline gpuError_t gpuMemPrefetchAsync(const void *ptr, size_t bytes, gpuMemLocation location,
+                                      unsigned int flags, gpuStream_t stream = nullptr) {
+    return gpuMemPrefetchAsync_v2(ptr, bytes, location, flags, stream);
+}
+
 inline gpuError_t gpuGraphExecUpdate(gpuGraphExec_t exec, gpuGraph_t graph,
                                      gpuGraphNode_t *errorNode, gpuGraphExecUpdateResult *result) {
     return gpuGraphExecUpdateWithResult(exec, graph, errorNode, result);

@@ -194,6 +194,13 @@ class Port(PortTest):
             (unchanged, unchanged),
         )
 
+    def test_an_array_that_stays_is_given_the_vendors_extent(self):
+        self.renames(
+            ("hipExtent e; hipMalloc3DArray(&a, &d, e, 0);",
+             "gpuExtent e; "
+             "hipMalloc3DArray(&a, &d, make_hipExtent(e.width, e.height, e.depth), 0);"),
+        )
+
     def test_a_graph_of_nodes_is_ported_beside_a_call_that_stays(self):
         self.lists("cudaGraph_t g; cudaGraphCreate(&g, 0);\ncudaFreeArray(a);",
                    (2, "cudaFreeArray has no equivalent"))

@@ -151,7 +151,17 @@ private:
     void checkArgument(std::size_t index) {
         const auto type = findVendorName(file_.vendorTypes[index]);
         const bool isWhole = !isField(tokens_, index) && !isField(tokens_, index + 2);
-        if (type && type->isType && isWhole && !isSameAsVendors(*type)) {
+        if (!type || !type->isType || !isWhole || isSameAsVendors(*type)) {
+            return;
+        }
+        // The calls that allocate an array take their extent by value.
+        if (type->ours == "gpuExtent" && staying_->text.find("Malloc") != std::string_view::npos &&
+            tokens_[index - 1].is(",")) {
+            const std::string extent(tokens_[index].text);
+            changes_.replace(tokens_[index], "make_" + std::string(type->name) + "(" + extent +
+                                                 ".width, " + extent + ".height, " + extent +
+                                                 ".depth)");
+        } else {
             changes_.remark(*staying_, Left::cannotStay,
                             std::string(staying_->text) +
                                 " cannot stay as it is: " + std::string(tokens_[index].text) +
