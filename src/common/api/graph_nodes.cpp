@@ -37,11 +37,8 @@ gpuError_t gpuGraphClone(gpuGraph_t *clone, gpuGraph_t graph) {
 gpuError_t gpuGraphGetNodes(gpuGraph_t graph, gpuGraphNode_t *nodes, size_t *count) {
     return call(__func__, [&](Runtime &runtime) {
         const size_t room = required(count, "count");
-        std::vector<gpuGraphNode_t> all = runtime.graphs.resolve(graph).listNodes();
-        *count = nodes ? std::min(room, all.size()) : all.size();
-        if (nodes != nullptr) {
-            std::fill(std::copy_n(all.begin(), *count, nodes), nodes + room, nullptr);
-        }
+        const size_t all = runtime.graphs.resolve(graph).listNodes({nodes, nodes ? room : 0});
+        *count = nodes ? std::min(room, all) : all;
     });
 }
 

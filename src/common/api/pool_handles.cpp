@@ -43,6 +43,11 @@ bool PoolSettings::*ruleOf(gpuMemPoolAttr attribute) {
 }
 
 std::uint64_t figureOf(PoolHandles &handles, const NamedPool &pool, gpuMemPoolAttr attribute) {
+    if (attribute == gpuMemPoolAttrReleaseThreshold) {
+        if (const auto threshold = handles.settingsOf(pool).releaseThreshold) {
+            return *threshold;
+        }
+    }
     PoolFigures sum;
     handles.forEachIn(pool, [&sum](const Pool &each) { sum += each.figures(); });
     switch (attribute) {
@@ -55,8 +60,7 @@ std::uint64_t figureOf(PoolHandles &handles, const NamedPool &pool, gpuMemPoolAt
     case gpuMemPoolAttrUsedMemHigh:
         return sum.mostUsed;
     default:
-        return handles.settingsOf(pool).releaseThreshold.value_or(
-            std::max(sum.kept, Growth::boundFor(0)));
+        return std::max(sum.kept, Growth::boundFor(0));
     }
 }
 

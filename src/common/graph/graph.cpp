@@ -15,9 +15,13 @@ const SharedWork &noWork() {
 } // namespace
 
 void Members::add(Context *context) {
+    if (context == nullptr || context == first_) {
+        return;
+    }
     const std::lock_guard lock(mutex_);
-    if (context != nullptr && std::ranges::find(contexts_, context) == contexts_.end()) {
+    if (std::ranges::find(contexts_, context) == contexts_.end()) {
         contexts_.push_back(context);
+        first_ = contexts_.front();
         areSeveral_ = contexts_.size() > 1;
     }
 }
@@ -36,6 +40,14 @@ bool Members::contains(const Context &context) const {
 bool Members::hasEnded() const {
     const std::lock_guard lock(mutex_);
     return std::ranges::any_of(contexts_, [](const Context *each) { return !each->live; });
+}
+
+void Members::verify(ContextTable &contexts) const {
+    if (areSeveral_) {
+        contexts.verifyAll();
+    } else if (Context *only = first_) {
+        contexts.verify(*only);
+    }
 }
 
 Graph::Graph(Tables &tables, const Graph *parent)
@@ -84,21 +96,22 @@ void Graph::copy(const Graph &original) {
     }
 }
 
-std::vector<gpuGraphNode_t> Graph::listNodes() {
-    const std::lock_guard lock(listing_);
+std::size_t Graph::listNodes(std::span<gpuGraphNode_t> room) {
     if (recording_) {
+        const std::lock_guard lock(listing_);
         const std::vector<Recording::Node> &recorded = recording_->nodes();
         for (std::size_t position = captured_.size(); position < recorded.size(); ++position) {
             append(captured_, {*this, recorded[position].type, 0, nullptr, {}, position});
         }
     }
-    std::vector<gpuGraphNode_t> handles;
-    for (const auto list : {std::span(captured_), std::span(nodes_).subspan(recording_ ? 1 : 0)}) {
-        for (const std::shared_ptr<Node> &node : list) {
-            handles.push_back(node->handle);
-        }
+    const std::span added = std::span(nodes_).subspan(recording_ ? 1 : 0);
+    auto next = room.begin();
+    for (const auto list : {std::span(captured_), added}) {
+        const std::size_t fitting = std::min<std::size_t>(list.size(), room.end() - next);
+        next = std::ranges::transform(list.first(fitting), next, &Node::handle).out;
     }
-    return handles;
+    std::fill(next, room.end(), nullptr);
+    return captured_.size() + added.size();
 }
 
 const Graph::Node &Graph::own(gpuGraphNode_t named) const {

@@ -14,11 +14,14 @@ public:
     void addAllOf(const Capture &capture);
     bool contains(const Context &context) const;
     bool hasEnded() const;
+    // Ends any that another library has ended, which destroys this object too.
+    void verify(ContextTable &contexts) const;
     bool areSeveral() const { return areSeveral_; }
 
 private:
     mutable Mutex<LockRank::innermost> mutex_;
     std::vector<Context *> contexts_;
+    std::atomic<Context *> first_{nullptr};
     std::atomic<bool> areSeveral_{false};
 };
 
@@ -77,7 +80,8 @@ public:
     Recording &recording() const { return *recording_; }
     const Node &at(std::size_t index) const { return *nodes_[index]; }
 
-    std::vector<gpuGraphNode_t> listNodes();
+    // Stores as many as fit, and null in the rest of the room. Returns how many there are.
+    std::size_t listNodes(std::span<gpuGraphNode_t> room);
     // Checks a new node's dependencies.
     std::vector<std::size_t> indicesOf(std::span<const gpuGraphNode_t> dependencies) const;
     // Gives, for each node, whether a new one with these dependencies would come after it.

@@ -87,7 +87,7 @@ void Graphs::destroy(gpuGraph_t handle) {
 }
 
 Graph &Graphs::resolve(gpuGraph_t handle) const {
-    services_.contexts.verifyAll();
+    findIn(tables_.graphs, handle, "graph").members().verify(services_.contexts);
     return findIn(tables_.graphs, handle, "graph");
 }
 
@@ -99,7 +99,7 @@ Graph::Node &Graphs::resolve(gpuGraphNode_t handle) const {
 Instance &Graphs::resolve(gpuGraphExec_t handle) const {
     const Instance &instance = findIn(instances_, handle, anInstance);
     if (instance.members().areSeveral() || !instance.launchesDirectly()) {
-        services_.contexts.verifyAll();
+        instance.members().verify(services_.contexts);
     }
     return findIn(instances_, handle, anInstance);
 }

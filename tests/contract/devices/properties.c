@@ -83,8 +83,7 @@ DEVICE_TEST(the_architecture_is_the_vendors_own) {
 DEVICE_TEST(the_reserve_is_zeroed) {
     const gpuDeviceProp properties = propertiesOf(device);
     const unsigned char *bytes = (const unsigned char *)&properties;
-    const size_t reserve = offsetof(gpuDeviceProp, gcnArchName) + sizeof properties.gcnArchName;
-    for (size_t i = reserve; i < sizeof properties; ++i) {
+    for (size_t i = offsetof(gpuDeviceProp, reserved); i < sizeof properties; ++i) {
         CHECK_EQ(bytes[i], 0);
     }
 }
