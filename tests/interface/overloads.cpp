@@ -81,6 +81,16 @@ void eventWithFlags() {
     EXPECT(gpuEventElapsedTime(&milliseconds, untimed, untimed) == gpuErrorInvalidResourceHandle);
 }
 
+void locationsOfCuda13() {
+    const gpuMemLocation host = {gpuMemLocationTypeHost, 0};
+    char *managed = nullptr;
+    SUCCEEDS(gpuMallocManaged(&managed, 1));
+    SUCCEEDS(gpuMemAdvise(managed, 1, gpuMemAdviseSetPreferredLocation, host));
+    SUCCEEDS(gpuMemPrefetchAsync(managed, 1, host, 0));
+    EXPECT(gpuMemPrefetchAsync(managed, 1, host, 1) == gpuErrorInvalidValue);
+    SUCCEEDS(gpuFree(managed));
+}
+
 // One byte is handed down a chain of calls, which only the null stream keeps in order.
 void defaultStreams() {
     char *device = nullptr;
@@ -118,6 +128,7 @@ int main() {
     pinnedMemory<float>();
     pinnedMemory<void>();
     eventWithFlags();
+    locationsOfCuda13();
     defaultStreams();
     SUCCEEDS(gpuDeviceReset());
 }
