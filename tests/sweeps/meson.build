@@ -76,15 +76,17 @@ endforeach
 foreach major, hip : swept_hips
   # On HIP 5 each wait for a stream makes an event. If HIP will not destroy that, nothing can.
   spared = major == '5' ? {'SPARED_CALL': 'hipEventDestroy'} : {}
+  # On HIP 5 the sweep of a graph's nodes takes minutes, and on the newer releases seconds.
+  cases = major == '5' ? '!(a_graph_of_nodes_*)' : '*'
   sweep_machines += {
     'name': hip['name'],
     # Each process would compile the copy kernels, so only one scenario turns them on.
     'env': hip['env'] + no_copy_kernels + spared + {'GPUABI_BACKENDS': 'hip,host'},
     'faults': hip in outer_hips ? ['vendor calls', 'heap allocations'] : ['vendor calls'],
     # Each trial of start-up would start HIP, and the library allocates the same on every release.
-    'heap allocations': hip in newest_hip ? '*' : '!(start_up)/*',
+    'heap allocations': hip in newest_hip ? '*' : '!(start_up)/' + cases,
     # A version between the oldest and the newest differs from both only in a few topics.
-    'vendor calls': hip in outer_hips ? '*' : '@(graphs|ipc|memory|modules|streams|virtual_memory)/*',
+    'vendor calls': hip in outer_hips ? '*/' + cases : '@(graphs|ipc|memory|modules|streams|virtual_memory)/*',
     'variant': hip['variant'],
   }
 endforeach

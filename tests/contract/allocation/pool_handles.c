@@ -2,6 +2,14 @@
 #include "support.h"
 
 #include <stdint.h>
+#include <stdlib.h>
+
+/* A pool counts the guard that the checker puts behind each block. */
+static size_t countedAs(size_t bytes) {
+    enum { GuardBytes = 256 };
+    const char *checks = getenv("GPUABI_CHECK");
+    return checks != NULL && *checks != '\0' ? bytes + GuardBytes : bytes;
+}
 
 static gpuMemPoolProps poolOn(int device) {
     return (gpuMemPoolProps){.allocType = gpuMemAllocationTypePinned,
@@ -46,7 +54,7 @@ BACKEND_TEST(the_default_pool_is_the_one_that_allocations_use) {
     OK(gpuDeviceGetDefaultMemPool(&pool, device));
     CHECK(pool == poolOf(device) && pool != poolOf(nextDevice(device)));
     unsigned char *block = newBlock(KiB, NULL);
-    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemCurrent), KiB);
+    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemCurrent), countedAs(KiB));
     CHECK_EQ(figureOf(pool, gpuMemPoolAttrReservedMemCurrent), poolHeld(device));
     freeInStream(block, NULL);
     OK(gpuMemPoolTrimTo(pool, 0));
@@ -61,7 +69,7 @@ BACKEND_TEST(a_chosen_pool_serves_until_it_is_destroyed_and_its_memory_outlives_
     OK(gpuDeviceSetMemPool(device, pool));
     CHECK(poolOf(device) == pool);
     const Buffer kept = newPoolBuffer(device, KiB);
-    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemCurrent), KiB);
+    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemCurrent), countedAs(KiB));
     CHECK_EQ(figureOf(usual, gpuMemPoolAttrUsedMemCurrent), 0);
 
     disown(pool);
@@ -91,7 +99,7 @@ BACKEND_TEST(a_wait_gives_back_what_is_beyond_the_release_threshold) {
     OK(gpuStreamSynchronize(stream));
     CHECK_EQ(figureOf(pool, gpuMemPoolAttrReservedMemCurrent), 0);
 
-    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemHigh), MiB);
+    CHECK_EQ(figureOf(pool, gpuMemPoolAttrUsedMemHigh), countedAs(MiB));
     CHECK_EQ(figureOf(pool, gpuMemPoolAttrReservedMemHigh), held);
     setFigure(pool, gpuMemPoolAttrUsedMemHigh, 0);
     setFigure(pool, gpuMemPoolAttrReservedMemHigh, 0);
