@@ -42,14 +42,19 @@ bool PoolSettings::*ruleOf(gpuMemPoolAttr attribute) {
     }
 }
 
+PoolFigures figuresOf(const PoolHandles &handles, const NamedPool &pool) {
+    PoolFigures sum;
+    handles.forEachIn(pool, [&sum](const Pool &each) { sum += each.figures(); });
+    return sum;
+}
+
 std::uint64_t figureOf(PoolHandles &handles, const NamedPool &pool, gpuMemPoolAttr attribute) {
     if (attribute == gpuMemPoolAttrReleaseThreshold) {
         if (const auto threshold = handles.settingsOf(pool).releaseThreshold) {
             return *threshold;
         }
     }
-    PoolFigures sum;
-    handles.forEachIn(pool, [&sum](const Pool &each) { sum += each.figures(); });
+    const PoolFigures sum = figuresOf(handles, pool);
     switch (attribute) {
     case gpuMemPoolAttrReservedMemCurrent:
         return sum.held;
@@ -248,12 +253,11 @@ gpuError_t gpuDeviceGetGraphMemAttribute(int device, gpuGraphMemAttributeType at
         checkEnumerator(attribute, gpuGraphMemAttrUsedMemCurrent, gpuGraphMemAttrReservedMemHigh,
                         "gpuGraphMemAttributeType");
         checkNotNull(value, "the value's address");
-        constexpr std::array figures{gpuMemPoolAttrUsedMemCurrent, gpuMemPoolAttrUsedMemHigh,
-                                     gpuMemPoolAttrReservedMemCurrent,
-                                     gpuMemPoolAttrReservedMemHigh};
-        storeValue(value,
-                   figureOf(runtime.poolHandles, defaultPoolOf(runtime, runtime.devices.at(device)),
-                            figures[attribute]));
+        const PoolFigures sum =
+            figuresOf(runtime.poolHandles, defaultPoolOf(runtime, runtime.devices.at(device)));
+        const std::array<std::uint64_t, 4> figures{sum.used + sum.keptForGraphs, sum.mostUsed,
+                                                   sum.held, sum.mostHeld};
+        storeValue(value, figures[attribute]);
     });
 }
 

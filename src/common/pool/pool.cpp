@@ -224,7 +224,8 @@ PoolFigures Pool::figures() const {
     for (const auto &[block, deferred] : deferred_) {
         used -= deferred.stands(*block) ? Arena::usedBy(*block) : 0;
     }
-    return {arena_.held(), arena_.mostHeld(), used, arena_.mostUsed(), keptBytes(arena_.peak())};
+    return {arena_.held(),     arena_.mostHeld(),        used,
+            arena_.mostUsed(), keptBytes(arena_.peak()), arena_.used() - used};
 }
 
 void Pool::resetMostHeld() {

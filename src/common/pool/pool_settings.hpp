@@ -23,7 +23,8 @@ struct PoolFigures {
     std::size_t mostHeld = 0;
     std::size_t used = 0;
     std::size_t mostUsed = 0;
-    std::size_t kept = 0; // It gives back what it holds beyond this.
+    std::size_t kept = 0;          // It gives back what it holds beyond this.
+    std::size_t keptForGraphs = 0; // These have been freed, but a launch would use them again.
 
     PoolFigures &operator+=(const PoolFigures &other) {
         held += other.held;
@@ -31,6 +32,7 @@ struct PoolFigures {
         used += other.used;
         mostUsed += other.mostUsed;
         kept += other.kept;
+        keptForGraphs += other.keptForGraphs;
         return *this;
     }
 };
