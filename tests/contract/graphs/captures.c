@@ -408,6 +408,8 @@ BACKEND_TEST(a_wait_or_a_query_spoils_a_capture_except_on_hip_5) {
         freeInStream(newBlock(KiB, stream), stream);
         OK(gpuMemsetAsync(memory.at, 0, KiB, stream));
         if (runsOnHip(device, 5)) {
+            /* The event that marks the start of the capture may still be pending. */
+            awaitIdleThreads();
             OK((*spoil)(stream));
             capturedGraph(stream);
             continue;

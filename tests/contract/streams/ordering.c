@@ -2,6 +2,19 @@
 #include "stream_choice.h"
 #include "support.h"
 
+/* HIP 5 makes the caller wait in every 32nd fill of a stream, and streams are used again. This
+ * fills until that has happened, so that the next few fills do not wait. */
+static void passTheFillThatWaits(Buffer target, gpuStream_t stream) {
+    if (runsOnHip(target.device, 5)) {
+        Gate *gate = holdUntilAwaited(stream);
+        for (int fills = 0; fills < 32 && !hasPassed(gate); ++fills) {
+            OK(gpuMemsetAsync(target.at, 0, 8, stream));
+        }
+        OK(gpuStreamSynchronize(stream));
+        modelFill(target, 0, 0, 8);
+    }
+}
+
 /* Takes pinned memory through both devices and back, behind a gate. */
 static void checkChainIsOrdered(int from, int to, gpuStream_t stream) {
     const size_t bytes = 16 * KiB;
@@ -9,6 +22,7 @@ static void checkChainIsOrdered(int from, int to, gpuStream_t stream) {
     const Buffer source = newBuffer(DeviceMemory, from, bytes);
     const Buffer target = newBuffer(DeviceMemory, to, bytes);
     const Buffer output = newBuffer(PinnedMemory, to, bytes);
+    passTheFillThatWaits(source, stream);
     Gate *gate = holdStream(stream);
 
     OK(gpuMemcpyAsync(source.at, input.at, bytes, gpuMemcpyDefault, stream));
@@ -66,6 +80,7 @@ PAIR_TEST(a_reader_sees_each_fill_though_the_source_is_overwritten_at_once) {
     gpuStream_t reader = newStream(to);
     gpuEvent_t copied = newUntimedEvent(from);
 
+    passTheFillThatWaits(source, writer);
     Gate *gate = holdStream(writer);
     for (int round = 0; round < Rounds; ++round) {
         const size_t offset = round * bytes;
