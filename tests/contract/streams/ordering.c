@@ -3,9 +3,10 @@
 #include "support.h"
 
 /* HIP 5 makes the caller wait in every 32nd fill of a stream, and streams are used again. This
- * fills until that has happened, so that the next few fills do not wait. */
+ * fills until that has happened, so that the next few fills do not wait. The stream is of the
+ * current device. It makes only that device's fills itself. */
 static void passTheFillThatWaits(Buffer target, gpuStream_t stream) {
-    if (runsOnHip(target.device, 5)) {
+    if (target.device == currentDevice() && runsOnHip(target.device, 5)) {
         Gate *gate = holdUntilAwaited(stream);
         for (int fills = 0; fills < 32 && !hasPassed(gate); ++fills) {
             OK(gpuMemsetAsync(target.at, 0, 8, stream));
