@@ -173,7 +173,7 @@ Graph::Node &addFree(Runtime &runtime, Graph &graph, std::vector<std::size_t> fo
 }
 
 template <class Kind>
-const typename Kind::Parameters &parametersOf(const Runtime &runtime, gpuGraphNode_t node) {
+const auto &parametersOf(const Runtime &runtime, gpuGraphNode_t node) {
     return static_cast<const Kind &>(*nodeOfType(runtime, node, Kind::nodeType).work).parameters();
 }
 

@@ -206,7 +206,7 @@ void describeInstance(const Runtime &runtime, gpuGraphExec_t handle) {
         }
     };
     Observers(runtime.observers)
-        .tell(&Observer::instanceDefined, handle, &instance.context(), forEach);
+        .tell(&Observer::instanceDefined, handle, &instance.context(), std::cref(forEach));
 }
 
 } // namespace gpuabi

@@ -12,6 +12,23 @@ const SharedWork &noWork() {
     return *work;
 }
 
+// Gives an empty step that follows those from `first` on, which depend only on each other.
+Step stepAfterAll(std::span<const Step> steps, std::size_t first) {
+    std::vector<bool> isFollowed(steps.size() - first);
+    for (const Step &inner : steps.subspan(first + 1)) {
+        for (const std::size_t earlier : inner.follows) {
+            isFollowed[earlier - first] = true;
+        }
+    }
+    Step end{nullptr, noWork(), {}};
+    for (std::size_t inner = 0; inner < isFollowed.size(); ++inner) {
+        if (!isFollowed[inner]) {
+            end.follows.push_back(first + inner);
+        }
+    }
+    return end;
+}
+
 } // namespace
 
 void Members::add(Context *context) {
@@ -263,19 +280,7 @@ void Graph::unfoldInto(std::vector<Step> &steps, std::optional<std::size_t> afte
             const std::size_t first = steps.size() - 1;
             node.child->unfoldInto(steps, first);
             steps[first].childSteps = steps.size() - first - 1;
-            std::vector<bool> isFollowed(steps.size() - first);
-            for (const Step &inner : std::span(steps).subspan(first + 1)) {
-                for (const std::size_t earlier : inner.follows) {
-                    isFollowed[earlier - first] = true;
-                }
-            }
-            Step end{nullptr, noWork(), {}};
-            for (std::size_t inner = 0; inner < isFollowed.size(); ++inner) {
-                if (!isFollowed[inner]) {
-                    end.follows.push_back(first + inner);
-                }
-            }
-            steps.push_back(std::move(end));
+            steps.push_back(stepAfterAll(steps, first));
         }
         lastStepOf[index] = steps.size() - 1;
     }

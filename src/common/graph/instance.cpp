@@ -164,8 +164,9 @@ void Instance::setWork(std::size_t index, SharedWork work) {
     if (work == present || work->type == gpuGraphNodeTypeEmpty) {
         return;
     }
-    if (direct_ != nullptr && kernelNodes_[index] != nullptr && work->context == context_) {
-        lowered_->setKernel(kernelNodes_[index], *work);
+    if (Executable *lowered = direct_;
+        lowered != nullptr && kernelNodes_[index] != nullptr && work->context == context_) {
+        lowered->setKernel(kernelNodes_[index], *work);
     } else {
         direct_ = nullptr;
     }
