@@ -340,6 +340,28 @@ static void workBesideANode(bool faulty) {
     OK(gpuGraphLaunch(instance, faulty ? stage.first : stage.second));
 }
 
+static gpuGraph_t capturedFill(Stage stage) {
+    startCapture(stage.third);
+    OK(gpuMemsetAsync(stage.memory, 1, KiB, stage.third));
+    return capturedGraph(stage.third);
+}
+
+/* The two launches follow each other, but a fill does not follow the second. */
+static void workAfterAnUpdate(bool faulty) {
+    const Stage stage = newStage();
+    gpuGraphExec_t instance = newInstance(capturedFill(stage));
+    OK(gpuGraphLaunch(instance, stage.third));
+    OK(gpuGraphExecUpdate(instance, capturedFill(stage), NULL));
+    OK(gpuGraphLaunch(instance, faulty ? stage.first : stage.second));
+    FILL_SECOND(stage);
+}
+
+TEST(the_launches_of_an_instance_stay_in_order_through_an_update) {
+    finishEachCall();
+    checkBothForms(workAfterAnUpdate,
+                   SAYING("race", "gpuGraphLaunch writes", "gpuMemsetAsync writes"));
+}
+
 TEST(the_work_of_a_node_races_when_it_is_launched) {
     finishEachCall();
     checkBothForms(workBesideANode,

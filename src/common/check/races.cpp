@@ -286,7 +286,7 @@ void Races::endCapture(const StreamId &origin, gpuGraph_t graph) {
 void Races::instantiate(gpuGraph_t graph, gpuGraphExec_t instance) {
     const std::lock_guard lock(mutex_);
     if (const auto known = graphs_.find(graph); known != graphs_.end()) {
-        graphs_[instance] = known->second;
+        giveGraph(instance, known->second);
     }
 }
 
@@ -297,9 +297,16 @@ void Races::define(gpuGraphExec_t instance, const Context *context, const Site &
         graph->touches[touch.memory].emplace_back(touch).captured = &site;
     }
     const std::lock_guard lock(mutex_);
-    // A changed instance's launches still follow its earlier ones.
-    graph->lastLaunch = real_.timelines.endOfAll();
-    graphs_[instance] = graph;
+    giveGraph(instance, graph);
+}
+
+// A changed instance's launches still follow its earlier ones.
+void Races::giveGraph(gpuGraphExec_t instance, std::shared_ptr<Graph> graph) {
+    std::shared_ptr<Graph> &entry = graphs_[instance];
+    if (entry) {
+        graph->lastLaunch = real_.timelines.endOfAll();
+    }
+    entry = std::move(graph);
 }
 
 std::vector<Races::Named> Races::memoryOf(gpuGraphExec_t instance) const {

@@ -137,6 +137,7 @@ private:
     Reports &reports_;
     const Heap &heap_;
     std::atomic<bool> isStopped_{false};
+    void giveGraph(gpuGraphExec_t instance, std::shared_ptr<Graph> graph);
 
     mutable Mutex<LockRank::checkerState> mutex_;
     World real_;
