@@ -13,8 +13,8 @@
 
 namespace gpuabi::host {
 
-// A launch is one task, so the events that its graph records complete at its end. Each of these is
-// told where that is.
+// A launch is one task, unless its graph records events. A task then ends at each record, and each
+// of these is told where that is.
 using Records = std::vector<std::function<void(const Position &)>>;
 
 class Grid;

@@ -81,21 +81,29 @@ public:
 
     void launch(gpuStream_t stream, void *handle) override {
         Instance &instance = *static_cast<Instance *>(handle);
+        const std::shared_ptr<Stream> target = objects_.find(stream);
         Records records;
-        std::vector<Stream::Task> tasks(instance.graph.size());
-        std::ranges::transform(instance.graph, tasks.begin(),
-                               [&](const Node &node) { return node.makeTask(node, records); });
+        std::vector<Stream::Task> tasks;
         const std::lock_guard lock(instance.launching);
-        instance.lastLaunch = Context::entered->submit(
-            *objects_.find(stream), [previous = instance.lastLaunch, tasks = std::move(tasks)] {
-                previous.await();
-                for (const Stream::Task &task : tasks) {
-                    task();
-                }
-            });
-        for (const auto &record : records) {
-            record(instance.lastLaunch);
+        const auto submitPart = [&] {
+            instance.lastLaunch = Context::entered->submit(
+                *target, [previous = instance.lastLaunch, part = std::exchange(tasks, {})] {
+                    previous.await();
+                    for (const Stream::Task &task : part) {
+                        task();
+                    }
+                });
+            for (const auto &record : std::exchange(records, {})) {
+                record(instance.lastLaunch);
+            }
+        };
+        for (const Node &node : instance.graph) {
+            tasks.push_back(node.makeTask(node, records));
+            if (!records.empty()) {
+                submitPart();
+            }
         }
+        submitPart();
     }
 
     void setKernelIn(void *handle, void *node, void *kernel,

@@ -135,6 +135,10 @@ Grid::Grid(const Kernel &kernel, const backend::Launch &launch)
               arguments_.data(),
               0,
               std::size_t{x} * y * z};
+    if (launch.cooperative && blockCount() > static_cast<std::size_t>(usableCpus())) {
+        fail(gpuErrorCooperativeLaunchTooLarge, "the grid has ", blockCount(),
+             " blocks, and a host device runs ", usableCpus(), " at once, one on each CPU.");
+    }
 }
 
 Outcome Grid::run(ThreadPool &threadPool) const noexcept {

@@ -76,10 +76,6 @@ public:
         const std::shared_ptr<Fault> &fault = Context::entered->fault();
         fault->report();
         const auto grid = std::make_shared<const Grid>(kernelOf(kernel), launch);
-        if (launch.cooperative && grid->blockCount() > static_cast<std::size_t>(usableCpus())) {
-            fail(gpuErrorCooperativeLaunchTooLarge, "the grid has ", grid->blockCount(),
-                 " blocks, and a host device runs ", usableCpus(), " at once, one on each CPU.");
-        }
         const auto taskFor = [this, fault](std::shared_ptr<const Grid> running) {
             return [this, fault, running = std::move(running)] {
                 if (fault->code() == gpuSuccess) {

@@ -122,6 +122,19 @@ BACKEND_TEST(a_capture_outlasts_a_wait_for_another_device_and_the_end_of_a_conte
     CHECK_ARRIVAL(target, source);
 }
 
+BACKEND_TEST(an_external_record_does_not_wait_for_the_rest_of_its_graph) {
+    SKIP_IF(runsOnHip(device, 5), "HIP 5 has no external records");
+    gpuStream_t stream = newStream(device);
+    gpuEvent_t event = newEvent(device);
+    startCapture(stream);
+    OK(gpuEventRecordWithFlags(event, stream, gpuEventRecordExternal));
+    Gate *gate = holdStream(stream);
+    OK(gpuGraphLaunch(finishCapture(stream), stream));
+    OK(gpuEventSynchronize(event));
+    openGate(gate);
+    OK(gpuStreamSynchronize(stream));
+}
+
 BACKEND_TEST(an_external_record_is_made_by_each_launch) {
     SKIP_IF(runsOnHip(device, 5), "HIP 5 has no external records");
     const Buffer source = newBuffer(DeviceMemory, device, KiB);
