@@ -31,16 +31,18 @@ Pool::originIn(const std::shared_ptr<Capture> &capture) {
     return std::make_unique<Block::Origin>(Block::Origin{capture, capture->launches()});
 }
 
-[[gnu::noinline]] void Pool::failPastLimit(std::size_t span) const {
-    fail(gpuErrorMemoryAllocation, "the pool has ", arena_.used(), " bytes in use, and ", span,
-         " more would pass its maxSize of ", settings_.mostUsed, ". Free some first.");
+// The blocks of graphs that have ended count as used until they are settled.
+[[gnu::noinline]] void Pool::enforceLimit(std::size_t span) {
+    settleDeferred();
+    if (wouldPassLimit(span)) {
+        fail(gpuErrorMemoryAllocation, "the pool has ", arena_.used(), " bytes in use, and ", span,
+             " more would pass its maxSize of ", settings_.mostUsed, ". Free some first.");
+    }
 }
 
-void Pool::checkLimit(std::size_t bytes) const {
+void Pool::checkLimit(std::size_t bytes) {
     const Lock lock(mutex_);
-    if (wouldPassLimit(Arena::spanFor(bytes))) {
-        failPastLimit(Arena::spanFor(bytes));
-    }
+    enforceLimit(Arena::spanFor(bytes));
 }
 
 [[gnu::hot]] void *Pool::allocate(std::size_t bytes, const Requester &requester) {
@@ -49,7 +51,7 @@ void Pool::checkLimit(std::size_t bytes) const {
         requester.capture ? originIn(requester.capture) : nullptr;
     Lock lock(mutex_);
     if (wouldPassLimit(span)) [[unlikely]] {
-        failPastLimit(span);
+        enforceLimit(span);
     }
     Block *room = nullptr;
     if (!growth_.fitsClosely()) [[likely]] {

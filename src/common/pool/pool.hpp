@@ -54,7 +54,7 @@ public:
 
     void *allocate(std::size_t bytes, const Requester &requester);
     // Fails if allocate() would fail because of PoolSettings::mostUsed.
-    void checkLimit(std::size_t bytes) const;
+    void checkLimit(std::size_t bytes);
     void free(Chunk &chunk, void *address, const Requester &requester);
     // Fails if free() would fail because the address is not a live block's.
     void checkLive(Chunk &chunk, void *address);
@@ -146,7 +146,7 @@ private:
     bool wouldPassLimit(std::size_t span) const {
         return arena_.used() + promised_ + span > settings_.mostUsed;
     }
-    [[noreturn]] void failPastLimit(std::size_t span) const;
+    void enforceLimit(std::size_t span);
     bool isFreedAlready(Block &block) const;
     [[noreturn]] static void failNotLive(Chunk &chunk, void *address);
     Block &liveBlockAt(Chunk &chunk, void *address) const;

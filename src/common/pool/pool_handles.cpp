@@ -40,13 +40,16 @@ void PoolHandles::choose(const Device &device, Named &pool) {
         fail(gpuErrorInvalidValue, "the pool does not have device ", device.id,
              "'s memory. Allocate from it with gpuMallocFromPoolAsync.");
     }
+    const std::lock_guard lock(choosing_);
     chosen_[device.id].pool = pool.added;
     chosen_[device.id].handle = pool.handle;
 }
 
 void PoolHandles::stopChoosing(Named &pool) {
     Choice &choice = chosen_[pool.device.id];
-    if (Pool *expected = pool.added; choice.pool.compare_exchange_strong(expected, nullptr)) {
+    const std::lock_guard lock(choosing_);
+    if (choice.pool == pool.added) {
+        choice.pool = nullptr;
         choice.handle = defaultOf(pool.device);
     }
 }

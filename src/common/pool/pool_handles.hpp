@@ -61,6 +61,7 @@ private:
     HandleTable<gpuMemPool_t, Named> handles_;
     std::vector<gpuMemPool_t> defaults_;
     std::vector<Choice> chosen_;
+    Mutex<LockRank::innermost> choosing_; // Only the writers of a choice take it.
     Mutex<LockRank::poolSettings> changing_;
 };
 

@@ -130,6 +130,22 @@ BACKEND_TEST(a_pool_keeps_to_its_largest_size) {
     blockFrom(pool, 1, NULL);
 }
 
+BACKEND_TEST(a_block_stops_counting_against_the_largest_size_when_its_graph_ends) {
+    gpuMemPoolProps properties = poolOn(device);
+    properties.maxSize = 3 * KiB;
+    gpuMemPool_t pool = newPool(properties);
+    setFigure(pool, gpuMemPoolAttrReleaseThreshold, UINT64_MAX);
+    gpuStream_t stream = newStream(device);
+    startCapture(stream);
+    unsigned char *block = blockFrom(pool, 2 * KiB, stream);
+    OK(gpuMemsetAsync(block, 0, KiB, stream));
+    gpuGraphExec_t instance = finishCapture(stream);
+    runGraph(instance, stream);
+    freeInStream(block, stream);
+    destroyInstanceNow(instance);
+    blockFrom(pool, 2 * KiB, stream);
+}
+
 BACKEND_TEST(a_pool_serves_streams_of_other_devices_and_can_hold_pinned_memory) {
     gpuMemPoolProps onHost = poolOn(0);
     onHost.location.type = gpuMemLocationTypeHost;
