@@ -71,7 +71,7 @@ typedef struct gpuHostNodeParams {
 /** An allocation, as a node has it. Zero it first. */
 typedef struct gpuMemAllocNodeParams {
     gpuMemPoolProps poolProps;           /**< The kind of memory, and its device. */
-    const gpuMemAccessDesc *accessDescs; /**< What gpuMemPoolSetAccess takes, or NULL. */
+    const gpuMemAccessDesc *accessDescs; /**< The devices that get access, or NULL. */
     size_t accessDescCount;              /**< Their number. */
     size_t bytesize;                     /**< The size. */
     void *dptr;                          /**< The address, which gpuGraphAddMemAllocNode sets. */
@@ -90,9 +90,9 @@ GPUABI_BEGIN_DECLS
 /**
  * Create a graph with no nodes.
  *
- * A node belongs to the context that is current when it is added, and the graph ends
- * with any such context. Its nodes may be on any devices and back ends, and its copies take every
- * route.
+ * A node belongs to the context that is current when it is added, or if it allocates or frees, to
+ * that of its memory. The graph ends with any such context. Its nodes may be on any devices and
+ * back ends, and its copies take every route.
  *
  * gpuGraphInstantiate makes the vendor's own graph of the nodes if that could be captured. If not,
  * each launch queues the nodes one after another in a single stream, at the cost of as many calls.

@@ -357,8 +357,9 @@ GPUABI_API gpuError_t gpuGraphMemFreeNodeGetParams(gpuGraphNode_t node, void *pt
  * @retval gpuErrorGraphExecUpdateFailure The instance cannot be updated, so make a new one.
  *     Captured copies of other sizes or memory can give a graph another shape.
  * @retval gpuErrorNotSupported The graph has allocation nodes, and another instance.
- * @blocking Waits for the instance's launches if either graph has memory of its own. The next
- *     launch may wait for the device, if a copy node has changed its route.
+ * @blocking If either graph has memory of its own, this call or the next launch waits for the
+ *     instance's launches. The next launch may wait for the device, if a copy node has changed its
+ *     route.
  * @backends On HIP it always waits for the instance's launches.
  * @twin cudaGraphExecUpdate, cuGraphExecUpdate
  * @see gpuGraphExecKernelNodeSetParams, gpuGraphInstantiate

@@ -140,7 +140,8 @@ GPUABI_API gpuError_t gpuGraphInstantiate(gpuGraphExec_t *exec, gpuGraph_t graph
  * @retval gpuErrorInvalidResourceHandle `stream` is not a live stream.
  * @retval gpuErrorStreamCaptureUnsupported The stream is capturing. This spoils the capture.
  * @blocking If the graph copies pageable memory, the call is done with that memory on return, and
- *     may wait for the whole graph. Otherwise it waits only if the vendor's queue is full.
+ *     may wait for the whole graph. The first launch after a change may wait for earlier ones, as
+ *     gpuGraphExecUpdate says. Otherwise it waits only if the vendor's queue is full.
  * @twin cudaGraphLaunch, hipGraphLaunch
  * @see gpuGraphInstantiate
  * @since 1.0
@@ -154,8 +155,8 @@ GPUABI_API gpuError_t gpuGraphLaunch(gpuGraphExec_t exec, gpuStream_t stream);
  *
  * @param[in] exec The instance.
  * @retval gpuErrorInvalidValue `exec` is not live.
- * @blocking If the graph has memory of its own, it waits for the graph's launches, and may wait
- *     for running kernels.
+ * @blocking If the graph has memory of its own or a free node, it waits for the graph's launches,
+ *     and may wait for running kernels.
  * @backends On HIP it always waits for its launches.
  * @twin cudaGraphExecDestroy, hipGraphExecDestroy
  * @see gpuGraphInstantiate, gpuGraphDestroy
