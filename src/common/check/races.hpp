@@ -133,11 +133,11 @@ private:
     void take(World &world, const Step &step, std::span<const Touch> touches);
     void judge(const Accesses::Conflict &conflict, const Step &step, bool hasStream);
     void settleSuspicions();
+    void giveGraph(gpuGraphExec_t instance, std::shared_ptr<Graph> graph);
 
     Reports &reports_;
     const Heap &heap_;
     std::atomic<bool> isStopped_{false};
-    void giveGraph(gpuGraphExec_t instance, std::shared_ptr<Graph> graph);
 
     mutable Mutex<LockRank::checkerState> mutex_;
     World real_;

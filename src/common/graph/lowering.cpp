@@ -1,7 +1,5 @@
 #include "graph/lowering.hpp"
 
-#include "base/scope_exit.hpp"
-
 #include <algorithm>
 
 namespace gpuabi {
@@ -86,7 +84,7 @@ private:
         return isAwaited;
     }
 
-    // The mode is relaxed, so that the capture is in no other call's way.
+    // The mode is relaxed, so that only a wait for the whole context can disturb the capture.
     void begin(std::size_t branchCount) {
         while (streams_.size() < branchCount) {
             gpuStream_t made = services_.streams.create(context_, gpuStreamNonBlocking, 0);
@@ -135,8 +133,8 @@ private:
     Context &context_;
     std::vector<OwnedEvent> events_;
     std::vector<Stream> streams_;
-    std::size_t openBranches_ =
-        0; // These follow the first stream, and have yet to be joined to it.
+    // These follow the first stream, and have yet to be joined to it.
+    std::size_t openBranches_ = 0;
 };
 
 } // namespace

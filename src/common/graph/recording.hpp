@@ -60,8 +60,6 @@ public:
     Executable &operator=(const Executable &) = delete;
     ~Executable();
 
-    const Recording &recording() const { return *latest_; }
-
     // Returns whether it has waited for the launch to end.
     bool launch(const Stream &stream);
     void upload(const Stream &stream) const;

@@ -163,10 +163,11 @@ void Pool::tryToShed(const Stream *awaited) {
     // In a program that is never idle, the tries become rarer and rarer.
     shedding_.nextTry = shedding_.waits + shedding_.waits / 8;
     if (sweepIfIdle(lock, [&] { return idleCheck_.isIdle(awaited); })) {
-        shedding_.pause = 16 * (shedding_.pause + 1);
-        shedding_.nextTry = shedding_.waits + shedding_.pause;
         if (settings_.releaseThreshold) {
             shedding_ = {};
+        } else {
+            shedding_.pause = 16 * (shedding_.pause + 1);
+            shedding_.nextTry = shedding_.waits + shedding_.pause;
         }
         lock.unlock();
         shed();
