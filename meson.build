@@ -40,6 +40,7 @@ endif
 subdir('include')
 subdir('src')
 subdir('src/cli')
+subdir('src/cc')
 subdir('src/fortran')
 subdir('cmake')
 subdir('man')

@@ -366,6 +366,9 @@ foreach name, sources : units
     pic: true,
     kwargs: compile_settings,
   )
+  if name == 'base'
+    base_lib = compiled_units[-1]
+  endif
 endforeach
 
 gpuabi_lib = shared_library(
