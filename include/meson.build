@@ -40,12 +40,7 @@ install_headers(topic_headers, subdir: 'gpuabi')
 
 # A program may have its own dim3 or __host__, so gpuabi.h includes none of these. They declare no
 # part of the API, and the generator does not read them.
-install_headers(
-  'gpuabi/language/qualifiers.h',
-  'gpuabi/language/vector_functions.h',
-  'gpuabi/language/vector_types.h',
-  subdir: 'gpuabi/language',
-)
+install_subdir('gpuabi/language', install_dir: get_option('includedir') / 'gpuabi')
 install_headers(
   'gpuabi/ported/cuda.h',
   'gpuabi/ported/cuda_runtime.h',

@@ -4,11 +4,18 @@
 
 #include "vector_types.h"
 
+#ifdef __cplusplus
+#define GPUABI_MAKER(name, parameters, ...)                                                        \
+    __host__ __device__ static constexpr name make_##name parameters {                             \
+        return name{__VA_ARGS__};                                                                  \
+    }
+#else
 #define GPUABI_MAKER(name, parameters, ...)                                                        \
     __host__ __device__ static inline name make_##name parameters {                                \
         const name made = {__VA_ARGS__};                                                           \
         return made;                                                                               \
     }
+#endif
 #define GPUABI_MAKERS(stem, T)                                                                     \
     GPUABI_MAKER(stem##1, (T x), x)                                                                \
     GPUABI_MAKER(stem##2, (T x, T y), x, y)                                                        \

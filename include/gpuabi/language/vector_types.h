@@ -1,7 +1,7 @@
 /*
  * dim3, and the vector types such as float4. They have CUDA's tags, sizes and alignments, so a file
- * that uses these can share data and functions with one that nvcc compiles. As in CUDA they have no
- * operators, which leaves a program free to define its own.
+ * that uses these can share data and functions with one that nvcc compiles. HIP's operators on them
+ * are in vector_operators.h, which only kernels get.
  */
 #ifndef GPUABI_LANGUAGE_VECTOR_TYPES_H
 #define GPUABI_LANGUAGE_VECTOR_TYPES_H
@@ -25,19 +25,43 @@
     X(float, float)                                                                                \
     GPUABI_WIDE_COMPONENTS(X)
 
-#define GPUABI_VECTOR(name, T, alignment, ...)                                                     \
+/* In HIP a vector can also be constructed from its components, or from one value for all. */
+#if defined(GPUABI_LANGUAGE_HIP) && defined(__cplusplus)
+#define GPUABI_CONSTRUCTORS(name, T, count)                                                        \
+    name() = default;                                                                              \
+    GPUABI_CONSTRUCTORS_##count(name, T)
+#define GPUABI_CONSTRUCTORS_1(name, T)                                                             \
+    constexpr name(T x) : x(x) {}
+#define GPUABI_CONSTRUCTORS_2(name, T)                                                             \
+    constexpr explicit name(T all) : x(all), y(all) {}                                             \
+    template <class X, class Y>                                                                    \
+    constexpr name(X x, Y y) : x(x), y(y) {}
+#define GPUABI_CONSTRUCTORS_3(name, T)                                                             \
+    constexpr explicit name(T all) : x(all), y(all), z(all) {}                                     \
+    template <class X, class Y, class Z>                                                           \
+    constexpr name(X x, Y y, Z z) : x(x), y(y), z(z) {}
+#define GPUABI_CONSTRUCTORS_4(name, T)                                                             \
+    constexpr explicit name(T all) : x(all), y(all), z(all), w(all) {}                             \
+    template <class X, class Y, class Z, class W>                                                  \
+    constexpr name(X x, Y y, Z z, W w) : x(x), y(y), z(z), w(w) {}
+#else
+#define GPUABI_CONSTRUCTORS(name, T, count)
+#endif
+
+#define GPUABI_VECTOR(name, T, count, alignment, ...)                                              \
     typedef struct __attribute__((aligned(alignment))) name {                                      \
         T __VA_ARGS__;                                                                             \
+        GPUABI_CONSTRUCTORS(name, T, count)                                                        \
     } name;
 #define GPUABI_VECTORS(stem, T)                                                                    \
-    GPUABI_VECTOR(stem##1, T, sizeof(T), x)                                                        \
-    GPUABI_VECTOR(stem##2, T, 2 * sizeof(T), x, y)                                                 \
-    GPUABI_VECTOR(stem##3, T, sizeof(T), x, y, z)                                                  \
-    GPUABI_VECTOR(stem##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16, x, y, z, w)
+    GPUABI_VECTOR(stem##1, T, 1, sizeof(T), x)                                                     \
+    GPUABI_VECTOR(stem##2, T, 2, 2 * sizeof(T), x, y)                                              \
+    GPUABI_VECTOR(stem##3, T, 3, sizeof(T), x, y, z)                                               \
+    GPUABI_VECTOR(stem##4, T, 4, sizeof(T) < 4 ? 4 * sizeof(T) : 16, x, y, z, w)
 /* CUDA 13 has these in place of the plain types of four wide components. */
 #define GPUABI_ALIGNED_VECTORS(stem, T)                                                            \
-    GPUABI_VECTOR(stem##4_16a, T, 16, x, y, z, w)                                                  \
-    GPUABI_VECTOR(stem##4_32a, T, 32, x, y, z, w)
+    GPUABI_VECTOR(stem##4_16a, T, 4, 16, x, y, z, w)                                               \
+    GPUABI_VECTOR(stem##4_32a, T, 4, 32, x, y, z, w)
 
 GPUABI_COMPONENTS(GPUABI_VECTORS)
 GPUABI_WIDE_COMPONENTS(GPUABI_ALIGNED_VECTORS)
@@ -45,6 +69,7 @@ GPUABI_WIDE_COMPONENTS(GPUABI_ALIGNED_VECTORS)
 #undef GPUABI_ALIGNED_VECTORS
 #undef GPUABI_VECTORS
 #undef GPUABI_VECTOR
+#undef GPUABI_CONSTRUCTORS
 
 typedef struct dim3 {
     unsigned int x, y, z;

@@ -8,6 +8,7 @@
 #include <hip/hip_runtime.h>
 #else
 
+#include "../language/hip_spellings.h"
 #include "hip_runtime_api.h"
 
 #include <assert.h>
@@ -15,21 +16,6 @@
 #include <stdlib.h>
 
 #define HIP_INCLUDE_HIP_HIP_RUNTIME_H
-
-/* With these, nvcc compiles kernels that were written for HIP. */
-#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-#define hipThreadIdx_x threadIdx.x
-#define hipThreadIdx_y threadIdx.y
-#define hipThreadIdx_z threadIdx.z
-#define hipBlockIdx_x blockIdx.x
-#define hipBlockIdx_y blockIdx.y
-#define hipBlockIdx_z blockIdx.z
-#define hipBlockDim_x blockDim.x
-#define hipBlockDim_y blockDim.y
-#define hipBlockDim_z blockDim.z
-#define hipGridDim_x gridDim.x
-#define hipGridDim_y gridDim.y
-#define hipGridDim_z gridDim.z
 
 #endif
 
