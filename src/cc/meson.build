@@ -1,5 +1,8 @@
 # What gpuabi-cc shares with the program that compiles for gpuModuleCompile.
 cc_shared_sources = files(
+  'llvm/api.cpp',
+  'llvm/builder.cpp',
+  'llvm/module.cpp',
   'toolchain.cpp',
 )
 cc_shared_dep = declare_dependency(
