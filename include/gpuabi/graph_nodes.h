@@ -94,13 +94,15 @@ GPUABI_BEGIN_DECLS
  * that of its memory. The graph ends with any such context. Its nodes may be on any devices and
  * back ends, and its copies take every route.
  *
- * gpuGraphInstantiate makes the vendor's own graph of the nodes if that could be captured. If not,
+ * gpuGraphInstantiate makes one graph of the vendor's, with a node for each of these. If it cannot,
  * each launch queues the nodes one after another in a single stream, at the cost of as many calls.
- * That is so on host devices, and for a graph that has a captured part beside other nodes.
- * `GPUABI_LOG=fallback` tells of it.
+ * That is so on host devices and with HIP 5, and for a graph that has any of the following.
+ * `GPUABI_LOG=fallback` tells of them.
  *
- * That capture is short, and gpuabi's own calls do not notice it. But a call of
- * `cudaDeviceSynchronize` that another thread makes at that moment fails, as in any capture.
+ * - A captured part beside other nodes.
+ * - A copy that is staged, has pageable memory or overlapping sides, or stays within host memory.
+ * - A fill of host memory, a row of 2 GiB or more, or a free of memory from outside the graph.
+ * - Nodes of two back ends. With HIP, also nodes of two GPUs, and a copy or a fill with gaps.
  *
  * As in CUDA, no other thread may use a graph or an instance while one thread changes it.
  *

@@ -118,8 +118,7 @@ GPUABI_API gpuError_t gpuGraphMemcpyNodeSetParams(gpuGraphNode_t node,
 /**
  * Change the copy of a memcpy node in an instance.
  *
- * The graph stays as it is, and so do the launches that are queued. The next launch builds the
- * vendor's graph again.
+ * The graph stays as it is, and so do the launches that are queued.
  *
  * @param[in] exec The instance.
  * @param[in] node A node of the graph that it was made from.
@@ -159,8 +158,7 @@ GPUABI_API gpuError_t gpuGraphMemcpyNodeSetParams1D(gpuGraphNode_t node, void *d
 /**
  * Change the copy of a memcpy node in an instance to one of contiguous bytes.
  *
- * The graph stays as it is, and so do the launches that are queued. The next launch builds the
- * vendor's graph again.
+ * The graph stays as it is, and so do the launches that are queued.
  *
  * @param[in] exec The instance.
  * @param[in] node A node of the graph that it was made from.
@@ -216,8 +214,7 @@ GPUABI_API gpuError_t gpuGraphMemsetNodeSetParams(gpuGraphNode_t node,
 /**
  * Change the fill of a memset node in an instance.
  *
- * The graph stays as it is, and so do the launches that are queued. The next launch builds the
- * vendor's graph again.
+ * The graph stays as it is, and so do the launches that are queued.
  *
  * @param[in] exec The instance.
  * @param[in] node A node of the graph that it was made from.
@@ -269,8 +266,7 @@ GPUABI_API gpuError_t gpuGraphHostNodeSetParams(gpuGraphNode_t node,
 /**
  * Change the call of a host node in an instance.
  *
- * The graph stays as it is, and so do the launches that are queued. The next launch builds the
- * vendor's graph again.
+ * The graph stays as it is, and so do the launches that are queued.
  *
  * @param[in] exec The instance.
  * @param[in] node A node of the graph that it was made from.
@@ -358,8 +354,8 @@ GPUABI_API gpuError_t gpuGraphMemFreeNodeGetParams(gpuGraphNode_t node, void *pt
  *     Captured copies of other sizes or memory can give a graph another shape.
  * @retval gpuErrorNotSupported The graph has allocation nodes, and another instance.
  * @blocking If either graph has memory of its own, this call or the next launch waits for the
- *     instance's launches. The next launch may wait for the device, if a copy node has changed its
- *     route.
+ *     instance's launches. If the vendor cannot change a node in place, as for a copy with gaps or
+ *     with a new route, the next launch waits for the device and builds the vendor's graph again.
  * @backends On HIP it always waits for the instance's launches.
  * @twin cudaGraphExecUpdate, cuGraphExecUpdate
  * @see gpuGraphExecKernelNodeSetParams, gpuGraphInstantiate

@@ -1,4 +1,4 @@
-#include "cuda/api.hpp"
+#include "cuda/pitched.hpp"
 
 namespace gpuabi::cuda {
 namespace {
@@ -7,6 +7,34 @@ KernelNodeParameters nodeParametersOf(Function kernel, const backend::Launch &la
     const auto &[grid, block, sharedBytes, arguments, packed, urgent, cooperative] = launch;
     return {kernel,   grid[0],     grid[1],   grid[2], block[0], block[1],
             block[2], sharedBytes, arguments, nullptr, nullptr,  nullptr};
+}
+
+FillNodeParameters nodeParametersOf(const backend::FillNode &fill) {
+    const auto &[plane, value] = fill;
+    return {addressOf(plane.address[targetSide]),
+            plane.pitch(targetSide),
+            value.bits,
+            value.bytes,
+            plane.width / value.bytes,
+            plane.height()};
+}
+
+// The driver's calls to add a node and to change one in an instance end with the same arguments.
+// This passes `use` both calls, and those arguments.
+void withCallsFor(const Api &api, const backend::NodeSpec &spec, Context context, const auto &use) {
+    if (const auto *kernel = std::get_if<backend::KernelNode>(&spec)) {
+        const KernelNodeParameters parameters = nodeParametersOf(kernel->kernel, kernel->launch);
+        use(api.cuGraphAddKernelNode_v2, api.cuGraphExecKernelNodeSetParams_v2, &parameters);
+    } else if (const auto *copy = std::get_if<backend::CopyNode>(&spec)) {
+        const Copy3D box = boxOf(copy->pitched);
+        use(api.cuGraphAddMemcpyNode, api.cuGraphExecMemcpyNodeSetParams, &box, context);
+    } else if (const auto *fill = std::get_if<backend::FillNode>(&spec)) {
+        const FillNodeParameters parameters = nodeParametersOf(*fill);
+        use(api.cuGraphAddMemsetNode, api.cuGraphExecMemsetNodeSetParams, &parameters, context);
+    } else if (const auto *call = std::get_if<gpuHostNodeParams>(&spec)) {
+        const HostNodeParameters parameters{call->fn, call->userData};
+        use(api.cuGraphAddHostNode, api.cuGraphExecHostNodeSetParams, &parameters);
+    }
 }
 
 // The driver's node types and results of an update have the same numbers as ours.
@@ -33,18 +61,38 @@ public:
 
     void destroyGraph(void *graph) override { api_.cuGraphDestroy(graph); }
 
+    void *createGraph() override {
+        Graph graph = nullptr;
+        api_.cuGraphCreate(&graph, 0);
+        return graph;
+    }
+
+    void *addNode(void *graph, std::span<void *const> dependencies, const backend::NodeSpec &spec,
+                  void *context) override {
+        Node node = nullptr;
+        if (std::holds_alternative<backend::EmptyNode>(spec)) {
+            api_.cuGraphAddEmptyNode(&node, graph, dependencies.data(), dependencies.size());
+        }
+        withCallsFor(api_, spec, context, [&](const auto &add, const auto &, auto... details) {
+            add(&node, graph, dependencies.data(), dependencies.size(), details...);
+        });
+        return node;
+    }
+
+    // The driver refuses a copy or a fill with gaps, and memory of another kind or context.
+    bool setNodeIn(void *instance, void *node, const backend::NodeSpec &spec,
+                   void *context) override {
+        bool isSet = false;
+        withCallsFor(api_, spec, context, [&](const auto &, const auto &set, auto... details) {
+            isSet = set.unless(errorInvalidValue, instance, node, details...);
+        });
+        return isSet;
+    }
+
     void *cloneGraph(void *graph) override {
         Graph clone = nullptr;
         api_.cuGraphClone(&clone, graph);
         return clone;
-    }
-
-    void *lastNodeOf(Stream stream) const override {
-        int status = captureStatusNone;
-        const Node *last = nullptr;
-        std::size_t count = 0;
-        api_.cuStreamGetCaptureInfo_v2(stream, &status, nullptr, nullptr, &last, &count);
-        return count == 1 && api_.cuGraphExecKernelNodeSetParams_v2 ? *last : nullptr;
     }
 
     std::vector<void *> nodesOf(void *graph) const override {

@@ -1,21 +1,9 @@
 // Streams, events, copies and fills, as calls of NVIDIA's driver.
 #include "backend/callback.hpp"
-#include "cuda/api.hpp"
+#include "cuda/pitched.hpp"
 
 namespace gpuabi::cuda {
 namespace {
-
-template <class End>
-End endOf(const StridedCopy &copy, Side side) {
-    End end{};
-    end.memoryType = memoryTypeUnified;
-    end.device = addressOf(copy.address[side]);
-    end.pitch = copy.pitch(side);
-    if constexpr (requires { end.height; }) {
-        end.height = copy.rowsPerLayer(side);
-    }
-    return end;
-}
 
 class StreamOps final : public backend::StreamOps {
 public:
@@ -105,12 +93,10 @@ public:
             api_.cuMemcpyAsync(addressOf(copy.address[targetSide]),
                                addressOf(copy.address[sourceSide]), copy.width, stream);
         } else if (copy.depth() == 1) {
-            const Copy2D plane{endOf<End2D>(copy, sourceSide), endOf<End2D>(copy, targetSide),
-                               copy.width, copy.height()};
+            const Copy2D plane = planeOf(copy);
             api_.cuMemcpy2DAsync_v2(&plane, stream);
         } else {
-            const Copy3D box{endOf<End3D>(copy, sourceSide), endOf<End3D>(copy, targetSide),
-                             copy.width, copy.height(), copy.depth()};
+            const Copy3D box = boxOf(copy);
             api_.cuMemcpy3DAsync_v2(&box, stream);
         }
     }

@@ -145,6 +145,20 @@ struct KernelNodeParameters {
     Context ctx;
 };
 
+struct FillNodeParameters {
+    Address dst;
+    std::size_t pitch;
+    unsigned value;
+    unsigned elementSize;
+    std::size_t width;
+    std::size_t height;
+};
+
+struct HostNodeParameters {
+    gpuHostFn_t fn;
+    void *userData;
+};
+
 struct UpdateResult {
     int result;
     Node errorNode;

@@ -64,6 +64,9 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library, const std::s
     driver->devices = makeDevices(api, startAndCount(api));
     api.cuDriverGetVersion(&driver->version);
     driver->traits = traitsOf(*driver->devices);
+    if (api.cuGraphAddKernelNode_v2) {
+        driver->traits.graphNodes = backend::GraphNodes::pitched;
+    }
     driver->contexts = makeContexts(api);
     driver->memory = makeMemory(api);
     driver->streamOps = makeStreamOps(api);

@@ -71,6 +71,42 @@ public:
 
     void destroyGraph(void *graph) override { api_.hipGraphDestroy(graph); }
 
+    void *createGraph() override {
+        Graph graph = nullptr;
+        api_.hipGraphCreate(&graph, 0);
+        return graph;
+    }
+
+    void *addNode(void *graph, std::span<void *const> dependencies, const backend::NodeSpec &spec,
+                  void *) override {
+        Node node = nullptr;
+        const auto add = [&](const auto &call, auto... details) {
+            call(&node, graph, dependencies.data(), dependencies.size(), details...);
+        };
+        if (const auto *kernel = std::get_if<backend::KernelNode>(&spec)) {
+            const KernelNodeParameters parameters =
+                nodeParametersOf(kernel->kernel, kernel->launch);
+            const Turn turn(*argumentLock_, Turn::Of::graph, {&kernel->kernel, 1});
+            add(api_.hipGraphAddKernelNode, &parameters);
+        } else if (const auto *copy = std::get_if<backend::CopyNode>(&spec)) {
+            const auto [target, source] = copy->pitched.address;
+            add(api_.hipGraphAddMemcpyNode1D, target, source, copy->pitched.width,
+                gpuMemcpyDefault);
+        } else if (const auto *fill = std::get_if<backend::FillNode>(&spec)) {
+            const auto &[row, value] = *fill;
+            const FillNodeParameters parameters{
+                row.address[targetSide], value.bytes, 1, row.width, value.bits,
+                row.width / value.bytes};
+            add(api_.hipGraphAddMemsetNode, &parameters);
+        } else if (const auto *call = std::get_if<gpuHostNodeParams>(&spec)) {
+            const HostNodeParameters parameters{call->fn, call->userData};
+            add(api_.hipGraphAddHostNode, &parameters);
+        } else {
+            add(api_.hipGraphAddEmptyNode);
+        }
+        return node;
+    }
+
     void *cloneGraph(void *graph) override {
         const Kernels kernels = argumentLock_->isNeeded() ? kernelsOf(api_, graph) : Kernels();
         const Turn turn(*argumentLock_, Turn::Of::graph, kernels);
@@ -96,15 +132,11 @@ public:
 
     // HIP does not tell the sizes of a kernel's arguments, but copies them into a node of a graph.
     backend::KeptArguments keepArgumentsOf(void *compiled, const backend::Launch &launch) override {
-        Graph graph = nullptr;
-        api_.hipGraphCreate(&graph, 0);
-        const std::shared_ptr<void> owner(
-            graph, [&api = api_](Graph ended) { attempt([&] { api.hipGraphDestroy(ended); }); });
-        const KernelNodeParameters parameters = nodeParametersOf(compiled, launch);
-        const Turn turn(*argumentLock_, Turn::Of::graph, {&compiled, 1});
-        Node node = nullptr;
-        api_.hipGraphAddKernelNode(&node, graph, nullptr, 0, &parameters);
-        return {owner, kernelOf(node).kernelParams};
+        const std::shared_ptr<void> graph(createGraph(), [&api = api_](Graph ended) {
+            attempt([&] { api.hipGraphDestroy(ended); });
+        });
+        Node node = addNode(graph.get(), {}, backend::KernelNode{compiled, launch}, nullptr);
+        return {graph, kernelOf(node).kernelParams};
     }
 
     void launchCompiled(Stream stream, void *compiled, const backend::Launch &launch) override {

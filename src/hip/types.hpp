@@ -84,6 +84,20 @@ struct KernelNodeParameters {
     unsigned sharedMemBytes;
 };
 
+struct FillNodeParameters {
+    void *dst;
+    unsigned elementSize;
+    std::size_t height;
+    std::size_t pitch;
+    unsigned value;
+    std::size_t width;
+};
+
+struct HostNodeParameters {
+    gpuHostFn_t fn;
+    void *userData;
+};
+
 // The struct that the unversioned hipGetDeviceProperties fills in, in every version.
 struct alignas(8) DeviceProperties {
     char before[396];

@@ -54,6 +54,8 @@ std::unique_ptr<backend::Driver> open(const SharedLibrary &library) {
         // graph crashes if it has a kernel of another device.
         .captureReach =
             api.major() == 5 ? backend::CaptureReach::oneStream : backend::CaptureReach::oneGpu,
+        .graphNodes =
+            api.major() == 5 ? backend::GraphNodes::none : backend::GraphNodes::contiguous,
         .capturesHostWork = static_cast<bool>(api.hipLaunchHostFunc),
         .tendsGraphLaunches = false,
         .pitchAlignment = 4,

@@ -85,6 +85,8 @@ RENAMED_ERRORS = {
 
 GRAPH_STRUCTS = {
     "KernelNodeParameters": "CUDA_KERNEL_NODE_PARAMS",
+    "FillNodeParameters": "CUDA_MEMSET_NODE_PARAMS",
+    "HostNodeParameters": "CUDA_HOST_NODE_PARAMS",
     "UpdateResult": "CUgraphExecUpdateResultInfo",
 }
 

@@ -91,7 +91,12 @@ HSA_CONSTANTS = {
     "accessReadWrite": "HSA_ACCESS_PERMISSION_RW",
 }
 
-SAME_FIELDS = {"Dimensions": "dim3", "KernelNodeParameters": "hipKernelNodeParams"}
+SAME_FIELDS = {
+    "Dimensions": "dim3",
+    "KernelNodeParameters": "hipKernelNodeParams",
+    "FillNodeParameters": "hipMemsetParams",
+    "HostNodeParameters": "hipHostNodeParams",
+}
 
 # The prefixes of public constants that cross to or from HIP as they are.
 PASSED_THROUGH = """gpuComputeMode gpuCpuDeviceId gpuDeviceSchedule gpuEvent gpuHostRegister

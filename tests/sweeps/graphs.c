@@ -57,10 +57,10 @@ SWEEP(a_graph_of_nodes_that_changes, &vendorCalls, &heapAllocations) {
     STEP(gpuGraphAddMemcpyNode1D(&node, graph, &first, 1, block.dptr, source.at, Bytes,
                                  gpuMemcpyDefault));
     STEP(gpuGraphAddMemFreeNode(&first, graph, &node, 1, block.dptr));
-    /* This step and the upload destroy what they have used for a capture. */
-    STEP_THAT(Irreversible, gpuGraphInstantiate(&instance, graph, 0));
+    STEP(gpuGraphInstantiate(&instance, graph, 0));
     STEP(gpuGraphExecMemcpyNodeSetParams1D(instance, node, target.at, source.at, Bytes,
                                            gpuMemcpyDefault));
+    /* Where the copy could not be changed in place, this destroys the vendor's old instance. */
     STEP_THAT(Irreversible, gpuGraphUpload(instance, stream));
     OK(gpuGraphLaunch(instance, stream));
     OK(gpuStreamSynchronize(stream));

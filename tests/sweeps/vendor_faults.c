@@ -38,7 +38,7 @@ static const VendorCalls cudaCalls = {
                  {{"cuCtxCreate_v2"}, "cuCtxDestroy_v2"},
                  {{"cuDevicePrimaryCtxRetain"}, "cuDevicePrimaryCtxRelease_v2"},
                  {{"cuModuleLoadDataEx"}, "cuModuleUnload"},
-                 {{"cuStreamEndCapture"}, "cuGraphDestroy"},
+                 {{"cuStreamEndCapture", "cuGraphCreate"}, "cuGraphDestroy"},
                  {{"cuGraphInstantiateWithFlags"}, "cuGraphExecDestroy"},
                  {{"cuMemAddressReserve"}, "cuMemAddressFree"},
                  {{"cuMemCreate"}, "cuMemRelease"},
@@ -55,7 +55,7 @@ static const VendorCalls hipCalls = {
                  {{"hipEventCreateWithFlags"}, "hipEventDestroy"},
                  {{"hipDeviceEnablePeerAccess"}, "hipDeviceDisablePeerAccess"},
                  {{"hipModuleLoadData"}, "hipModuleUnload"},
-                 {{"hipStreamEndCapture"}, "hipGraphDestroy"},
+                 {{"hipStreamEndCapture", "hipGraphCreate"}, "hipGraphDestroy"},
                  {{"hipGraphInstantiate"}, "hipGraphExecDestroy"},
                  {{"hipMemCreate"}, "hipMemRelease"},
                  {{"hipMemMap"}, "hipMemUnmap"}}};

@@ -83,8 +83,7 @@ gpuError_t fill(const char *name, const gpuMemsetParams &fill, Submission submis
         }
         const auto asWork = [&] { return StridedWork(runtime, stream, Work::Kind::fill, plane); };
         observers.around(asWork, [&] {
-            ResolvedCopy resolved = resolveFill(runtime.planner, plane, stream.context());
-            runtime.planner.fill(resolved, FillValue::of(fill.value, fill.elementSize), stream);
+            queueFill(runtime, plane, FillValue::of(fill.value, fill.elementSize), stream);
         });
         if (submission.blocks) {
             awaitBlockingCall(observers, stream);

@@ -21,6 +21,15 @@ inline ResolvedCopy resolveFill(const Planner &planner, const StridedCopy &shape
     return {shape, {target, target}};
 }
 
+inline void queueFill(Runtime &runtime, const StridedCopy &plane, FillValue value,
+                      const Stream &stream) {
+    if (runtime.fastPath.canFill(plane, stream)) [[likely]] {
+        return stream.fill(plane, value);
+    }
+    ResolvedCopy resolved = resolveFill(runtime.planner, plane, stream.context());
+    runtime.planner.fill(resolved, value, stream);
+}
+
 // The end of a blocking copy or fill. The program has not asked for a wait, which a capture in the
 // global mode would forbid.
 void awaitBlockingCall(auto observers, const Stream &stream) {

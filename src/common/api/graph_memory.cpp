@@ -50,11 +50,9 @@ public:
 
     void noteLaunch(const Stream &stream) const override { block->noteAllocation(stream); }
 
-    void queue(const Stream &stream) const override {
-        if (const auto capture = runtime_.captures.find(stream)) {
-            capture->keep(block);
-            capture->noteMemory();
-        }
+    void enrolIn(Capture &capture) const override {
+        capture.keep(block);
+        capture.noteMemory();
     }
 
     const std::shared_ptr<GraphBlock> block;
@@ -79,10 +77,13 @@ public:
         if (block_) {
             return;
         }
-        stream.refuseCapture("a free of memory from outside the graph");
         Observers(runtime_.observers)
             .around([&] { return FreeRequest{parameters_, FreeRequest::Timing::inStream, stream}; },
                     [&] { runtime_.pools.free(parameters_, stream); });
+    }
+
+    std::optional<VendorNode> asVendorNode() const override {
+        return block_ ? std::optional(VendorNode{}) : std::nullopt;
     }
 
     // The checker cannot place a free within a launch, so it must not judge the launch.

@@ -62,7 +62,7 @@ gpuError_t gpuGraphAddEmptyNode(gpuGraphNode_t *node, gpuGraph_t graph,
                                 const gpuGraphNode_t *dependencies, size_t count) {
     return callToAddNode(__func__, node, graph, dependencies, count,
                          [](Runtime &, Graph &into, Follows follows) -> Graph::Node & {
-                             return into.add(std::make_shared<NodeWork>(), std::move(follows));
+                             return into.add(noWork(), std::move(follows));
                          });
 }
 

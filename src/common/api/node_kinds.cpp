@@ -78,9 +78,10 @@ void KernelWork::queue(const Stream &stream) const {
                                                     native_.launch);
         }
     });
-    if (const auto capture = runtime_.captures.any() ? runtime_.captures.find(stream) : nullptr) {
-        enrolIn(*capture);
-    }
+}
+
+std::optional<VendorNode> KernelWork::asVendorNode() const {
+    return VendorNode{native_, context};
 }
 
 void KernelWork::describe(const Stream &, const VisitWork &visit) const {
@@ -116,10 +117,23 @@ void CopyWork::queue(const Stream &stream) const {
     ResolvedCopy resolved = runtime_.planner.bounds().resolve(box, &stream.context());
     checkDirection(runtime_.planner, resolved, parameters_.kind, *context->device);
     // A small upload reads pageable memory at once, and an earlier node may have yet to write it.
-    if (resolved.at[sourceSide].isPageable() && !stream.isCapturing()) {
+    if (resolved.at[sourceSide].isPageable()) {
         awaitTurn(stream);
     }
     runtime_.planner.copy(resolved, stream);
+}
+
+std::optional<VendorNode> CopyWork::asVendorNode() const {
+    const StridedCopy box = boxOf(parameters_);
+    if (box.isEmpty()) {
+        return VendorNode{};
+    }
+    ResolvedCopy resolved = runtime_.planner.bounds().resolve(box, context);
+    const std::optional<CopyRoute> route = runtime_.planner.routeAsNode(resolved, *context);
+    if (!route) {
+        return std::nullopt;
+    }
+    return VendorNode{backend::CopyNode{resolved.copy}, route->executor, route->peer};
 }
 
 void CopyWork::describe(const Stream &stream, const VisitWork &visit) const {
@@ -133,7 +147,8 @@ FillWork::FillWork(Runtime &runtime, Context &own, const Parameters &given)
     if (given.elementSize != 1 && given.elementSize != 2 && given.elementSize != 4) {
         fail(gpuErrorInvalidValue, "elementSize is ", given.elementSize, ". Pass 1, 2 or 4.");
     }
-    if (const StridedCopy shape = plane(); !shape.isEmpty()) {
+    if (const StridedCopy shape = plane();
+        !shape.isEmpty() && !runtime.fastPath.canFill(shape, Stream(StreamTable::legacyOf(own)))) {
         ResolvedCopy resolved = resolveFill(runtime.planner, shape, *context);
         runtime.planner.bounds().checkFill(resolved,
                                            runtime.planner.copiesInPlace(*context->device));
@@ -148,10 +163,23 @@ StridedCopy FillWork::plane() const {
 
 void FillWork::queue(const Stream &stream) const {
     if (const StridedCopy shape = plane(); !shape.isEmpty()) {
-        ResolvedCopy resolved = resolveFill(runtime_.planner, shape, stream.context());
-        runtime_.planner.fill(resolved, FillValue::of(parameters_.value, parameters_.elementSize),
-                              stream);
+        queueFill(runtime_, shape, FillValue::of(parameters_.value, parameters_.elementSize),
+                  stream);
     }
+}
+
+std::optional<VendorNode> FillWork::asVendorNode() const {
+    const StridedCopy shape = plane();
+    if (shape.isEmpty()) {
+        return VendorNode{};
+    }
+    ResolvedCopy resolved = resolveFill(runtime_.planner, shape, *context);
+    Context *executor = runtime_.planner.executorAsFillNode(resolved, *context);
+    if (executor == nullptr) {
+        return std::nullopt;
+    }
+    const auto value = FillValue::of(parameters_.value, parameters_.elementSize);
+    return VendorNode{backend::FillNode{resolved.copy, value}, executor};
 }
 
 void FillWork::describe(const Stream &stream, const VisitWork &visit) const {
@@ -166,19 +194,15 @@ HostWork::HostWork(Runtime &runtime, Context &own, const Parameters &given)
 }
 
 void HostWork::queue(const Stream &stream) const {
-    queueHostFunction(runtime_, stream, parameters_.fn, parameters_.userData);
+    FailedWaits::callUnlessAny(stream, parameters_.fn, parameters_.userData);
+}
+
+std::optional<VendorNode> HostWork::asVendorNode() const {
+    return VendorNode{parameters_, context};
 }
 
 void HostWork::describe(const Stream &stream, const VisitWork &visit) const {
     visit(Work(stream, Work::Kind::hostCall));
-}
-
-void queueHostFunction(const Runtime &runtime, const Stream &stream, gpuHostFn_t function,
-                       void *data) {
-    if (const auto capture = runtime.captures.any() ? runtime.captures.find(stream) : nullptr) {
-        capture->noteProgramsFunction();
-    }
-    FailedWaits::callUnlessAny(stream, function, data);
 }
 
 Graph::Node &nodeOfType(const Runtime &runtime, gpuGraphNode_t handle, gpuGraphNodeType type) {

@@ -29,15 +29,16 @@ public:
     KernelWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
+    std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
-    const NativeLaunch *nativeLaunch() const override { return &native_; }
+    const backend::KernelNode *nativeLaunch() const override { return &native_; }
     void enrolIn(Capture &capture) const override;
 
 private:
     void takeFromModule(Function &function);
     void takeCompiled();
 
-    NativeLaunch native_;
+    backend::KernelNode native_;
     backend::KeptArguments arguments_;
     std::shared_ptr<const Code> code_; // It is null for a __global__ function.
     // These two are kept only for the observers.
@@ -52,6 +53,7 @@ public:
     static Parameters ofRow(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind);
 
     void queue(const Stream &stream) const override;
+    std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
 };
 
@@ -60,6 +62,7 @@ public:
     FillWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
+    std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
 
 private:
@@ -71,12 +74,9 @@ public:
     HostWork(Runtime &runtime, Context &own, const Parameters &given);
 
     void queue(const Stream &stream) const override;
+    std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
 };
-
-// This is what gpuLaunchHostFunc queues too.
-void queueHostFunction(const Runtime &runtime, const Stream &stream, gpuHostFn_t function,
-                       void *data);
 
 // Gives a node that is of this kind.
 Graph::Node &nodeOfType(const Runtime &runtime, gpuGraphNode_t handle, gpuGraphNodeType type);

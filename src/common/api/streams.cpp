@@ -1,5 +1,4 @@
 #include "api/boundary.hpp"
-#include "api/node_kinds.hpp"
 
 using namespace gpuabi;
 
@@ -93,8 +92,12 @@ gpuError_t gpuLaunchHostFunc(gpuStream_t stream, gpuHostFn_t function, void *use
     return callInStream(__func__, stream, [&](Runtime &runtime, auto observers) {
         checkNotNull(reinterpret_cast<void *>(function), "the function");
         const Stream liveStream(runtime.streams.resolve(stream));
+        if (const auto capture =
+                runtime.captures.any() ? runtime.captures.find(liveStream) : nullptr) {
+            capture->noteProgramsFunction();
+        }
         observers.around([&] { return Work(liveStream, Work::Kind::hostCall); },
-                         [&] { queueHostFunction(runtime, liveStream, function, userData); });
+                         [&] { FailedWaits::callUnlessAny(liveStream, function, userData); });
     });
 }
 

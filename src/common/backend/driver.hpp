@@ -19,6 +19,7 @@ namespace gpuabi::backend {
 inline constexpr std::size_t kindCount = gpuBackendHost + 1;
 
 enum class CaptureReach { oneStream, oneGpu, backEnd };
+enum class GraphNodes { none, contiguous, pitched };
 
 // How back ends differ, so that common code never asks for a vendor's name.
 struct Traits {
@@ -54,6 +55,8 @@ struct Traits {
     bool managedCopiesStray = false;
     // Which streams can join a capture.
     CaptureReach captureReach = CaptureReach::backEnd;
+    // Whether a graph can be built from nodes, and which copies and fills those take.
+    GraphNodes graphNodes = GraphNodes::none;
     // A graph can hold work for the CPU.
     bool capturesHostWork = true;
     // It keeps an instance's launches in order, and the instance alive until they have ended.

@@ -1,10 +1,12 @@
-// The interface through which a back end captures streams, and launches and changes graphs.
+// The interface through which a back end captures streams, and builds, changes and launches graphs.
 #pragma once
 
 #include "backend/modules.hpp"
+#include "backend/strided_copy.hpp"
 #include "base/error.hpp"
 
 #include <memory>
+#include <variant>
 
 namespace gpuabi::backend {
 
@@ -16,6 +18,25 @@ struct CaptureFacts {
 // A copy of a launch's arguments, as the address of each.
 using KeptArguments = std::shared_ptr<void *>;
 KeptArguments keepArguments(std::span<const Parameter> parameters, const Launch &launch);
+
+struct EmptyNode {};
+
+struct KernelNode {
+    void *kernel;
+    Launch launch;
+};
+
+// These two are pitched, and within the back end's Traits::largestPitch and Traits::graphNodes.
+// Neither has pageable memory.
+struct CopyNode {
+    StridedCopy pitched;
+};
+struct FillNode {
+    StridedCopy pitched;
+    FillValue value;
+};
+
+using NodeSpec = std::variant<EmptyNode, KernelNode, CopyNode, FillNode, gpuHostNodeParams>;
 
 // The methods act on the context that was entered. None waits for queued work.
 class Graphs {
@@ -30,10 +51,20 @@ public:
     virtual void *endCapture(gpuStream_t stream) = 0;
     virtual void destroyGraph(void *graph) = 0;
 
+    // These three are called only as Traits::graphNodes allows. `context` is the one that was
+    // entered, in which the node is to run. The last gives false if the vendor cannot make this
+    // change to an instance, or would have to wait for its launches.
+    virtual void *createGraph() { return nullptr; }
+    virtual void *addNode(void * /*graph*/, std::span<void *const> /*dependencies*/,
+                          const NodeSpec &, void * /*context*/) {
+        return nullptr;
+    }
+    virtual bool setNodeIn(void * /*instance*/, void * /*node*/, const NodeSpec &,
+                           void * /*context*/) {
+        return false;
+    }
+
     virtual void *cloneGraph(void *graph) = 0;
-    // Gives the node that the capturing stream has just added, if setKernelIn() is quick. Otherwise
-    // it gives null.
-    virtual void *lastNodeOf(gpuStream_t) const { return nullptr; }
     // Two graphs that were captured alike have their nodes in the same order.
     virtual std::vector<void *> nodesOf(void *graph) const = 0;
     virtual gpuGraphNodeType typeOf(void *node) const = 0;

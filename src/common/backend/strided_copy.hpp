@@ -125,6 +125,13 @@ struct StridedCopy {
         return depth() > 1 ? dimension[1].step(side) / pitch(side) : height();
     }
 
+    bool hasPitchesWithin(std::size_t limit) const {
+        return std::ranges::all_of(dimensions(), [limit](const Dimension &each) {
+            return each.extent == 1 ||
+                   std::max({each.extent, each.step(targetSide), each.step(sourceSide)}) <= limit;
+        });
+    }
+
     Bounds bounds(Side side) const {
         Bounds bounds{address[side], width};
         for (const Dimension &each : dimensions()) {

@@ -16,19 +16,6 @@ public:
         std::shared_ptr<Capture> capture;
     };
 
-    // Lasts from before to after a capture that the program has not asked for, and so cannot know
-    // to keep its waits apart from.
-    class Hidden {
-    public:
-        explicit Hidden(Captures &captures) : captures_(captures) { ++captures_.hiddenBegun_; }
-        Hidden(const Hidden &) = delete;
-        Hidden &operator=(const Hidden &) = delete;
-        ~Hidden() { ++captures_.hiddenEnded_; }
-
-    private:
-        Captures &captures_;
-    };
-
     explicit Captures(ContextTable &contexts);
 
     // `isBlocking` is whether the stream may take turns with the null stream.
@@ -52,8 +39,6 @@ public:
     gpuStreamCaptureStatus statusOf(const Stream &stream) const;
 
     bool any() const { return count_ > 0; }
-    std::uint64_t hiddenBegun() const { return hiddenBegun_; }
-    std::uint64_t hiddenEnded() const { return hiddenEnded_; }
 
     // Gives null unless the stream is capturing. It refuses the work, which `work` names, if
     // another library began the capture.
@@ -129,8 +114,6 @@ private:
     mutable std::list<Record> records_;
     std::list<std::shared_ptr<const Fence>> earlierWork_;
     std::atomic<std::size_t> count_{0};
-    std::atomic<std::uint64_t> hiddenBegun_{0};
-    std::atomic<std::uint64_t> hiddenEnded_{0};
 };
 
 } // namespace gpuabi

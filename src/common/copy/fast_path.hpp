@@ -1,4 +1,4 @@
-// The copies that are one call of the vendor's in the program's own stream, which is most of them.
+// The copies and fills that are one call of the vendor's in the program's own stream, as most are.
 // A vendor queues one in about 1,200 ns, so each hundred instructions here cost 1.5%.
 #pragma once
 
@@ -58,6 +58,12 @@ public:
     // This is for a small copy with pageable memory, where the vendor's call has finished with that
     // memory when it returns.
     bool copyPageable(const StridedCopy &pitched, gpuMemcpyKind kind, const Stream &stream) const;
+
+    // Says whether the fill is one row of device memory in the stream's context.
+    bool canFill(const StridedCopy &fill, const Stream &stream) const {
+        return fill.rank == 0 &&
+               placeOf({fill.address[targetSide], fill.width}, stream) == Place::device;
+    }
 
 private:
     enum class Place { host, device, managed, elsewhere };

@@ -23,9 +23,20 @@ bool isReadOnlyToGpus(const PointerInfo &info) {
            (info.allocation->shape.pinFlags & gpuHostRegisterReadOnly) != 0;
 }
 
-bool fillsManaged(const Context &owner, const Stream &stream) {
-    const backend::Traits &traits = owner.driver->traits;
-    return !traits.avoidManagedFills && !(traits.avoidCapturedManagedFills && stream.isCapturing());
+// `isForGraph` is asked only where it matters, since it may call the vendor.
+bool vendorFills(const PointerInfo &target, const auto &isForGraph) {
+    if (target.type != gpuMemoryTypeManaged) {
+        return target.type == gpuMemoryTypeDevice;
+    }
+    const backend::Traits &traits = target.context->driver->traits;
+    return !traits.avoidManagedFills && !(traits.avoidCapturedManagedFills && isForGraph());
+}
+
+bool fitsOneNode(const StridedCopy &pitched, const Context &executor) {
+    const backend::Traits &traits = executor.driver->traits;
+    return pitched.rank == 0 ? pitched.width <= traits.largestPitch
+                             : traits.graphNodes == backend::GraphNodes::pitched &&
+                                   pitched.hasPitchesWithin(traits.largestPitch);
 }
 
 // One vendor may refuse to pin memory that the other has mapped.
@@ -102,6 +113,33 @@ CopyRoute Planner::routeBetweenDevices(const PointerInfo &target, const PointerI
             .executor = executorIsTarget ? target.context : source.context,
             .peer = executorIsTarget ? source.context : target.context,
             .executorIsTarget = executorIsTarget};
+}
+
+std::optional<CopyRoute> Planner::routeAsNode(ResolvedCopy &resolved, Context &near) {
+    bounds_.check(resolved);
+    const std::optional<StridedCopy> pitched = asPitched(resolved.copy);
+    if (!pitched || !resolved.fits() || sidesOverlap(*pitched) ||
+        ScratchCopies::isNeeded(resolved)) {
+        return std::nullopt;
+    }
+    const CopyRoute route = routeOf(resolved, Stream(StreamTable::legacyOf(near)));
+    const bool isOneCall = route.kind == RouteKind::local || route.kind == RouteKind::pinned ||
+                           route.kind == RouteKind::direct;
+    if (!isOneCall || route.needsKernels || !fitsOneNode(*pitched, *route.executor)) {
+        return std::nullopt;
+    }
+    noteUse(resolved, Stream(StreamTable::legacyOf(*route.executor)));
+    resolved.copy = *pitched;
+    return route;
+}
+
+Context *Planner::executorAsFillNode(ResolvedCopy &resolved, Context &near) {
+    bounds_.checkFill(resolved, copiesInPlace(*near.device));
+    const PointerInfo &target = resolved.at[targetSide];
+    const bool isOneCall = resolved.fits() && !target.isMistaken &&
+                           vendorFills(target, [] { return true; }) &&
+                           fitsOneNode(resolved.copy, *target.context);
+    return isOneCall ? target.context : nullptr;
 }
 
 void Planner::send(CopySpan copies, const CopyRoute &route, const Stream &stream) {
@@ -266,8 +304,7 @@ void Planner::fillPiece(const ResolvedCopy &piece, FillValue value, const Stream
             piece, stream, [&](const ResolvedCopy &scratch) { fillPiece(scratch, value, stream); },
             [&](const ResolvedCopy &step) { copyPiece(step, stream); });
     }
-    if (target.type == gpuMemoryTypeDevice ||
-        (target.type == gpuMemoryTypeManaged && fillsManaged(*target.context, stream))) {
+    if (vendorFills(target, [&] { return stream.isCapturing(); })) {
         return crossSync_.submitIn(*target.context, stream, [&](const Stream &workStream) {
             workStream.fill(piece.copy, value);
         });

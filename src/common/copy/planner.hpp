@@ -1,5 +1,5 @@
-// Decides how each copy and fill travels, and hands it to the part that works that route. Every
-// fill comes here, and every copy that FastPath has declined.
+// Decides how each copy and fill travels, and hands it to the part that works that route. All
+// that FastPath has declined comes here.
 #pragma once
 
 #include "copy/bounds_checker.hpp"
@@ -52,6 +52,11 @@ public:
 
     // The first copy between two devices also sets up their link here.
     CopyRoute routeOf(const ResolvedCopy &piece, const Stream &stream);
+
+    // These check a copy or a fill, and say where one node of a vendor's graph would do it. They
+    // give nothing if no such node can. The copy is left in pitched form.
+    std::optional<CopyRoute> routeAsNode(ResolvedCopy &resolved, Context &near);
+    Context *executorAsFillNode(ResolvedCopy &resolved, Context &near);
 
     // Does now what the context's first strided copy would have to wait for.
     void prepare(Context &context) { copier_.hasKernels(context); }

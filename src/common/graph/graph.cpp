@@ -1,16 +1,9 @@
 #include "graph/graph.hpp"
 
-#include "base/scope_exit.hpp"
-
 #include <algorithm>
 
 namespace gpuabi {
 namespace {
-
-const SharedWork &noWork() {
-    static const auto *const work = new SharedWork(std::make_shared<NodeWork>());
-    return *work;
-}
 
 // Gives an empty step that follows those from `first` on, which depend only on each other.
 Step stepAfterAll(std::span<const Step> steps, std::size_t first) {
@@ -72,27 +65,16 @@ Graph::Graph(Tables &tables, const Graph *parent)
       isChild_(parent != nullptr) {}
 
 Graph::~Graph() {
-    for (const auto *list : {&nodes_, &captured_}) {
-        for (const std::shared_ptr<Node> &node : *list) {
-            tables_.nodes.remove(node->handle);
-            if (node->childHandle != nullptr) {
-                tables_.graphs.remove(node->childHandle);
-            }
+    for (const Node *node : nodes_.all()) {
+        if (node->childHandle != nullptr) {
+            tables_.graphs.remove(node->childHandle);
         }
     }
 }
 
-Graph::Node &Graph::append(std::vector<std::shared_ptr<Node>> &list, Node node) {
-    list.push_back(std::make_shared<Node>(std::move(node)));
-    ScopeExit undo([&list] { list.pop_back(); });
-    list.back()->handle = tables_.nodes.add(list.back());
-    undo.dismiss();
-    return *list.back();
-}
-
 void Graph::hold(std::shared_ptr<Recording> recording) {
     members_->addAllOf(recording->capture());
-    append(nodes_, {*this, gpuGraphNodeTypeGraph, 0, nullptr});
+    nodes_.append({*this, gpuGraphNodeTypeGraph, 0, nullptr});
     recording_ = std::move(recording);
 }
 
@@ -101,14 +83,14 @@ void Graph::copy(const Graph &original) {
         fail(gpuErrorNotSupported, "a graph with allocation or free nodes cannot be cloned or be a "
                                    "child, since each address has one owner. Build it again.");
     }
-    for (const std::shared_ptr<Node> &node : original.nodes_) {
+    for (const Node *node : original.nodes_.all()) {
         if (node->child) {
             addChild(*node->child, node->follows);
         } else if (node->work) {
             add(node->work, node->follows);
         } else {
             hold(std::make_shared<Recording>(*original.recording_));
-            nodes_.front()->follows = node->follows;
+            nodes_[0].follows = node->follows;
         }
     }
 }
@@ -118,12 +100,12 @@ std::size_t Graph::listNodes(std::span<gpuGraphNode_t> room) {
         const std::lock_guard lock(listing_);
         const std::vector<Recording::Node> &recorded = recording_->nodes();
         for (std::size_t position = captured_.size(); position < recorded.size(); ++position) {
-            append(captured_, {*this, recorded[position].type, 0, nullptr, {}, position});
+            captured_.append({*this, recorded[position].type, 0, nullptr, {}, position});
         }
     }
-    const std::span added = std::span(nodes_).subspan(recording_ ? 1 : 0);
+    const std::span added = nodes_.all().subspan(recording_ ? 1 : 0);
     auto next = room.begin();
-    for (const auto list : {std::span(captured_), added}) {
+    for (const auto list : {captured_.all(), added}) {
         const std::size_t fitting = std::min<std::size_t>(list.size(), room.end() - next);
         next = std::ranges::transform(list.first(fitting), next, &Node::handle).out;
     }
@@ -165,7 +147,7 @@ std::vector<bool> Graph::ancestorsOf(std::span<const std::size_t> dependencies) 
         open.pop_back();
         if (!isAncestor[index]) {
             isAncestor[index] = true;
-            open.insert(open.end(), nodes_[index]->follows.begin(), nodes_[index]->follows.end());
+            open.insert(open.end(), nodes_[index].follows.begin(), nodes_[index].follows.end());
         }
     }
     return isAncestor;
@@ -178,7 +160,7 @@ Graph::Node &Graph::add(SharedWork work, std::vector<std::size_t> follows) {
         fail(gpuErrorNotSupported, "a child graph cannot allocate or free. Do that in its parent.");
     }
     members_->add(work->context);
-    Node &node = append(nodes_, {*this, type, nodes_.size(), std::move(work), std::move(follows)});
+    Node &node = nodes_.append({*this, type, nodes_.size(), std::move(work), std::move(follows)});
     hasMemoryNodes_ = hasMemoryNodes_ || isAboutMemory;
     return node;
 }
@@ -186,8 +168,8 @@ Graph::Node &Graph::add(SharedWork work, std::vector<std::size_t> follows) {
 Graph::Node &Graph::addChild(const Graph &original, std::vector<std::size_t> follows) {
     const auto child = std::make_shared<Graph>(tables_, this);
     child->copy(original);
-    return append(nodes_, {*this, gpuGraphNodeTypeGraph, nodes_.size(), nullptr, std::move(follows),
-                           std::nullopt, child});
+    return nodes_.append({*this, gpuGraphNodeTypeGraph, nodes_.size(), nullptr, std::move(follows),
+                          std::nullopt, child});
 }
 
 void Graph::addDependencies(std::span<const gpuGraphNode_t> from,
@@ -205,7 +187,7 @@ void Graph::addDependencies(std::span<const gpuGraphNode_t> from,
                  " has two captured nodes. Order those with events while you capture them.");
         }
         std::vector<std::size_t> &follows =
-            changed.try_emplace(later.index, nodes_[later.index]->follows).first->second;
+            changed.try_emplace(later.index, nodes_[later.index].follows).first->second;
         const auto place = std::ranges::lower_bound(follows, earlier.index);
         if (place == follows.end() || *place != earlier.index) {
             follows.insert(place, earlier.index);
@@ -214,7 +196,7 @@ void Graph::addDependencies(std::span<const gpuGraphNode_t> from,
         }
     }
     for (auto &[index, follows] : changed) {
-        nodes_[index]->follows = std::move(follows);
+        nodes_[index].follows = std::move(follows);
     }
 }
 
@@ -248,7 +230,7 @@ std::vector<std::size_t> Graph::inOrder() const {
     for (std::size_t first = 0; first < nodes_.size(); ++first) {
         for (visit(first); !path.empty();) {
             auto &[index, done] = path.back();
-            if (const std::vector<std::size_t> &follows = nodes_[index]->follows;
+            if (const std::vector<std::size_t> &follows = nodes_[index].follows;
                 done < follows.size()) {
                 visit(follows[done++]);
             } else {
@@ -263,8 +245,11 @@ std::vector<std::size_t> Graph::inOrder() const {
 
 void Graph::unfoldInto(std::vector<Step> &steps, std::optional<std::size_t> after) const {
     std::vector<std::size_t> lastStepOf(nodes_.size());
+    if (steps.empty()) {
+        steps.reserve(nodes_.size());
+    }
     for (const std::size_t index : inOrder()) {
-        const Node &node = *nodes_[index];
+        const Node &node = nodes_[index];
         Step step{node.handle, node.work ? node.work : noWork(), {}};
         for (const std::size_t earlier : node.follows) {
             step.follows.push_back(lastStepOf[earlier]);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "graph/recording.hpp"
-#include "handles/handle_table.hpp"
+#include "handles/handle_list.hpp"
 
 namespace gpuabi {
 
@@ -53,7 +53,7 @@ public:
     };
 
     struct Tables {
-        HandleTable<gpuGraphNode_t, Node> nodes;
+        HandleList<Node>::Table nodes;
         HandleTable<gpuGraph_t, Graph> graphs;
     };
 
@@ -78,7 +78,7 @@ public:
     bool isOnlyCaptured() const { return recording_ && nodes_.size() == 1; }
     // The first must be asked only of a graph that has captured nodes.
     Recording &recording() const { return *recording_; }
-    const Node &at(std::size_t index) const { return *nodes_[index]; }
+    const Node &at(std::size_t index) const { return nodes_[index]; }
 
     // Stores as many as fit, and null in the rest of the room. Returns how many there are.
     std::size_t listNodes(std::span<gpuGraphNode_t> room);
@@ -102,7 +102,6 @@ public:
 
 private:
     const Node &own(gpuGraphNode_t named) const;
-    Node &append(std::vector<std::shared_ptr<Node>> &list, Node node);
     std::vector<std::size_t> inOrder() const;
 
     Tables &tables_;
@@ -111,9 +110,9 @@ private:
     bool hasMemoryNodes_ = false;
     std::shared_ptr<Recording> recording_;
     // If there is a recording, the first of these stands for it.
-    std::vector<std::shared_ptr<Node>> nodes_;
+    HandleList<Node> nodes_{tables_.nodes};
     Mutex<LockRank::graphNodes> listing_;
-    std::vector<std::shared_ptr<Node>> captured_; // They are made when they are first asked for.
+    HandleList<Node> captured_{tables_.nodes}; // They are made when they are first asked for.
 };
 
 } // namespace gpuabi

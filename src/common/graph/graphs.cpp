@@ -10,9 +10,8 @@ namespace {
 
 constexpr const char *anInstance = "instance of a graph";
 
-template <class Handle, class Object>
-Object &findIn(const HandleTable<Handle, Object> &table, Handle handle, const char *kind) {
-    Object *object = table.find(handle);
+auto &findIn(const auto &table, auto handle, const char *kind) {
+    auto *object = table.find(handle);
     if (object == nullptr) {
         failUnknown(handle, kind);
     }

@@ -9,8 +9,10 @@ Instance::Instance(const GraphServices &services, const Graph &graph, unsigned l
                    const std::function<Context &()> &fallback)
     : services_(services), flags_(flags) {
     graph.unfoldInto(steps_, std::nullopt);
+    byNode_.reserve(steps_.size());
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const Step &step = steps_[index];
+        byNode_.emplace_back(step.node, index);
         Context *context = step.recording ? &step.recording->context() : step.work->context;
         context_ = context_ ? context_ : context;
         members_.add(context);
@@ -21,6 +23,7 @@ Instance::Instance(const GraphServices &services, const Graph &graph, unsigned l
             memorySteps_.push_back(index);
         }
     }
+    std::ranges::sort(byNode_);
     context_ = context_ ? context_ : &fallback();
     members_.add(context_);
     if (graph.isOnlyCaptured()) {
@@ -28,8 +31,8 @@ Instance::Instance(const GraphServices &services, const Graph &graph, unsigned l
     } else if (!captured_.empty()) {
         log::write(log::fallback, "a graph is launched node by node: a part of it was captured");
     }
-    // A host device's own graph would run the nodes one after another too.
-    replays_ = !captured_.empty() || context_->driver->traits.onHost;
+    replays_ =
+        !captured_.empty() || context_->driver->traits.graphNodes == backend::GraphNodes::none;
     prepare();
 }
 
@@ -57,14 +60,8 @@ void Instance::prepare() {
 }
 
 bool Instance::tryToLower() {
-    Lowered lowered;
-    try {
-        lowered = lower(services_, *context_, steps_);
-    } catch (const Error &error) {
-        if (error.code() != gpuErrorStreamCaptureUnsupported) {
-            throw;
-        }
-        log::write(log::fallback, "a graph is launched node by node: ", error.what());
+    std::optional<Lowered> lowered = lower(*context_, steps_);
+    if (!lowered) {
         // The replays must follow the launches so far.
         if (lowered_) {
             awaitAllStreams(services_.streams, services_.captures, *context_);
@@ -72,14 +69,13 @@ bool Instance::tryToLower() {
         }
         return false;
     }
-    members_.addAllOf(lowered.recording->capture());
-    if (!lowered_) {
-        lowered_.emplace(services_, lowered.recording, flags_);
-        kernelNodes_ = std::move(lowered.kernelNodes);
-    } else if (!lowered_->tryToUpdateInPlace(lowered.recording)) {
-        lowered_->replace(lowered.recording);
-        kernelNodes_ = std::move(lowered.kernelNodes);
+    members_.addAllOf(lowered->recording->capture());
+    if (lowered_) {
+        lowered_->replace(lowered->recording);
+    } else {
+        lowered_.emplace(services_, lowered->recording, flags_);
     }
+    loweredNodes_ = std::move(lowered->nodes);
     direct_ = &*lowered_;
     return true;
 }
@@ -133,14 +129,10 @@ void Instance::upload(const Stream &stream) {
     }
 }
 
-std::size_t Instance::stepOf(const Graph::Node &node) {
-    for (std::size_t index = byNode_.empty() ? 0 : steps_.size(); index < steps_.size(); ++index) {
-        ScopeExit undo([this] { byNode_.clear(); });
-        byNode_.emplace(steps_[index].node, index);
-        undo.dismiss();
-    }
-    const auto found = byNode_.find(node.graph.at(node.index).handle);
-    if (found == byNode_.end()) {
+std::size_t Instance::stepOf(const Graph::Node &node) const {
+    gpuGraphNode_t handle = node.graph.at(node.index).handle;
+    const auto found = std::ranges::lower_bound(byNode_, std::pair(handle, std::size_t{0}));
+    if (found == byNode_.end() || found->first != handle) {
         fail(gpuErrorInvalidValue, "the instance was not made from this node. Pass a node of the "
                                    "graph as it was instantiated.");
     }
@@ -164,13 +156,20 @@ void Instance::setWork(std::size_t index, SharedWork work) {
     if (work == present || work->type == gpuGraphNodeTypeEmpty) {
         return;
     }
-    if (Executable *lowered = direct_;
-        lowered != nullptr && kernelNodes_[index] != nullptr && work->context == context_) {
-        lowered->setKernel(kernelNodes_[index], *work);
-    } else {
+    if (direct_ != nullptr && !tryToSetInPlace(index, *work)) {
         direct_ = nullptr;
     }
     present = std::move(work);
+}
+
+// The vendor's graph keeps the memory and knows the contexts of the work that it was built from. So
+// new work must need no others.
+bool Instance::tryToSetInPlace(std::size_t index, const NodeWork &work) {
+    const Lowered::Node &present = loweredNodes_[index];
+    const std::optional<VendorNode> node = work.asVendorNode();
+    return node && node->executor != nullptr && node->executor == present.executor &&
+           node->peer == present.peer &&
+           direct_.load()->tryToSetNode(present.native, node->spec, *node->executor);
 }
 
 gpuGraphExecUpdateResultInfo Instance::update(const Graph &graph) {

@@ -4,8 +4,6 @@
 
 #include "graph/lowering.hpp"
 
-#include <unordered_map>
-
 namespace gpuabi {
 
 class Instance {
@@ -34,9 +32,10 @@ public:
     gpuGraphExecUpdateResultInfo updateChild(const Graph::Node &node, const Graph &child);
 
 private:
-    std::size_t stepOf(const Graph::Node &node);
+    std::size_t stepOf(const Graph::Node &node) const;
     gpuGraphExecUpdateResultInfo take(std::span<Step> newer, std::size_t first);
     void setWork(std::size_t index, SharedWork work);
+    bool tryToSetInPlace(std::size_t index, const NodeWork &work);
     void prepare();
     bool tryToLower();
     void replay(const Stream &stream);
@@ -48,14 +47,14 @@ private:
     Context *context_ = nullptr;
     std::vector<Step> steps_;
     std::vector<std::size_t> memorySteps_;
-    std::unordered_map<gpuGraphNode_t, std::size_t> byNode_; // It is filled on first use.
-    std::map<std::size_t, Executable> captured_;             // The key is the step.
+    std::vector<std::pair<gpuGraphNode_t, std::size_t>> byNode_; // It is sorted.
+    std::map<std::size_t, Executable> captured_;                 // The key is the step.
 
     // Launches hold this unless they are direct.
     Mutex<LockRank::graphInstance> mutex_;
     bool replays_ = false;
     std::optional<Executable> lowered_;
-    std::vector<void *> kernelNodes_;
+    std::vector<Lowered::Node> loweredNodes_;
     // It is null while the instance replays, and from a change until it has been lowered again.
     std::atomic<Executable *> direct_{nullptr};
     std::optional<Fence> lastReplay_;

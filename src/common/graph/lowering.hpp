@@ -1,5 +1,5 @@
-// Makes a vendor's graph of an instance's steps, by capturing them in streams of our own. So a node
-// takes the same routes, and has the same workarounds, as the call that it stands for.
+// Builds a vendor's graph with one node for each of an instance's steps. It captures nothing, since
+// a capture that the program has not asked for would make other threads' waits for the device fail.
 #pragma once
 
 #include "graph/graph.hpp"
@@ -7,12 +7,17 @@
 namespace gpuabi {
 
 struct Lowered {
+    struct Node {
+        void *native;
+        Context *executor;
+        Context *peer;
+    };
+
     std::shared_ptr<const Recording> recording;
-    // For each step it has the vendor's node, if that is a kernel which is quick to change.
-    std::vector<void *> kernelNodes;
+    std::vector<Node> nodes; // They are in the order of the steps.
 };
 
-// Fails with gpuErrorStreamCaptureUnsupported if the vendor cannot capture one of the steps.
-Lowered lower(const GraphServices &services, Context &context, std::span<const Step> steps);
+// Gives nothing if a graph in this context cannot have one of the steps as a node.
+std::optional<Lowered> lower(Context &context, std::span<const Step> steps);
 
 } // namespace gpuabi

@@ -7,10 +7,11 @@
 
 namespace gpuabi {
 
-// A launch as the vendor takes it.
-struct NativeLaunch {
-    void *kernel;
-    backend::Launch launch;
+// Work as one node of a vendor's graph.
+struct VendorNode {
+    backend::NodeSpec spec;
+    Context *executor = nullptr; // It is null for an empty node.
+    Context *peer = nullptr;     // It has the other side of a copy between two contexts.
 };
 
 // It never changes, so graphs, their clones and their instances share it. This class itself is the
@@ -23,8 +24,13 @@ public:
     NodeWork &operator=(const NodeWork &) = delete;
     virtual ~NodeWork() = default;
 
-    // The stream may be of any context, and may be capturing.
+    // The stream may be of any context, and is not capturing.
     virtual void queue(const Stream &) const {}
+    // Gives nothing for work that takes more than one node, or that the caller has to wait for.
+    virtual std::optional<VendorNode> asVendorNode() const { return VendorNode{}; }
+    // Makes a vendor's graph keep what its node needs.
+    virtual void enrolIn(Capture &) const {}
+
     // An allocation or a free is told of each launch, however that is made.
     bool isAboutMemory() const {
         return type == gpuGraphNodeTypeMemAlloc || type == gpuGraphNodeTypeMemFree;
@@ -33,14 +39,18 @@ public:
     // Tells the observers what queue() would do.
     virtual void describe(const Stream &, const std::function<void(const Work &)> &) const {}
 
-    // These two are for a kernel. The second makes a capture keep what the launch needs.
-    virtual const NativeLaunch *nativeLaunch() const { return nullptr; }
-    virtual void enrolIn(Capture &) const {}
+    // This is null for anything but a kernel.
+    virtual const backend::KernelNode *nativeLaunch() const { return nullptr; }
 
     const gpuGraphNodeType type;
     Context *const context; // It is null if the work needs none.
 };
 
 using SharedWork = std::shared_ptr<const NodeWork>;
+
+inline const SharedWork &noWork() {
+    static const auto *const work = new SharedWork(std::make_shared<NodeWork>());
+    return *work;
+}
 
 } // namespace gpuabi

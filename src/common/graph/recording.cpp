@@ -150,10 +150,7 @@ void Executable::upload(const Stream &stream) const {
 }
 
 void Executable::setKernel(std::size_t position, const NodeWork &kernel) {
-    setKernel(original_->nodes()[position].native, kernel);
-}
-
-void Executable::setKernel(void *node, const NodeWork &kernel) {
+    void *node = original_->nodes()[position].native;
     latest_->admit(kernel);
     backend::Driver &driver = *latest_->context_.driver;
     if (!driver.traits.tendsGraphLaunches && launched_) {
@@ -164,9 +161,9 @@ void Executable::setKernel(void *node, const NodeWork &kernel) {
     driver.graphs->setKernelIn(native_.get(), node, handle, launch);
 }
 
-// The memory of the old graph would have to outlive its launches.
-bool Executable::mayUpdateInPlace(const Recording &recording) const {
-    return !sequence_ && !recording.sequence_;
+bool Executable::tryToSetNode(void *node, const backend::NodeSpec &spec, const Context &executor) {
+    const auto entered = executor.enter();
+    return executor.driver->graphs->setNodeIn(native_.get(), node, spec, executor.native.handle);
 }
 
 gpuGraphExecUpdateResult
@@ -182,15 +179,12 @@ Executable::updateInPlace(const std::shared_ptr<const Recording> &recording) {
     return result;
 }
 
-bool Executable::tryToUpdateInPlace(const std::shared_ptr<const Recording> &recording) {
-    return mayUpdateInPlace(*recording) && updateInPlace(recording) == gpuGraphExecUpdateSuccess;
-}
-
 gpuGraphExecUpdateResult Executable::update(const std::shared_ptr<const Recording> &recording) {
     if (&recording->context_ != &latest_->context_) {
         return gpuGraphExecUpdateErrorParametersChanged;
     }
-    if (mayUpdateInPlace(*recording)) {
+    // With a sequence, the memory of the old graph would have to outlive its launches.
+    if (!sequence_ && !recording->sequence_) {
         return updateInPlace(recording);
     }
     const std::vector<Recording::Node> &before = original_->nodes();

@@ -1,5 +1,5 @@
-// A vendor's graph, which comes from a capture, and a vendor's instance of one. Each keeps alive
-// what the captured work needs, such as staging buffers and pool blocks.
+// A vendor's graph, which was captured or lowered, and a vendor's instance of one. Each keeps alive
+// what its work needs, such as staging buffers and pool blocks.
 #pragma once
 
 #include "graph/node_work.hpp"
@@ -66,17 +66,16 @@ public:
 
     // The position is that in the recording's nodes.
     void setKernel(std::size_t position, const NodeWork &kernel);
-    void setKernel(void *node, const NodeWork &kernel);
+    // Changes a node of a lowered graph without waiting, if the vendor can. The caller keeps alive
+    // what the new work needs.
+    bool tryToSetNode(void *node, const backend::NodeSpec &spec, const Context &executor);
 
     // Takes the work of a recording of the same shape.
     gpuGraphExecUpdateResult update(const std::shared_ptr<const Recording> &recording);
-    // Does so without waiting, if the vendor can. The nodes that setKernel() takes stay the same.
-    bool tryToUpdateInPlace(const std::shared_ptr<const Recording> &recording);
     // Takes the work of any recording in the same context, once the launches so far have ended.
     void replace(std::shared_ptr<const Recording> recording);
 
 private:
-    bool mayUpdateInPlace(const Recording &recording) const;
     gpuGraphExecUpdateResult updateInPlace(const std::shared_ptr<const Recording> &recording);
 
     const GraphServices &services_;

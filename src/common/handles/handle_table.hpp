@@ -11,10 +11,13 @@
 
 namespace gpuabi {
 
+// Handles are this far apart, so that an object can give the values between to its parts.
+inline constexpr std::uintptr_t handleSpacing = 8;
+
 // No value is used twice, in any table, so a stale handle or one of another kind is never found.
 inline std::uintptr_t nextHandleValue() {
     static std::atomic<std::uintptr_t> last{std::uintptr_t{0xC3} << 56};
-    return ++last;
+    return last += handleSpacing;
 }
 
 // Owns the objects behind one kind of handle. No object is destroyed while the lock is held.

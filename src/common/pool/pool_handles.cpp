@@ -93,20 +93,20 @@ void PoolHandles::forEachIn(const Named &pool, const std::function<void(Pool &)>
 }
 
 PoolSettings PoolHandles::settingsOf(const Named &pool) {
+    if (pool.added == nullptr) {
+        return pools_.defaultSettings(pool.device);
+    }
     const std::lock_guard lock(changing_);
-    return pool.added ? pool.settings : pools_.defaultSettings(pool.device);
+    return pool.settings;
 }
 
 void PoolHandles::change(Named &pool, const std::function<void(PoolSettings &)> &change) {
-    const std::lock_guard lock(changing_);
-    if (pool.added != nullptr) {
-        change(pool.settings);
-        pool.added->configure(pool.settings);
-    } else {
-        PoolSettings settings = pools_.defaultSettings(pool.device);
-        change(settings);
-        pools_.configureDefault(pool.device, settings);
+    if (pool.added == nullptr) {
+        return pools_.changeDefault(pool.device, change);
     }
+    const std::lock_guard lock(changing_);
+    change(pool.settings);
+    pool.added->configure(pool.settings);
 }
 
 } // namespace gpuabi

@@ -238,9 +238,10 @@ PoolSettings Pools::defaultSettings(const Device &device) {
     return set != defaultSettings_.end() ? set->second : PoolSettings();
 }
 
-void Pools::configureDefault(const Device &device, const PoolSettings &settings) {
+void Pools::changeDefault(const Device &device, const std::function<void(PoolSettings &)> &change) {
     const std::lock_guard lock(mutex_);
-    defaultSettings_[&device] = settings;
+    PoolSettings &settings = defaultSettings_[&device];
+    change(settings);
     for (auto &[context, pools] : byContext_) {
         if (context->device == &device) {
             pools.device.configure(settings);

@@ -33,7 +33,7 @@ public:
     void forEachDefaultPool(const Device &device, const std::function<void(Pool &)> &visit);
     // These two read and change the settings of those pools, and of the ones still to come.
     PoolSettings defaultSettings(const Device &device);
-    void configureDefault(const Device &device, const PoolSettings &settings);
+    void changeDefault(const Device &device, const std::function<void(PoolSettings &)> &change);
 
     // Adds a pool for the program. It lasts as long as the context, since another thread may still
     // be inside the free of its last block. So once it is retired and empty, it is handed out

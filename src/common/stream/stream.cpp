@@ -1,22 +1,13 @@
 #include "stream/stream.hpp"
 
-#include <algorithm>
-
 namespace gpuabi {
 namespace {
-
-bool isWithin(const StridedCopy &pitched, std::size_t limit) {
-    return std::ranges::all_of(pitched.dimensions(), [limit](const StridedCopy::Dimension &each) {
-        return each.extent == 1 ||
-               std::max({each.extent, each.step(targetSide), each.step(sourceSide)}) <= limit;
-    });
-}
 
 // Halves a copy until the vendor takes its pitches. That makes few calls, since rows that are
 // gigabytes apart are few.
 template <class Submit>
 void submitWithin(const StridedCopy &pitched, std::size_t limit, const Submit &submit) {
-    if (isWithin(pitched, limit)) {
+    if (pitched.hasPitchesWithin(limit)) {
         submit(pitched);
         return;
     }

@@ -70,21 +70,10 @@ void awaitAllStreams(const StreamTable &streams, const Captures &captures, Conte
 }
 
 void awaitContext(const StreamTable &streams, const Captures &captures, Context &context) {
-    const std::uint64_t ended = captures.hiddenEnded();
-    if (captures.hiddenBegun() == ended) {
-        if (context.driver->traits.forgetsQueuedWork) {
-            awaitKnownStreams(streams, captures, context);
-        }
-        try {
-            return context.synchronize();
-        } catch (const Error &error) {
-            if (error.code() != gpuErrorStreamCaptureUnsupported ||
-                captures.hiddenBegun() == ended) {
-                throw;
-            }
-        }
+    if (context.driver->traits.forgetsQueuedWork) {
+        awaitKnownStreams(streams, captures, context);
     }
-    awaitAllStreams(streams, captures, context);
+    context.synchronize();
 }
 
 // Later queries find an event at the end of each stream, and earlier ones are waited for.

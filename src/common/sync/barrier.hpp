@@ -21,7 +21,6 @@ void awaitKnownStreams(const StreamTable &streams, const Captures &captures, Con
 void awaitAllStreams(const StreamTable &streams, const Captures &captures, Context &context);
 
 // Waits as the vendor's own call for a whole context does, which fails while the program captures.
-// A hidden capture does not make it fail.
 void awaitContext(const StreamTable &streams, const Captures &captures, Context &context);
 
 // Afterwards no query of ours, on any thread, can refer to the work that those streams have had so

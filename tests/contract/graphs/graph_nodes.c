@@ -52,7 +52,7 @@ BACKEND_TEST(a_graph_with_no_nodes_can_be_launched) {
 }
 
 /* The nodes are added in the opposite order to that of their work. */
-BACKEND_TEST(dependencies_order_more_branches_than_there_are_streams) {
+BACKEND_TEST(dependencies_order_many_branches) {
     enum { Branches = 20, Bytes = 256 };
     const Buffer source = newBuffer(DeviceMemory, device, (size_t)Branches * Bytes);
     const Buffer middle = newBuffer(DeviceMemory, device, source.bytes);
@@ -89,6 +89,27 @@ static void checkCopyNodesBetween(int from, int to) {
         runGraph(instance, newStream(round == 0 ? from : to));
         CHECK_ARRIVAL(hops[COUNT_OF(hops) - 1], hops[0]);
     }
+}
+
+/* With no pageable memory, the vendor can have all of these in one graph. */
+static void checkWorkOnBoth(int from, int to) {
+    const Buffer first = newBuffer(DeviceMemory, from, KiB);
+    const Buffer second = newBuffer(DeviceMemory, to, KiB);
+    const Buffer result = newBuffer(PinnedMemory, from, KiB);
+    gpuFunction_t increment = newIncrement(to);
+    gpuGraph_t graph = newGraph();
+    OK(gpuSetDevice(from));
+    gpuGraphNode_t last = addCopy(graph, addFill(graph, NULL, fillOf(first, 5)), second, first);
+    OK(gpuSetDevice(to));
+    addCopy(graph, addKernel(graph, last, incrementOf(increment, second)), result, second);
+    runGraph(newInstance(graph), newStream(to));
+    modelFill(second, 0, 5, KiB);
+    modelIncrement(second);
+    CHECK_ARRIVAL(result, second);
+}
+
+TEST(one_graph_has_work_on_two_devices) {
+    forEachKindOfPair(checkWorkOnBoth);
 }
 
 TEST(copy_nodes_take_every_route) {

@@ -91,6 +91,34 @@ BACKEND_TEST(a_copy_node_changes_apart_from_its_instances) {
     }
 }
 
+/* The vendors can change some shapes of copy and fill in an instance, and not others. */
+BACKEND_TEST(a_node_of_an_instance_changes_between_rows_and_rectangles) {
+    enum { Pitch = 64, Rows = 4 };
+    const Buffer source = newBuffer(DeviceMemory, device, (size_t)Pitch * Rows);
+    const Buffer target = newBuffer(DeviceMemory, device, source.bytes);
+    gpuStream_t stream = newStream(device);
+    gpuGraph_t graph = newGraph();
+    gpuGraphNode_t filling = addFill(graph, NULL, fillOf(source, 1));
+    gpuGraphNode_t copying = addCopy(graph, filling, target, source);
+    gpuGraphExec_t instance = newInstance(graph);
+    const size_t widths[] = {Pitch, 8, 24, Pitch};
+    unsigned char value = 1;
+    FOR_EACH (width, widths) {
+        const gpuMemsetParams fill = {source.at, Pitch, ++value, 1, *width, Rows};
+        const gpuMemcpy3DParms box = {.srcPtr = {source.at, Pitch, Pitch, Rows},
+                                      .dstPtr = {target.at, Pitch, Pitch, Rows},
+                                      .extent = {*width, Rows, 1},
+                                      .kind = gpuMemcpyDefault};
+        OK(gpuGraphExecMemsetNodeSetParams(instance, filling, &fill));
+        OK(gpuGraphExecMemcpyNodeSetParams(instance, copying, &box));
+        runGraph(instance, stream);
+        for (size_t row = 0; row < Rows; ++row) {
+            modelFill(target, row * Pitch, value, *width);
+        }
+        CHECK_BUFFER(target);
+    }
+}
+
 BACKEND_TEST(fills_and_host_calls_change_apart_from_their_instances) {
     const Buffer target = newBuffer(DeviceMemory, device, KiB);
     int *calls = scopedAlloc(2 * sizeof *calls);

@@ -294,6 +294,20 @@ typedef struct CUDA_KERNEL_NODE_PARAMS {
     CUcontext ctx;
 } CUDA_KERNEL_NODE_PARAMS;
 
+typedef struct CUDA_MEMSET_NODE_PARAMS {
+    CUdeviceptr dst;
+    size_t pitch;
+    unsigned value;
+    unsigned elementSize;
+    size_t width;
+    size_t height;
+} CUDA_MEMSET_NODE_PARAMS;
+
+typedef struct CUDA_HOST_NODE_PARAMS {
+    CUhostFn fn;
+    void *userData;
+} CUDA_HOST_NODE_PARAMS;
+
 typedef struct CUgraphExecUpdateResultInfo {
     int result;
     CUgraphNode errorNode;
@@ -486,6 +500,16 @@ typedef struct CUDA_MEMCPY3D {
     X(cuStreamGetCaptureInfo_v2, CUstream, int *, uint64_t *, CUgraph *, const CUgraphNode **,     \
       size_t *)                                                                                    \
     X(cuThreadExchangeStreamCaptureMode, int *)                                                    \
+    X(cuGraphCreate, CUgraph *, unsigned)                                                          \
+    X(cuGraphAddEmptyNode, CUgraphNode *, CUgraph, const CUgraphNode *, size_t)                    \
+    X(cuGraphAddKernelNode_v2, CUgraphNode *, CUgraph, const CUgraphNode *, size_t,                \
+      const CUDA_KERNEL_NODE_PARAMS *)                                                             \
+    X(cuGraphAddMemcpyNode, CUgraphNode *, CUgraph, const CUgraphNode *, size_t,                   \
+      const CUDA_MEMCPY3D *, CUcontext)                                                            \
+    X(cuGraphAddMemsetNode, CUgraphNode *, CUgraph, const CUgraphNode *, size_t,                   \
+      const CUDA_MEMSET_NODE_PARAMS *, CUcontext)                                                  \
+    X(cuGraphAddHostNode, CUgraphNode *, CUgraph, const CUgraphNode *, size_t,                     \
+      const CUDA_HOST_NODE_PARAMS *)                                                               \
     X(cuGraphClone, CUgraph *, CUgraph)                                                            \
     X(cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                                           \
     X(cuGraphNodeGetType, CUgraphNode, int *)                                                      \
@@ -496,6 +520,10 @@ typedef struct CUDA_MEMCPY3D {
     X(cuGraphUpload, CUgraphExec, CUstream)                                                        \
     X(cuGraphExecKernelNodeSetParams_v2, CUgraphExec, CUgraphNode,                                 \
       const CUDA_KERNEL_NODE_PARAMS *)                                                             \
+    X(cuGraphExecMemcpyNodeSetParams, CUgraphExec, CUgraphNode, const CUDA_MEMCPY3D *, CUcontext)  \
+    X(cuGraphExecMemsetNodeSetParams, CUgraphExec, CUgraphNode, const CUDA_MEMSET_NODE_PARAMS *,   \
+      CUcontext)                                                                                   \
+    X(cuGraphExecHostNodeSetParams, CUgraphExec, CUgraphNode, const CUDA_HOST_NODE_PARAMS *)       \
     X(cuGraphExecUpdate_v2, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)                   \
     X(cuGraphExecDestroy, CUgraphExec)                                                             \
     X(cuGraphDestroy, CUgraph)

@@ -2,6 +2,7 @@
 #include "driver/call.h"
 #include "driver/captures.h"
 #include "driver/contexts.h"
+#include "driver/graphs.h"
 #include "driver/streams.h"
 #include "driver/transfers.h"
 
@@ -85,16 +86,43 @@ Side inContext(const Context &context, CUdeviceptr address) {
 }
 
 // The width counts elements, and each row must be aligned for them.
+void submitElements(Stream &stream, Region dst, std::span<const std::byte> element,
+                    std::size_t width, std::size_t height) {
+    require(dst.address % element.size() == 0 && width <= SIZE_MAX / element.size());
+    const Extent extent{width * element.size(), height};
+    require(height <= 1 || (extent.width <= dst.rowPitch && dst.rowPitch % element.size() == 0));
+    submitFill(stream, dst, extent, element);
+}
+
 template <typename Element>
 CUresult fillAsync(const char *name, Region dst, Element value, std::size_t width,
                    std::size_t height, CUstream handle) {
     return serve(name, [&] {
-        const StreamPtr stream = namedStream(handle);
-        require(dst.address % sizeof value == 0 && width <= SIZE_MAX / sizeof value);
-        const Extent extent{width * sizeof value, height};
-        require(height <= 1 || (extent.width <= dst.rowPitch && dst.rowPitch % sizeof value == 0));
-        submitFill(*stream, dst, extent, std::as_bytes(std::span(&value, 1)));
+        submitElements(*namedStream(handle), dst, std::as_bytes(std::span(&value, 1)), width,
+                       height);
     });
+}
+
+Node copyNode(const CUDA_MEMCPY3D *copy, CUcontext context) {
+    require(copy != nullptr);
+    const Extent extent{copy->widthInBytes, copy->height, copy->depth};
+    Node node = nodeOf(namedContext(context), [&](Stream &stream) {
+        submitCopy(stream, pitched(copy->dst, extent), pitched(copy->src, extent), extent);
+    });
+    node.hasGaps = extent.bytes() > extent.width;
+    return node;
+}
+
+Node fillNode(const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext context) {
+    require(fill != nullptr &&
+            (fill->elementSize == 1 || fill->elementSize == 2 || fill->elementSize == 4));
+    Node node = nodeOf(namedContext(context), [&](Stream &stream) {
+        submitElements(stream, {fill->dst, fill->pitch},
+                       std::as_bytes(std::span(&fill->value, 1)).first(fill->elementSize),
+                       fill->width, fill->height);
+    });
+    node.hasGaps = fill->height > 1;
+    return node;
 }
 
 } // namespace
@@ -179,4 +207,30 @@ CUresult cuMemsetD2D16Async(CUdeviceptr dst, size_t pitch, unsigned short value,
 CUresult cuMemsetD2D32Async(CUdeviceptr dst, size_t pitch, unsigned value, size_t width,
                             size_t height, CUstream stream) {
     return fillAsync(__func__, {dst, pitch}, value, width, height, stream);
+}
+
+CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                              size_t count, const CUDA_MEMCPY3D *parameters, CUcontext context) {
+    return serve(__func__, [&] {
+        output(node) = addNode(graph, {dependencies, count}, copyNode(parameters, context));
+    });
+}
+
+CUresult cuGraphExecMemcpyNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                        const CUDA_MEMCPY3D *parameters, CUcontext context) {
+    return serve(__func__, [&] { setNodeIn(exec, node, copyNode(parameters, context)); });
+}
+
+CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                              size_t count, const CUDA_MEMSET_NODE_PARAMS *parameters,
+                              CUcontext context) {
+    return serve(__func__, [&] {
+        output(node) = addNode(graph, {dependencies, count}, fillNode(parameters, context));
+    });
+}
+
+CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                        const CUDA_MEMSET_NODE_PARAMS *parameters,
+                                        CUcontext context) {
+    return serve(__func__, [&] { setNodeIn(exec, node, fillNode(parameters, context)); });
 }

@@ -1,4 +1,4 @@
-// Graphs, which only a capture can make.
+// Graphs as a whole. The calls for each kind of node are with those for the same work in a stream.
 #include "driver/call.h"
 #include "driver/captures.h"
 #include "driver/contexts.h"
@@ -9,16 +9,20 @@
 
 using namespace rig::cuda;
 
-namespace {
-
-std::shared_ptr<Graph> namedGraph(CUgraph handle) {
-    std::shared_ptr<Graph> graph = driver().graphs.find(handle);
-    misuseUnless(graph != nullptr, CUDA_ERROR_INVALID_VALUE,
-                 "the graph is destroyed or was never made");
-    return graph;
+CUresult cuGraphCreate(CUgraph *handle, unsigned flags) {
+    return serve(__func__, [&] {
+        require(handle != nullptr && flags == 0);
+        *handle = driver().graphs.add(std::make_shared<Graph>());
+    });
 }
 
-} // namespace
+CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                             size_t count) {
+    return serve(__func__, [&] {
+        output(node) = addNode(graph, {dependencies, count},
+                               {CU_GRAPH_NODE_TYPE_EMPTY, currentContext(), 0, {}, [] {}});
+    });
+}
 
 CUresult cuGraphDestroy(CUgraph handle) {
     return serve(__func__, [&] {

@@ -1,4 +1,4 @@
-// Launches of kernels, and the nodes that a capture makes of them.
+// Launches of kernels, in streams and as nodes of graphs.
 #include "driver/functions.h"
 #include "driver/graphs.h"
 #include "driver/streams.h"
@@ -118,12 +118,12 @@ void launch(CUfunction handle, Grid grid, unsigned sharedBytes, CUstream streamH
 }
 
 void setKernel(Node &node, const CUDA_KERNEL_NODE_PARAMS &parameters) {
-    require(node.kernel != nullptr);
+    require(node.type == CU_GRAPH_NODE_TYPE_KERNEL);
     const Grid grid{{parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ},
                     {parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ}};
     node.kernel =
         checkedCall(parameters.func, grid, parameters.sharedMemBytes, parameters.kernelParams,
-                    parameters.extra, node.kernel->isCooperative);
+                    parameters.extra, node.kernel && node.kernel->isCooperative);
     node.context = node.kernel->function->context;
     node.task = taskOf(node.kernel);
 }
@@ -162,6 +162,17 @@ CUresult cuLaunchCooperativeKernel(CUfunction handle, unsigned blocksX, unsigned
     return serve(__func__, [&] {
         launch(handle, {{blocksX, blocksY, blocksZ}, {threadsX, threadsY, threadsZ}}, sharedBytes,
                streamHandle, values, nullptr, true);
+    });
+}
+
+CUresult cuGraphAddKernelNode_v2(CUgraphNode *handle, CUgraph graph,
+                                 const CUgraphNode *dependencies, size_t count,
+                                 const CUDA_KERNEL_NODE_PARAMS *parameters) {
+    return serve(__func__, [&] {
+        require(parameters != nullptr);
+        Node node{CU_GRAPH_NODE_TYPE_KERNEL, nullptr, 0, {}, {}};
+        setKernel(node, *parameters);
+        output(handle) = addNode(graph, {dependencies, count}, std::move(node));
     });
 }
 

@@ -3,6 +3,7 @@
 #include "driver/captures.h"
 #include "driver/claim.h"
 #include "driver/contexts.h"
+#include "driver/graphs.h"
 #include "driver/polling.h"
 #include "driver/streams.h"
 
@@ -107,6 +108,21 @@ private:
     Claim claim_;
 };
 
+void submitCall(Stream &stream, CUhostFn function, void *data) {
+    require(function != nullptr);
+    submitHostFunction(stream, [=](CUresult status) {
+        if (status == CUDA_SUCCESS) {
+            function(data);
+        }
+    });
+}
+
+Node hostNode(const CUDA_HOST_NODE_PARAMS *call) {
+    require(call != nullptr);
+    return nodeOf(currentContext(),
+                  [&](Stream &stream) { submitCall(stream, call->fn, call->userData); });
+}
+
 } // namespace
 
 CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
@@ -195,14 +211,19 @@ CUresult cuStreamSetAttribute(CUstream handle, int attribute, const CUstreamAttr
 }
 
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *data) {
+    return serve(__func__, [&] { submitCall(*namedStream(handle), function, data); });
+}
+
+CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
+                            size_t count, const CUDA_HOST_NODE_PARAMS *parameters) {
     return serve(__func__, [&] {
-        require(function != nullptr);
-        submitHostFunction(*namedStream(handle), [=](CUresult status) {
-            if (status == CUDA_SUCCESS) {
-                function(data);
-            }
-        });
+        output(node) = addNode(graph, {dependencies, count}, hostNode(parameters));
     });
+}
+
+CUresult cuGraphExecHostNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                      const CUDA_HOST_NODE_PARAMS *parameters) {
+    return serve(__func__, [&] { setNodeIn(exec, node, hostNode(parameters)); });
 }
 
 CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *data,

@@ -78,6 +78,13 @@ int obstacleToUpdate(const Node &old, const Node &next) {
 
 } // namespace
 
+std::shared_ptr<Graph> namedGraph(CUgraph handle) {
+    std::shared_ptr<Graph> graph = driver().graphs.find(handle);
+    misuseUnless(graph != nullptr, CUDA_ERROR_INVALID_VALUE,
+                 "the graph is destroyed or was never made");
+    return graph;
+}
+
 std::shared_ptr<GraphExec> namedExec(CUgraphExec handle) {
     std::shared_ptr<GraphExec> exec = driver().graphExecs.find(handle);
     misuseUnless(exec != nullptr, CUDA_ERROR_INVALID_VALUE,
@@ -102,6 +109,38 @@ Node &namedNode(CUgraphNode handle) {
         }
     }
     throw Failure{CUDA_ERROR_INVALID_VALUE, "the node's graph is destroyed or was never made"};
+}
+
+Node nodeOf(const ContextPtr &context, const std::function<void(Stream &)> &queue) {
+    Stream stream{context, false};
+    const auto capture = std::make_shared<Capture>(&stream, CU_STREAM_CAPTURE_MODE_RELAXED, 0);
+    stream.captured = {capture, {}};
+    queue(stream);
+    require(capture->nodes.size() == 1);
+    return std::move(capture->nodes.front());
+}
+
+CUgraphNode addNode(CUgraph graph, std::span<const CUgraphNode> dependencies, Node node) {
+    // Neighbours go to different queues, so that a dependency which was left out can show.
+    constexpr std::size_t queueCount = 4;
+    std::vector<Node> &nodes = namedGraph(graph)->nodes;
+    for (CUgraphNode handle : dependencies) {
+        const Node *earlier = findNode(nodes, handle);
+        require(earlier != nullptr &&
+                node.dependencies.insert(static_cast<int>(earlier - nodes.data())).second);
+    }
+    node.streamIndex = nodes.size() % queueCount;
+    return nodes.emplace_back(std::move(node)).handle;
+}
+
+void setNodeIn(CUgraphExec exec, CUgraphNode handle, Node node) {
+    Node *old = findNode(namedExec(exec)->nodes, namedNode(handle).handle);
+    require(old != nullptr && old->type == node.type && old->context == node.context &&
+            !old->hasGaps && !node.hasGaps);
+    node.handle = old->handle;
+    node.streamIndex = old->streamIndex;
+    node.dependencies = old->dependencies;
+    *old = std::move(node);
 }
 
 std::shared_ptr<GraphExec> instantiate(const Graph &graph) {

@@ -158,12 +158,11 @@ struct KernelCall {
     std::vector<void *> values{};
 };
 
-// A captured operation.
+// An operation of a graph.
 struct Node {
     int type; // CU_GRAPH_NODE_TYPE_*
     ContextPtr context;
-    // The index of the capture's stream that took it. Each node depends on that stream's previous
-    // one.
+    // The index of the queue that runs it. In a capture, that is the stream that took it.
     std::size_t streamIndex;
     Nodes dependencies;
     std::function<void()> task;
@@ -175,6 +174,8 @@ struct Node {
     // This is an event outside the graph. Each launch waits here for the record that was its last
     // by then.
     std::weak_ptr<const Event> awaited{};
+    // It is a copy or a fill of several rows, which some drivers cannot change in an instance.
+    bool hasGaps = false;
     // A launch returns only when such a node has run.
     bool usesPageableMemory = false;
     // A small pageable upload has this. It gives a task that has the source's present bytes.

@@ -1,4 +1,4 @@
-/* Launching what a capture recorded. */
+/* Graphs that were captured, or built from nodes. */
 #include "kernel.h"
 
 #include <string.h>
@@ -265,6 +265,52 @@ static void anUpdateNeedsAGraphOfTheSameForm(void **state) {
     OK(cuGraphExecDestroy(exec));
 }
 
+static CUDA_MEMCPY3D rowCopy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+    return (CUDA_MEMCPY3D){
+        .src = {.memoryType = CU_MEMORYTYPE_UNIFIED, .device = from, .pitch = bytes, .height = 1},
+        .dst = {.memoryType = CU_MEMORYTYPE_UNIFIED, .device = to, .pitch = bytes, .height = 1},
+        .widthInBytes = bytes,
+        .height = 1,
+        .depth = 1};
+}
+
+static void addedNodesRunInOrderAndChangeInAnInstance(void **state) {
+    (void)state;
+    static int calls[2];
+    CUcontext context = NULL;
+    CUgraph graph = NULL;
+    CUgraphNode nodes[4];
+    CUDA_MEMSET_NODE_PARAMS fill = {the.otherBuffer, bufferBytes, 3, 1, bufferBytes, 1};
+    CUDA_MEMCPY3D copy = rowCopy(the.buffer, the.otherBuffer, bufferBytes);
+    CUDA_HOST_NODE_PARAMS call = {count, &calls[0]};
+    OK(cuCtxGetCurrent(&context));
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddMemsetNode(&nodes[0], graph, NULL, 0, &fill, context));
+    OK(cuGraphAddEmptyNode(&nodes[1], graph, &nodes[0], 1));
+    OK(cuGraphAddMemcpyNode(&nodes[2], graph, &nodes[1], 1, &copy, context));
+    OK(cuGraphAddHostNode(&nodes[3], graph, &nodes[2], 1, &call));
+    const CUgraphExec exec = instanceOf(graph);
+    launchAndWait(exec, the.stream);
+    assert_true(holdsOnly(the.buffer, 3));
+
+    fill.dst = the.buffer;
+    fill.value = 4;
+    copy = rowCopy(the.otherBuffer, the.buffer, bufferBytes);
+    call.userData = &calls[1];
+    OK(cuGraphExecMemsetNodeSetParams(exec, nodes[0], &fill, context));
+    OK(cuGraphExecMemcpyNodeSetParams(exec, nodes[2], &copy, context));
+    OK(cuGraphExecHostNodeSetParams(exec, nodes[3], &call));
+    copy = rowCopy(the.otherBuffer, the.buffer, 16);
+    copy.widthInBytes = 8;
+    copy.height = copy.src.height = copy.dst.height = 2;
+    GIVES(CUDA_ERROR_INVALID_VALUE, cuGraphExecMemcpyNodeSetParams(exec, nodes[2], &copy, context));
+    launchAndWait(exec, the.stream);
+    assert_true(holdsOnly(the.otherBuffer, 4));
+    assert_true(calls[0] == 1 && calls[1] == 1);
+    OK(cuGraphExecDestroy(exec));
+    OK(cuGraphDestroy(graph));
+}
+
 static const struct CMUnitTest cases[] = {
     CASE(eachLaunchRepeatsTheWorkOnFreshData),
     CASE(pageableMemoryIsReadAtTheLaunch),
@@ -277,6 +323,7 @@ static const struct CMUnitTest cases[] = {
     CASE(aCloneHasKernelNodesOfItsOwn),
     CASE(aChangeToAnInstanceLeavesItsGraphAlone),
     CASE(anUpdateNeedsAGraphOfTheSameForm),
+    CASE(addedNodesRunInOrderAndChangeInAnInstance),
 };
 
 const Cases graphCases = {cases, COUNT_OF(cases)};
