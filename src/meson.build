@@ -213,6 +213,7 @@ units = {
     'common/base/os/shared_store.cpp',
     'common/base/os/streaming.cpp',
     'common/base/os/subprocess.cpp',
+    'common/base/os/temporary_folder.cpp',
     'common/base/os/threads.cpp',
     'common/base/ranks/launcher.cpp',
     'common/base/ranks/placement.cpp',
