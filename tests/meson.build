@@ -30,6 +30,7 @@ if get_variable('has_cuda_toolkit', false)
   subdir('contract/order')
 endif
 subdir('compile')
+subdir('language')
 subdir('interface')
 subdir('declarations')
 subdir('cli')

@@ -22,7 +22,8 @@ constexpr const char *sourcePath = "/proc/gpuabi/kernel.cu";
 constexpr int firstWithCache = 12090;
 
 std::vector<std::string> wordsFor(const backend::CompileOptions &options, const Nvrtc &nvrtc) {
-    std::vector<std::string> words = options.macros;
+    std::vector<std::string> words{"-DGPUABI_TARGET_NVIDIA"};
+    words.insert(words.end(), options.macros.begin(), options.macros.end());
     words.push_back(concat("--std=c++", options.standard));
     for (const std::string &folder : options.includeFolders) {
         words.push_back("--include-path=" + folder);
@@ -58,6 +59,9 @@ backend::CompilerCalls<Program, const char *const *> callsOf(const Nvrtc &nvrtc)
 Image compileWith(const Nvrtc &nvrtc, int architecture, const backend::Program &program) {
     Compilation compilation(callsOf(nvrtc), program, sourcePath);
     std::vector<std::string> words = wordsFor(program.options, nvrtc);
+    if (!program.prelude.empty()) {
+        words.insert(words.begin(), "--pre-include=" + program.prelude);
+    }
     const int nearest = *std::prev(std::ranges::upper_bound(nvrtc.architectures(), architecture));
     // If this NVRTC does not know the GPU, it makes PTX for an older one, which the driver
     // compiles.
@@ -80,6 +84,7 @@ public:
         : driver_(driver), chosen_(std::move(chosen)) {}
 
     bool hasStandardHeaders() const override { return false; }
+    bool hasOwnLanguage() const override { return true; }
 
     // We cannot know which NVRTC file works without opening it, so the identity covers all of them.
     // They are examined only once, since an upgrade on disk does not change a library that is

@@ -45,6 +45,7 @@ compile_scenarios = executable(
   'support/probe.c',
   'support/starts.c',
   'threads.c',
+  'vendors.c',
   'warm_starts.c',
   include_directories: 'support',
   dependencies: compile_scenarios_dep,
@@ -139,7 +140,7 @@ if nvrtc != '' and 'cuda' in backends_with_kernels
       'OTHER_NVRTC': other_nvrtc.full_path(),
       'SIM_CUDA_OLD': sim_cuda_old.full_path(),
     },
-    'topics': topics_of_each_compiler + ['cache_files', 'cache_keys', 'missing', 'nvrtc', 'nvrtc_releases'],
+    'topics': topics_of_each_compiler + ['cache_files', 'cache_keys', 'missing', 'nvrtc', 'nvrtc_releases', 'vendors'],
   }
 else
   skipped_tests += [['compiling on cuda', 'install clang and set nvrtc_library', 'compile']]
@@ -158,7 +159,7 @@ foreach hip : 'hip' in backends_with_kernels ? hip_rigs : []
     },
     'variant': hip['variant'],
     # HIP 5 has its compiler inside.
-    'topics': topics_of_each_compiler + ['copy_kernels'] + (hip['major'] > 5 ? ['missing'] : []),
+    'topics': topics_of_each_compiler + ['copy_kernels', 'vendors'] + (hip['major'] > 5 ? ['missing'] : []),
   }
 endforeach
 
@@ -166,7 +167,7 @@ endforeach
 spared = []
 if get_option('b_sanitize') == 'thread'
   spared = ['cache_files', 'cache_keys', 'language', 'missing', 'mistakes', 'nvrtc', 'nvrtc_releases']
-  spared += ['argument_types', 'process_state', 'warm_starts']
+  spared += ['argument_types', 'process_state', 'vendors', 'warm_starts']
 elif is_sanitized
   spared = ['threads', 'copy_kernels'] + (hip_rigs.length() > 1 ? [hip_rigs[0]['name']] : [])
 endif

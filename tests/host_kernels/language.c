@@ -266,9 +266,6 @@ TEST(what_only_a_gpu_can_do_is_refused) {
                            "__asm__ volatile(\"\" \"nop\");\n"
                            "k<<<1, 1>>>(a); }\n"
                            "texture<float, 2> picture;");
-    const char *log = logOf("#include <cooperative_groups.h>\n#include <cuda_fp16.h>");
-    CHECK_CONTAINS(log, "<cooperative_groups.h> is not supported on host devices");
-    CHECK_CONTAINS(log, "<cuda_fp16.h> is not supported on host devices");
 }
 
 TEST(a_shared_variable_cannot_have_an_initializer) {

@@ -3,6 +3,8 @@
 //
 // Clang gets all of it. NVRTC has most of CUDA built in, so it gets only what it lacks. The headers
 // are C++11. Every pass sees the same overloads, and only the primitives in targets/ differ.
+// A source may include a header such as groups.h after it has defined macros, so those headers
+// avoid names such as T.
 #pragma once
 
 #ifdef __CUDACC_RTC__
@@ -34,6 +36,8 @@
 #include "vector_functions.h"
 #include "vector_operators.h"
 #include "warps.h"
+
+#include "std_math.h"
 
 #ifdef GPUABI_CC
 // Programs rely on nvcc and hipcc to include these.

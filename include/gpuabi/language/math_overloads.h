@@ -1,5 +1,4 @@
-// Lets the math functions take integers and mixed arguments, as they do in C++, and gives them
-// their names in namespace std.
+// Lets the math functions take integers and mixed arguments, as they do in C++.
 #pragma once
 
 #include "math_names.h"
@@ -55,24 +54,6 @@ GPUABI_DEVICE __gpuabi::IfNumbers<A, B, __gpuabi::IfNumbers<C, C, double>> fma(A
 GPUABI_MIXED_EXTREME(min)
 GPUABI_MIXED_EXTREME(max)
 
-#define GPUABI_USING(name) using ::name;
-#define GPUABI_USING_BOTH(name)                                                                    \
-    using ::name;                                                                                  \
-    using ::name##f;
-
-namespace std {
-GPUABI_UNARY_FUNCTIONS(GPUABI_USING_BOTH)
-GPUABI_BINARY_FUNCTIONS(GPUABI_USING_BOTH)
-GPUABI_TO_INTEGER(GPUABI_USING_BOTH)
-GPUABI_OTHER_FUNCTIONS(GPUABI_USING_BOTH)
-GPUABI_TESTS(GPUABI_USING)
-using ::abs;
-using ::labs;
-using ::llabs;
-} // namespace std
-
-#undef GPUABI_USING_BOTH
-#undef GPUABI_USING
 #undef GPUABI_MIXED_EXTREME
 #undef GPUABI_SCALING
 #undef GPUABI_OF_MIXED

@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "base/os/floating_point.hpp"
 #include "compile/cache.hpp"
+#include "compile/language.hpp"
 #include "cuda/vendor.hpp"
 #include "hip/vendor.hpp"
 #include "host/driver.hpp"
@@ -56,7 +57,8 @@ Startup::Startup() {
          named ? values.backends : std::vector{gpuBackendCuda, gpuBackendHip}) {
         const backend::Outcome &outcome = backends[kind] = load(kind, values);
         if (outcome.driver) {
-            outcome.driver->compiler = withCache(std::move(outcome.driver->compiler), values);
+            outcome.driver->compiler =
+                withCache(withLanguage(std::move(outcome.driver->compiler)), values);
             drivers.push_back(outcome.driver.get());
         } else {
             refusals += concat(" ", backendName(kind), ": ", outcome.reason, ".");

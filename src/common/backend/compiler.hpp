@@ -14,6 +14,8 @@ struct SourceFile {
     std::string text;
 };
 
+enum class WarpSize { fromSource, fixedAt32, native };
+
 struct CompileOptions {
     std::vector<std::string> includeFolders; // These paths are absolute.
     std::vector<std::string> macros; // Each is "-DNAME=VALUE" or "-UNAME", in the order given.
@@ -23,6 +25,7 @@ struct CompileOptions {
     bool lineInfo = false;
     bool fastMath = false;
     bool fusedMultiplyAdd = true;
+    WarpSize warpSize = WarpSize::fromSource; // Common code turns this into a macro.
     // These are passed to the compiler unchanged, after all others.
     std::vector<std::string> verbatim;
 };
@@ -32,12 +35,16 @@ struct Program {
     std::vector<SourceFile> headers; // Both "" and <> find these before any header on disk.
     CompileOptions options;
     std::vector<std::string> nameExpressions; // Each gets an entry in the image's symbols.
+    // If it is not empty, this one of the headers is included before the source.
+    std::string prelude = {};
 };
 
 // What a compiler takes from the system and the environment without being asked.
 struct Implied {
     std::vector<std::string> includeFolders;
     std::vector<std::string> options;
+    std::set<std::string> headers =
+        {}; // It has these itself, and looks for them in no folder above.
 };
 
 // The files on which compiled code depends. Some may not exist, and are listed because they would
@@ -61,6 +68,9 @@ public:
 
     // Tells whether it comes with standard headers such as <stdint.h>.
     virtual bool hasStandardHeaders() const = 0;
+
+    // Tells whether it can compile kernels with no prelude, as the vendors' compilers can.
+    virtual bool hasOwnLanguage() const { return false; }
 
     // Returns a text that names the compiler's version and the target, and so differs whenever the
     // same program could give other code. It is quick, and compiles nothing.

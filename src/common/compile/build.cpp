@@ -3,7 +3,6 @@
 #include "base/os/files.hpp"
 #include "base/os/floating_point.hpp"
 #include "compile/options.hpp"
-#include "compile/portable_headers.hpp"
 #include "context/properties.hpp"
 
 #include <algorithm>
@@ -59,10 +58,8 @@ void prepare(Sources &sources) {
 }
 
 backend::Program programFor(const Sources &sources, const backend::Driver &driver) {
-    backend::Program program{sources.source, sources.headers,
-                             parseOptions(sources.options, driver.kind), sources.nameExpressions};
-    addPortableHeaders(program, *driver.compiler);
-    return program;
+    return {sources.source, sources.headers, parseOptions(sources.options, driver.kind),
+            sources.nameExpressions};
 }
 
 std::variant<std::shared_ptr<const Image>, Error> compileFor(const Device &device,

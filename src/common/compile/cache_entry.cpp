@@ -88,10 +88,11 @@ void writeOptions(Writer &key, const backend::CompileOptions &options) {
     // The structured binding stops compiling when an option is added, so none can be forgotten
     // here.
     const auto &[folders, macros, standard, optimization, debugInfo, lineInfo, fastMath, fused,
-                 verbatim] = options;
+                 warpSize, verbatim] = options;
     key.texts(folders);
     key.texts(macros);
-    key.text(concat(standard, " ", optimization, " ", debugInfo, lineInfo, fastMath, fused));
+    key.text(concat(standard, " ", optimization, " ", debugInfo, lineInfo, fastMath, fused,
+                    static_cast<int>(warpSize)));
     key.texts(verbatim);
 }
 

@@ -60,6 +60,7 @@ private:
     bool lookFor(std::string_view name, const std::string *includer) {
         const auto visitIn = [&](const std::string &folder) { return visit(pathIn(folder, name)); };
         const bool isInMemory =
+            implied_.headers.contains(std::string(name)) ||
             std::ranges::count(program_.headers, name, &backend::SourceFile::name) > 0;
         return (includer == nullptr || visitIn(fs::path(*includer).parent_path())) &&
                (!name.starts_with('/') || visit(name)) &&

@@ -39,6 +39,8 @@ constexpr Switch switches[] = {
     {"-use_fast_math --use_fast_math -ffast-math", set<&Options::fastMath, true>},
     {"-fmad=true --fmad=true -ffp-contract=fast", set<&Options::fusedMultiplyAdd, true>},
     {"-fmad=false --fmad=false -ffp-contract=off", set<&Options::fusedMultiplyAdd, false>},
+    {"--warp-size=32", set<&Options::warpSize, backend::WarpSize::fixedAt32>},
+    {"--warp-size=native", set<&Options::warpSize, backend::WarpSize::native>},
 };
 
 const Switch *switchFor(std::string_view option) {

@@ -106,7 +106,7 @@ std::vector<std::string> wordsFor(const backend::CompileOptions &options,
                                   const std::string &architecture) {
     std::vector<std::string> words{"--offload-arch=" + architecture,
                                    concat("-std=c++", options.standard),
-                                   concat("-O", options.optimization)};
+                                   concat("-O", options.optimization), "-DGPUABI_TARGET_AMD"};
     words.insert(words.end(), options.macros.begin(), options.macros.end());
     for (const std::string &folder : options.includeFolders) {
         words.push_back("-I" + folder);
@@ -124,6 +124,17 @@ std::vector<std::string> wordsFor(const backend::CompileOptions &options,
     return words;
 }
 
+// hiprtc includes a header of its own before the source, and a header in memory with the same name
+// replaces it. Its own has definitions that cannot be undone, such as warps of 64 lanes, and
+// operators on vectors that win over a program's.
+backend::Program withPreludeInPlace(backend::Program program) {
+    if (!program.prelude.empty()) {
+        program.headers.push_back(
+            {"hiprtc_runtime.h", concat("#include <", program.prelude, ">\n")});
+    }
+    return program;
+}
+
 backend::CompilerCalls<Program, const char **> callsOf(const CompilerApi &hiprtc) {
     return {hiprtc.hiprtcCreateProgram,     hiprtc.hiprtcDestroyProgram,
             hiprtc.hiprtcAddNameExpression, hiprtc.hiprtcCompileProgram,
@@ -136,6 +147,7 @@ public:
     Compiler(const Api &api, const backend::Devices &devices) : api_(api), devices_(devices) {}
 
     bool hasStandardHeaders() const override { return false; }
+    bool hasOwnLanguage() const override { return true; }
 
     std::string identity(int ordinal) override {
         const std::string architecture = trustedArchitectureOf(ordinal);
@@ -168,7 +180,8 @@ public:
             Compilation::warmUp(callsOf(hiprtc), sourceName,
                                 {"--offload-arch=" + architecture, "-imacros/proc/gpuabi/none"});
         }
-        Compilation compilation(callsOf(hiprtc), program, sourceName);
+        const backend::Program whole = withPreludeInPlace(program);
+        Compilation compilation(callsOf(hiprtc), whole, sourceName);
         return compilation.run(wordsFor(program.options, architecture),
                                backend::Image::Format::codeObject, hiprtc.hiprtcGetCodeSize,
                                hiprtc.hiprtcGetCode);

@@ -141,6 +141,9 @@ void waitForValue(const Launch &launch) {
     }
 }
 
+// HIP prepares a heap for a kernel that may call malloc. No emulated kernel uses that heap.
+void prepareHeap(const Launch &) {}
+
 struct Blit {
     std::string_view name;
     std::size_t parameters;
@@ -160,6 +163,7 @@ constexpr std::array blits{
     Blit{"__amd_rocclr_streamOpsWrite", 4, writeValue}, // HIP 5 adds the size of the word
     Blit{"__amd_rocclr_streamOpsWrite", 3, writeValue},
     Blit{"__amd_rocclr_streamOpsWait", 5, waitForValue},
+    Blit{"__amd_rocclr_initHeap", 4, prepareHeap},
 };
 
 } // namespace

@@ -39,6 +39,11 @@ float rsqrtf(float x) {
 #include "../../compile/kernels/template.cu"
 #include "../../compile/kernels/vectors.cu"
 
+// This stands in for each case of tests/language, whose argument starts with such a count.
+void countThreads(unsigned *threads) {
+    ++*threads;
+}
+
 template void filters::movingSum<unsigned char, 3>(unsigned char *, unsigned char,
                                                    const unsigned char *, int);
 template void filters::movingSum<double, 5>(double *, double, const double *, int);

@@ -147,6 +147,9 @@ Thread threadOf([[maybe_unused]] const Launch &launch) {
     KERNEL(tabulateMath)
     KERNEL_NAMED("_ZN7filters9movingSumIhLi3EEEvPT_S1_PKS1_i", filters::movingSum<unsigned char, 3>)
     KERNEL_NAMED("_ZN7filters9movingSumIdLi5EEEvPT_S1_PKS1_i", filters::movingSum<double, 5>)
+    if (launch.kernel.name.starts_with("case_")) {
+        return threadOf(countThreads, launch);
+    }
 #endif
     throw std::out_of_range("the rig has none of that name");
 }

@@ -19,6 +19,7 @@ extern "C" {
 extern unsigned coefficients[3];
 extern unsigned evaluations;
 
+void countThreads(unsigned *threads);
 void countBytes(unsigned *bins, const unsigned char *bytes, int count);
 void diffuse(double *next, const double *now, int width, int height, double rate);
 void evaluatePolynomial(unsigned *words);

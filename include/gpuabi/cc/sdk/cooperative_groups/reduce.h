@@ -1,0 +1,2 @@
+/* Stands in for the header of this name in CUDA's toolkit. */
+#include <gpuabi/language/group_algorithms.h>
