@@ -55,6 +55,7 @@
 #include "gpuabi/properties.h"
 #include "gpuabi/ranges.h"
 #include "gpuabi/ranks.h"
+#include "gpuabi/registry.h"
 #include "gpuabi/sources.h"
 #include "gpuabi/spellings.h"
 #include "gpuabi/stream_attributes.h"

@@ -26,6 +26,7 @@ topic_headers = files(
   'gpuabi/properties.h',
   'gpuabi/ranges.h',
   'gpuabi/ranks.h',
+  'gpuabi/registry.h',
   'gpuabi/sources.h',
   'gpuabi/spellings.h',
   'gpuabi/stream_attributes.h',
@@ -67,10 +68,17 @@ generator_modules = files(
   '../tools/apigen/model.py',
   '../tools/apigen/parser.py',
   '../tools/apigen/port_table.py',
+  '../tools/apigen/sdk_forms.py',
+  '../tools/apigen/sdk_headers.py',
+  '../tools/apigen/sdk_names.py',
+  '../tools/apigen/second_names.py',
+  '../tools/apigen/vendor_errors.py',
   '../tools/apigen/vendor_gaps.py',
   '../tools/apigen/vendor_names.py',
   '../tools/apigen/vendor_sdk.py',
   '../tools/apigen/version_script.py',
+  # second_names.py reads this.
+  '../src/common/api/unported.hpp',
 )
 
 version_script = custom_target(
@@ -88,3 +96,21 @@ error_texts = custom_target(
   command: [generate, 'error-texts', '@OUTPUT@', '@INPUT@'],
   depend_files: generator_modules,
 )
+
+second_names = custom_target(
+  'second-names',
+  input: public_headers,
+  output: 'second_names.ld',
+  command: [generate, 'second-names', '@OUTPUT@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+vendor_errors = custom_target(
+  'vendor-errors',
+  input: public_headers,
+  output: 'vendor_errors.inc',
+  command: [generate, 'vendor-errors', '@OUTPUT@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+subdir('gpuabi/cc')

@@ -26,6 +26,7 @@ units = {
     'common/api/process.cpp',
     'common/api/ranges.cpp',
     'common/api/ranks.cpp',
+    'common/api/registry.cpp',
     'common/api/runtime.cpp',
     'common/api/sources.cpp',
     'common/api/startup.cpp',
@@ -103,12 +104,15 @@ units = {
   ),
   'module': files(
     'common/module/argument_types.cpp',
+    'common/module/bundle.cpp',
     'common/module/compressed_bundle.cpp',
     'common/module/image.cpp',
     'common/module/image_source.cpp',
     'common/module/kernel.cpp',
+    'common/module/managed_variable.cpp',
     'common/module/module.cpp',
     'common/module/modules.cpp',
+    'common/module/registry.cpp',
     'common/module/symbols.cpp',
   ),
   'pool': files(
@@ -388,6 +392,7 @@ internal_include = include_directories('.', 'common')
 
 # Never unloaded: worker threads, exit handlers and thread keys all point into it.
 link_args = ['-Wl,--version-script=' + version_script.full_path(), '-Wl,-z,nodelete']
+link_args += '-Wl,' + second_names.full_path()
 if has_only_line_tables
   link_args += cxx.get_supported_link_arguments('-Wl,--compress-debug-sections=zlib')
 endif
@@ -419,7 +424,7 @@ foreach name, sources : units
   compiled_units += static_library(
     name,
     sources,
-    name == 'base' ? error_texts : [],
+    {'base': error_texts, 'api': vendor_errors}.get(name, []),
     override_options: as_one_unit,
     pic: true,
     kwargs: compile_settings,
@@ -436,7 +441,7 @@ gpuabi_lib = shared_library(
   link_whole: compiled_units,
   version: meson.project_version(),
   link_args: [link_args, coverage_args],
-  link_depends: version_script,
+  link_depends: [version_script, second_names],
   install: true,
   kwargs: compile_settings,
 )

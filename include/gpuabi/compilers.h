@@ -1,7 +1,7 @@
 /*
- * Wrappers for files that nvcc or hipcc compiles. Such a file's kernels and variables are
- * registered only with the vendor's runtime, so the calls that take them have to go through that
- * runtime. gpuabi-compilers(7) is their contract.
+ * Wrappers for the calls that take a file's own kernels and variables. gpuabi-cc registers those
+ * with the library. nvcc and hipcc register them only with the vendor's runtime, so there the
+ * calls have to go through that runtime. gpuabi-compilers(7) is their contract.
  *
  * This header does not change the meaning of any name that other files see, so such a file can
  * share inline functions with them. The wrappers are static, because each shared library may have
@@ -17,20 +17,10 @@
 #include "memory.h"
 #include "native.h"
 #include "properties.h"
+#include "registry.h"
 
 #if defined(__CUDACC__) || defined(__HIP__)
 extern "C++" {
-
-#ifdef __HIP__
-#include <hip/hip_runtime.h>
-#define GPUABI_RUNTIME(name) hip##name
-#else
-#include <cuda_runtime.h>
-#define GPUABI_RUNTIME(name) cuda##name
-#endif
-
-#include <exception>
-#include <type_traits>
 
 /* The fields that both vendors have. */
 struct gpuFuncAttributes {
@@ -45,6 +35,31 @@ struct gpuFuncAttributes {
     int maxDynamicSharedSizeBytes;
     int preferredShmemCarveout;
 };
+
+#ifdef GPUABI_CC
+
+#include <gpuabi/cc/kernel_calls.h>
+
+/* The kernels of a CUDA file have warps of 32 lanes on every device, and its properties say so. */
+#ifdef GPUABI_WARP_SIZE
+extern "C" decltype(gpuGetDeviceProperties)
+    gpuGetDeviceProperties __asm__("__gpuabi_GetDeviceProperties_cuda");
+extern "C" decltype(gpuDeviceGetAttribute)
+    gpuDeviceGetAttribute __asm__("__gpuabi_DeviceGetAttribute_cuda");
+#endif
+
+#else
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define GPUABI_RUNTIME(name) hip##name
+#else
+#include <cuda_runtime.h>
+#define GPUABI_RUNTIME(name) cuda##name
+#endif
+
+#include <exception>
+#include <type_traits>
 
 namespace gpuabi_detail {
 
@@ -157,6 +172,10 @@ static gpuError_t askRuntime(const char *caller, bool hasOutputs, Body body) {
     return callRuntime(caller, nullptr, [&]() -> RuntimeError {
         return hasOutputs ? body() : GPUABI_RUNTIME(ErrorInvalidValue);
     });
+}
+
+static inline gpuError_t checkOutputs(const char *caller, bool hasOutputs) {
+    return askRuntime(caller, hasOutputs, [] { return GPUABI_RUNTIME(Success); });
 }
 
 /* A runtime's synchronous copy may return before it has finished, but ours must not. */
@@ -302,9 +321,6 @@ static gpuError_t gpuLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 blo
     });
 }
 
-#define GPU_KERNEL_NAME(...) __VA_ARGS__
-#define GPU_SYMBOL(variable) variable
-
 /* As in HIP, this is a macro so that the arguments can select among overloads and templates. */
 #define gpuLaunchKernelGGL(kernel, grid, block, sharedBytes, stream, ...)                          \
     ::gpuabi_detail::launch((stream), [&](gpuStream_t gpuabi_stream) {                             \
@@ -378,50 +394,6 @@ static gpuError_t gpuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kern
     });
 }
 
-/* HIP has this search only from version 5.5 on, so it is made here for both vendors. */
-template <class Kernel, class SharedBytesOf>
-static gpuError_t
-gpuOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Kernel *kernel,
-                                              SharedBytesOf sharedBytesOf, int blockSizeLimit = 0) {
-    int device = 0;
-    int warp = 0;
-    int processors = 0;
-    int mostThreads = 0;
-    gpuFuncAttributes attributes = {};
-    const bool hasOutputs = gridSize != nullptr && blockSize != nullptr;
-    /* This is asked first, so that a refusal names this call and not one that it makes. */
-    gpuError_t status =
-        gpuabi_detail::askRuntime(__func__, hasOutputs, [] { return GPUABI_RUNTIME(Success); });
-    status = status ? status : gpuFuncGetAttributes(&attributes, kernel);
-    status = status ? status : gpuGetDevice(&device);
-    status = status ? status : gpuDeviceGetAttribute(&warp, gpuDevAttrWarpSize, device);
-    status =
-        status ? status : gpuDeviceGetAttribute(&processors, gpuDevAttrMultiProcessorCount, device);
-    status =
-        status ? status
-               : gpuDeviceGetAttribute(&mostThreads, gpuDevAttrMaxThreadsPerMultiProcessor, device);
-    int bestSize = 0;
-    int bestBlocks = 0;
-    const bool isLimited = blockSizeLimit > 0 && blockSizeLimit < attributes.maxThreadsPerBlock;
-    /* Of the sizes that keep the most threads busy, the largest wins. */
-    for (int size = isLimited ? blockSizeLimit : attributes.maxThreadsPerBlock;
-         status == gpuSuccess && size > 0 && bestSize * bestBlocks < mostThreads;
-         size = (size - 1) / warp * warp) {
-        int blocks = 0;
-        status = gpuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size,
-                                                              sharedBytesOf(size));
-        if (size * blocks > bestSize * bestBlocks) {
-            bestSize = size;
-            bestBlocks = blocks;
-        }
-    }
-    if (status == gpuSuccess) {
-        *gridSize = bestBlocks * processors;
-        *blockSize = bestSize;
-    }
-    return status;
-}
-
 #undef GPUABI_RUNTIME
 
 /*
@@ -452,6 +424,56 @@ GPUABI_ON_DEVICE(const char *, GetErrorString, (gpuError_t code), static_cast<cu
 #undef GPUABI_ON_DEVICE
 #pragma nv_diagnostic pop
 #endif
+
+#endif
+
+/* For all three compilers */
+
+#define GPU_KERNEL_NAME(...) __VA_ARGS__
+#define GPU_SYMBOL(variable) variable
+
+/* HIP has this search only from version 5.5 on, so it is made here for every compiler. */
+template <class Kernel, class SharedBytesOf>
+static gpuError_t
+gpuOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Kernel *kernel,
+                                              SharedBytesOf sharedBytesOf, int blockSizeLimit = 0) {
+    int device = 0;
+    int warp = 0;
+    int processors = 0;
+    int mostThreads = 0;
+    gpuFuncAttributes attributes = {};
+    const bool hasOutputs = gridSize != nullptr && blockSize != nullptr;
+    /* This is asked first, so that a refusal names this call and not one that it makes. */
+    gpuError_t status = gpuabi_detail::checkOutputs(__func__, hasOutputs);
+    status = status ? status : gpuFuncGetAttributes(&attributes, kernel);
+    status = status ? status : gpuGetDevice(&device);
+    status = status ? status : gpuDeviceGetAttribute(&warp, gpuDevAttrWarpSize, device);
+    status =
+        status ? status : gpuDeviceGetAttribute(&processors, gpuDevAttrMultiProcessorCount, device);
+    status =
+        status ? status
+               : gpuDeviceGetAttribute(&mostThreads, gpuDevAttrMaxThreadsPerMultiProcessor, device);
+    int bestSize = 0;
+    int bestBlocks = 0;
+    const bool isLimited = blockSizeLimit > 0 && blockSizeLimit < attributes.maxThreadsPerBlock;
+    /* Of the sizes that keep the most threads busy, the largest wins. */
+    for (int size = isLimited ? blockSizeLimit : attributes.maxThreadsPerBlock;
+         status == gpuSuccess && size > 0 && bestSize * bestBlocks < mostThreads;
+         size = (size - 1) / warp * warp) {
+        int blocks = 0;
+        status = gpuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size,
+                                                              sharedBytesOf(size));
+        if (size * blocks > bestSize * bestBlocks) {
+            bestSize = size;
+            bestBlocks = blocks;
+        }
+    }
+    if (status == gpuSuccess) {
+        *gridSize = bestBlocks * processors;
+        *blockSize = bestSize;
+    }
+    return status;
+}
 
 } // extern "C++"
 #endif

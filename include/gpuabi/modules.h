@@ -61,8 +61,9 @@ GPUABI_API gpuError_t gpuModuleLoad(gpuModule_t *module, const char *path);
  *
  * @param[out] module The module. Unload it with gpuModuleUnload.
  * @param[in] image For NVIDIA, null-terminated PTX text, a cubin or a fatbin. For AMD, a code
- *     object or an offload bundle, which may be compressed. The call makes its own copy of the
- *     image.
+ *     object or an offload bundle, which may be compressed. A bundle of gpuabi-cc also has parts
+ *     for NVIDIA's GPUs and for host devices, and each device gets its own. The call makes its own
+ *     copy of the image.
  * @retval gpuErrorInvalidKernelImage The image is in none of those formats, or is truncated or
  *     damaged.
  * @retval gpuErrorNoKernelImageForDevice The image has no code for any device of this process.

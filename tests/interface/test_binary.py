@@ -8,6 +8,7 @@ import os
 import re
 import sys
 
+from apigen import second_names
 from apigen.parser import parse
 from support import HEADERS, Skip, declared_functions, expect, expect_same, report, run
 
@@ -31,12 +32,15 @@ def dynamic_entries(kind):
 
 
 def exports_are_the_headers():
-    expect_same([name.split("@")[0] for name in exports()], declared_functions())
+    names = [name.split("@")[0] for name in exports()]
+    expect_same([name for name in names if not name.startswith("__gpuabi_")], declared_functions())
 
 
 def exports_are_versioned():
-    functions = parse(HEADERS).functions.values()
-    expect_same(exports(), ["{}@@GPUABI_{}.{}".format(f.name, *f.since) for f in functions])
+    interface = parse(HEADERS)
+    releases = {name: function.since for name, function in interface.functions.items()}
+    releases |= second_names.releases(interface)
+    expect_same(exports(), ["{}@@GPUABI_{}.{}".format(name, *releases[name]) for name in releases])
 
 
 def has_its_soname():
@@ -58,7 +62,7 @@ def needs_no_cxx_runtime():
 def never_calls_its_exports_through_the_linker():
     relocations = readelf("--relocs")
     expect("dlopen" in relocations, "the relocations were not understood")
-    expect_same(re.findall(r"\bgpu[A-Z]\w*", relocations), [])
+    expect_same(re.findall(r"\b(?:gpu|__gpuabi_)[A-Z]\w*", relocations), [])
 
 
 def is_never_unloaded():

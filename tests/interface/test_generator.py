@@ -100,7 +100,9 @@ def written(kind, name):
 
 def versions_form_a_chain():
     script = " ".join(written("version-script", "out").split())
-    nodes = "GPUABI_1.0 { global: gpuOne; local: *; }; GPUABI_1.10 { global: gpuTwo; } GPUABI_1.0;"
+    nodes = ("GPUABI_1.0 { global: gpuOne; local: *; }; "
+             "GPUABI_1.1 { global: __gpuabi_One; } GPUABI_1.0; "
+             "GPUABI_1.10 { global: __gpuabi_Two; gpuTwo; } GPUABI_1.1;")
     expect(script.endswith(nodes), script)
 
 

@@ -12,7 +12,8 @@ def compiles(compiler, standard, source):
 
 
 def each_header_stands_alone():
-    for header in ALL_HEADERS:
+    # The headers of gpuabi-cc are for its own passes, and tests/cc compiles them.
+    for header in (each for each in ALL_HEADERS if INCLUDE / "gpuabi/cc" not in each.parents):
         run(["cc", "-std=c99", *FLAGS, "-include", header, "-xc", "-"], input="int declaration;\n")
 
 

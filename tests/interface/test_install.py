@@ -19,7 +19,11 @@ MESON, BUILD, *COMPILER = sys.argv[1:]
 def has_the_headers(destination):
     folder = folder_of("gpuabi.h", destination)
     found = [str(path.relative_to(folder)) for path in folder.rglob("*.h")]
-    expect_same(found, [str(path.relative_to(INCLUDE)) for path in ALL_HEADERS])
+    written = [str(path.relative_to(INCLUDE)) for path in ALL_HEADERS]
+    sdk = Path(BUILD, "include")
+    generated = [str(path.relative_to(sdk)) for path in sdk.glob("gpuabi/cc/sdk/**/*.h")]
+    expect("gpuabi/cc/sdk/cuda_runtime.h" in generated, "the vendors' headers were not generated")
+    expect_same(found, written + generated)
 
 
 def has_the_manual(destination):

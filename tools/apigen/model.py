@@ -108,10 +108,11 @@ class Interface:
     types: dict[str, Type] = field(default_factory=dict)
     macros: dict[str, Constant] = field(default_factory=dict)
     inline_functions: dict[str, str] = field(default_factory=dict)  # Each one's body.
+    inline_sources: dict[str, str] = field(default_factory=dict)  # Each one's whole definition.
     cplusplus_names: set[str] = field(default_factory=set)
 
     def forwarders(self) -> set[str]:
-        """What only nvcc and hipcc see: the C++ names that overload no C function."""
+        """What only files with kernels see: the C++ names that overload no C function."""
         return self.cplusplus_names - set(self.functions) - set(self.inline_functions)
 
     def constants(self) -> list[Constant]:

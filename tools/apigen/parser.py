@@ -76,6 +76,7 @@ class _Header:
                 self._function(match)
             elif match.re is INLINE:
                 self.interface.inline_functions[match["name"]] = match["body"].strip()
+                self.interface.inline_sources[match["name"]] = match[0]
             elif match.re is COMPOUND:
                 self._compound(match)
             elif match.re is TYPEDEF:

@@ -7,6 +7,7 @@ vendors' headers.
 
 from __future__ import annotations
 
+import enum
 import fnmatch
 import functools
 import re
@@ -18,7 +19,7 @@ _IN_NO_API = """
     gpu{Argument,Backend,Route,Copy,NativeFn,ErrorSource,Array}* gpu{Library,Setting,Compile}Info
     gpuError{ForkedProcess,CompilationFailed} gpuMemAllocationFlags GPUABI_* GPU_COPY_*
     GPU_LAUNCH_ARGUMENT_TYPES gpu{Dim3,KernelLookup_t,PointerAttributesEx}
-    gpuGraphExecUpdateWithResult"""
+    gpuGraphExecUpdateWithResult gpuRegisteredImage_t GPU_LAUNCH_COOPERATIVE"""
 _ERRORS_OF_THE_RUNTIME = """
     gpuError{AddressOfConstant,ApiFailureBase,CudartUnloading,Device{AlreadyInUse,Uninitialized}}
     gpuError{Duplicate*,IncompatibleDriverContext,Launch{FileScoped,Max,Pending}*}
@@ -217,6 +218,23 @@ _DRIVER_RESPELLINGS = {
     r"SET_ON_ACTIVE_PROCESS": "PRIMARY_CONTEXT_ACTIVE",
     r"(SHARED_MEM_CONFIG_\w+)": r"\1_BANK_SIZE",
 }
+
+
+class Api(enum.Enum):
+    """One of the vendors' APIs, with the prefix of its calls."""
+
+    RUNTIME = "cuda"
+    DRIVER = "cu"
+    HIP = "hip"
+    PROFILER = "nvtx"
+
+
+def api_of(theirs: str) -> Api:
+    if re.match(r"(make_)?hip|HIP_", theirs):
+        return Api.HIP
+    if re.match(r"nvtx|roctx", theirs):
+        return Api.PROFILER
+    return Api.RUNTIME if re.match(r"(make_)?cuda|CUDA_IPC_", theirs) else Api.DRIVER
 
 
 def expand(patterns: str) -> list[str]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from . import second_names
 from .model import Interface
 
 
 def render(interface: Interface) -> str:
-    functions = interface.functions.values()
+    exports = {name: function.since for name, function in interface.functions.items()}
+    exports |= second_names.releases(interface)
     lines = ["/* Generated from the public headers. */"]
     parent = None
-    for since in sorted({function.since for function in functions}):
-        node = "GPUABI_{}.{}".format(*since)
+    for release in sorted(set(exports.values())):
+        node = "GPUABI_{}.{}".format(*release)
         lines += [f"{node} {{", "global:"]
-        lines += sorted(f"    {each.name};" for each in functions if each.since == since)
+        lines += sorted(f"    {name};" for name, since in exports.items() if since == release)
         lines += [f"}} {parent};"] if parent else ["local:", "    *;", "};"]
         parent = node
     return "\n".join(lines) + "\n"

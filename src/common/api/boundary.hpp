@@ -114,14 +114,17 @@ gpuError_t call(const char *name, Body body, AtExit atExit = AtExit::fail, Tell 
 
 // The stream that a call puts its work in, and whether the call then waits for that work.
 struct Submission {
-    constexpr Submission(gpuStream_t stream, bool blocks = false)
-        : stream(stream), blocks(blocks) {}
+    constexpr Submission(gpuStream_t stream, bool blocks = false, bool onlyForHost = false)
+        : stream(stream), blocks(blocks), onlyForHost(onlyForHost) {}
 
     gpuStream_t stream;
     bool blocks;
+    bool onlyForHost; // The call does not wait after all if its work is all in device memory.
 };
 
 inline constexpr Submission blocking{nullptr, true};
+// This is the timing of CUDA's own copies and fills.
+inline constexpr Submission blockingForHost{nullptr, true, true};
 
 // Wraps the body of a call that puts work in a stream. Programs seldom read the status of each call
 // in a capture, so a failure makes the end of the capture fail too.

@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "api/copy_work.hpp"
 #include "api/pitched.hpp"
+#include "api/unported.hpp"
 
 using namespace gpuabi;
 
@@ -27,6 +28,25 @@ namespace {
     runtime.planner.copy(resolved, stream);
 }
 
+// The copy is a ContiguousCopy or a StridedCopy.
+void submitCopy(Runtime &runtime, auto observers, const auto &copy, gpuMemcpyKind kind,
+                const Stream &stream, Submission submission) {
+    if (copy.isEmpty()) [[unlikely]] {
+        return;
+    }
+    const bool blocks =
+        waitsFor(runtime, submission, copy.address[targetSide], copy.address[sourceSide], kind);
+    const auto asWork = [&] { return StridedWork(runtime, stream, StridedCopy(copy), kind); };
+    observers.around(asWork, [&] {
+        if (!runtime.fastPath.copy(copy, stream, blocks)) [[unlikely]] {
+            copyOtherwise(runtime, StridedCopy(copy), kind, stream, blocks);
+        }
+    });
+    if (blocks) {
+        awaitBlockingCall(observers, stream);
+    }
+}
+
 // `describe` checks the arguments and gives a ContiguousCopy or a StridedCopy.
 template <class Describe>
 gpuError_t callToCopy(const char *name, gpuMemcpyKind kind, Submission submission,
@@ -35,24 +55,53 @@ gpuError_t callToCopy(const char *name, gpuMemcpyKind kind, Submission submissio
         const auto copy = describe();
         checkKind(kind);
         const Stream stream(runtime.streams.resolve(submission.stream));
-        if (copy.isEmpty()) [[unlikely]] {
-            return;
-        }
-        const auto asWork = [&] { return StridedWork(runtime, stream, StridedCopy(copy), kind); };
-        observers.around(asWork, [&] {
-            if (!runtime.fastPath.copy(copy, stream, submission.blocks)) [[unlikely]] {
-                copyOtherwise(runtime, StridedCopy(copy), kind, stream, submission.blocks);
-            }
-        });
-        if (submission.blocks) {
-            awaitBlockingCall(observers, stream);
-        }
+        submitCopy(runtime, observers, copy, kind, stream, submission);
+    });
+}
+
+// A part of a registered variable, as one side of a copy.
+struct VariableRange {
+    Side side;
+    const void *symbol;
+    size_t offset;
+    size_t bytes;
+};
+
+std::byte *addressOf(Runtime &runtime, const VariableRange &range, gpuMemcpyKind kind,
+                     Context &context) {
+    const auto &[side, symbol, offset, bytes] = range;
+    checkKind(kind);
+    if (kind == gpuMemcpyHostToHost ||
+        kind == (side == targetSide ? gpuMemcpyDeviceToHost : gpuMemcpyHostToDevice)) {
+        fail(gpuErrorInvalidMemcpyDirection, "the direction puts the ", nameOf(side),
+             " on the host, but it is a device's variable. Pass gpuMemcpyDefault.");
+    }
+    const std::span<std::byte> variable =
+        Registry::ofProcess().variable(symbol, context, runtime.modules, runtime.variables);
+    if (offset > variable.size() || bytes > variable.size() - offset) {
+        fail(gpuErrorInvalidValue, "the ", bytes, " bytes at offset ", offset,
+             " run past the end of the variable, which has ", variable.size(),
+             ". Check the size and the offset.");
+    }
+    return variable.data() + offset;
+}
+
+gpuError_t copyVariable(const char *name, const VariableRange &range, const void *other,
+                        gpuMemcpyKind kind, Submission submission) {
+    return callInStream(name, submission, [&](Runtime &runtime, auto observers) {
+        const Stream stream(runtime.streams.resolve(submission.stream));
+        std::byte *variable = addressOf(runtime, range, kind, stream.context());
+        const ContiguousCopy copy =
+            range.side == targetSide
+                ? contiguousCopy(variable, other, range.bytes)
+                : contiguousCopy(const_cast<void *>(other), variable, range.bytes);
+        submitCopy(runtime, observers, copy, kind, stream, submission);
     });
 }
 
 gpuError_t copyAndWait(const char *name, void *dst, const void *src, size_t bytes,
-                       gpuMemcpyKind kind) {
-    return callToCopy(name, kind, blocking, [=] { return contiguousCopy(dst, src, bytes); });
+                       gpuMemcpyKind kind, Submission submission = blocking) {
+    return callToCopy(name, kind, submission, [=] { return contiguousCopy(dst, src, bytes); });
 }
 
 // This is flattened, so that the fast path is one run of code.
@@ -81,11 +130,12 @@ gpuError_t fill(const char *name, const gpuMemsetParams &fill, Submission submis
         if (plane.isEmpty()) {
             return;
         }
+        const bool blocks = waitsFor(runtime, submission, fill.dst, fill.dst);
         const auto asWork = [&] { return StridedWork(runtime, stream, Work::Kind::fill, plane); };
         observers.around(asWork, [&] {
             queueFill(runtime, plane, FillValue::of(fill.value, fill.elementSize), stream);
         });
-        if (submission.blocks) {
+        if (blocks) {
             awaitBlockingCall(observers, stream);
         }
     });
@@ -193,4 +243,74 @@ gpuError_t gpuMemset2D(void *dst, size_t pitch, int value, size_t width, size_t 
 gpuError_t gpuMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
                             gpuStream_t stream) {
     return fillPlane(__func__, dst, pitch, value, width, height, stream);
+}
+
+gpuError_t gpuVariableWrite(const void *symbol, const void *src, size_t bytes, size_t offset,
+                            gpuMemcpyKind kind) {
+    return copyVariable(__func__, {targetSide, symbol, offset, bytes}, src, kind, blocking);
+}
+
+gpuError_t gpuVariableWriteAsync(const void *symbol, const void *src, size_t bytes, size_t offset,
+                                 gpuMemcpyKind kind, gpuStream_t stream) {
+    return copyVariable(__func__, {targetSide, symbol, offset, bytes}, src, kind, stream);
+}
+
+gpuError_t gpuVariableRead(void *dst, const void *symbol, size_t bytes, size_t offset,
+                           gpuMemcpyKind kind) {
+    return copyVariable(__func__, {sourceSide, symbol, offset, bytes}, dst, kind, blocking);
+}
+
+gpuError_t gpuVariableReadAsync(void *dst, const void *symbol, size_t bytes, size_t offset,
+                                gpuMemcpyKind kind, gpuStream_t stream) {
+    return copyVariable(__func__, {sourceSide, symbol, offset, bytes}, dst, kind, stream);
+}
+
+gpuError_t unported::copy(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind) {
+    return copyAndWait("gpuMemcpy", dst, src, bytes, kind, blockingForHost);
+}
+
+gpuError_t unported::copyUnified(void *dst, const void *src, size_t bytes) {
+    return copyAndWait("gpuMemcpyUnified", dst, src, bytes, gpuMemcpyDefault, blockingForHost);
+}
+
+gpuError_t unported::copyDtoD(void *dst, const void *src, size_t bytes) {
+    return copyAndWait("gpuMemcpyDtoD", dst, src, bytes, gpuMemcpyDeviceToDevice, blockingForHost);
+}
+
+gpuError_t unported::copy2D(void *dst, size_t dstPitch, const void *src, size_t srcPitch,
+                            size_t width, size_t height, gpuMemcpyKind kind) {
+    return ::copy2D("gpuMemcpy2D", {dst, dstPitch}, {src, srcPitch}, width, height, kind,
+                    blockingForHost);
+}
+
+gpuError_t unported::copy3D(const gpuMemcpy3DParms *parms) {
+    return ::copy3D("gpuMemcpy3D", parms, blockingForHost);
+}
+
+gpuError_t unported::writeVariable(const void *symbol, const void *src, size_t bytes, size_t offset,
+                                   gpuMemcpyKind kind) {
+    return copyVariable("gpuVariableWrite", {targetSide, symbol, offset, bytes}, src, kind,
+                        blockingForHost);
+}
+
+gpuError_t unported::readVariable(void *dst, const void *symbol, size_t bytes, size_t offset,
+                                  gpuMemcpyKind kind) {
+    return copyVariable("gpuVariableRead", {sourceSide, symbol, offset, bytes}, dst, kind,
+                        blockingForHost);
+}
+
+gpuError_t unported::fill(void *dst, int value, size_t bytes) {
+    return fillRow("gpuMemset", dst, value, 1, bytes, blockingForHost);
+}
+
+gpuError_t unported::fillD16(void *dst, unsigned short value, size_t count) {
+    return fillRow("gpuMemsetD16", dst, value, sizeof value, count, blockingForHost);
+}
+
+gpuError_t unported::fillD32(void *dst, unsigned value, size_t count) {
+    return fillRow("gpuMemsetD32", dst, value, sizeof value, count, blockingForHost);
+}
+
+gpuError_t unported::fill2D(void *dst, size_t pitch, int value, size_t width, size_t height) {
+    return fillPlane("gpuMemset2D", dst, pitch, value, width, height, blockingForHost);
 }

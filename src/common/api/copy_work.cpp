@@ -48,6 +48,19 @@ void PlanWork::forEachTransfer(const Visit &visit) const {
     plan_.forEachCopy([&](const StridedCopy &copy) { show(copy, visit); });
 }
 
+bool queuesInDeviceMemory(Runtime &runtime, const void *target, const void *source,
+                          gpuMemcpyKind kind) {
+    const auto isDeviceMemory = [&](const void *address) {
+        return runtime.resolver.resolve(address).type == gpuMemoryTypeDevice;
+    };
+    if ((kind != gpuMemcpyDeviceToDevice && kind != gpuMemcpyDefault) || !isDeviceMemory(target) ||
+        (source != target && !isDeviceMemory(source))) {
+        return false;
+    }
+    runtime.streams.noteQueuedWork(nullptr);
+    return true;
+}
+
 // The pointers decide the direction. The kind only catches one that would crash the CPU. Programs
 // for a GPU that shares the host's memory rightly call that memory the device's.
 void checkDirection(Planner &planner, const ResolvedCopy &resolved, gpuMemcpyKind kind,

@@ -15,6 +15,10 @@ inline void checkKind(gpuMemcpyKind kind) {
 void checkDirection(Planner &planner, const ResolvedCopy &resolved, gpuMemcpyKind kind,
                     const Device &device);
 
+// If neither side can be seen by the host, this notes that work is being left in the null stream.
+[[gnu::noinline]] bool queuesInDeviceMemory(Runtime &runtime, const void *target,
+                                            const void *source, gpuMemcpyKind kind);
+
 inline ResolvedCopy resolveFill(const Planner &planner, const StridedCopy &shape, Context &near) {
     const PointerInfo target =
         planner.bounds().resolve(shape.address[targetSide], targetSide, &near);
@@ -28,6 +32,15 @@ inline void queueFill(Runtime &runtime, const StridedCopy &plane, FillValue valu
     }
     ResolvedCopy resolved = resolveFill(runtime.planner, plane, stream.context());
     runtime.planner.fill(resolved, value, stream);
+}
+
+// Tells whether the call waits for work between these addresses. A fill passes its target twice.
+inline bool waitsFor(Runtime &runtime, Submission submission, const void *target,
+                     const void *source, gpuMemcpyKind kind = gpuMemcpyDefault) {
+    if (!submission.onlyForHost) [[likely]] {
+        return submission.blocks;
+    }
+    return !queuesInDeviceMemory(runtime, target, source, kind);
 }
 
 // The end of a blocking copy or fill. The program has not asked for a wait, which a capture in the

@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 #include "api/startup.hpp"
+#include "api/unported.hpp"
 #include "context/properties.hpp"
 
 using namespace gpuabi;
@@ -26,6 +27,9 @@ void prepareCurrentContext(Runtime &runtime) {
         runtime.planner.prepare(runtime.contexts.open(handle));
     }
 }
+
+// A CUDA file's kernels have warps of this width on every device.
+constexpr int lanesInCuda = 32;
 
 } // namespace
 
@@ -68,6 +72,21 @@ gpuError_t gpuGetDeviceProperties(gpuDeviceProp *prop, int device) {
 gpuError_t gpuDeviceGetAttribute(int *value, gpuDeviceAttr attr, int device) {
     return callToGet(__func__, value, [&](Runtime &runtime) {
         return attributeOf(runtime.devices.at(device), attr);
+    });
+}
+
+gpuError_t unported::cudaProperties(gpuDeviceProp *prop, int device) {
+    return callToGet("gpuGetDeviceProperties", prop, [&](Runtime &runtime) {
+        gpuDeviceProp properties = propertiesOf(runtime.devices.at(device));
+        properties.warpSize = lanesInCuda;
+        return properties;
+    });
+}
+
+gpuError_t unported::cudaAttribute(int *value, gpuDeviceAttr attr, int device) {
+    return callToGet("gpuDeviceGetAttribute", value, [&](Runtime &runtime) {
+        const int reported = attributeOf(runtime.devices.at(device), attr);
+        return attr == gpuDevAttrWarpSize ? lanesInCuda : reported;
     });
 }
 

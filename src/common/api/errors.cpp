@@ -1,8 +1,10 @@
 #include "api/boundary.hpp"
+#include "api/unported.hpp"
 #include "api/vendor_runtimes.hpp"
 #include "base/containers/per_thread.hpp"
 #include "base/log.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <system_error>
@@ -88,6 +90,26 @@ const char *gpuGetErrorString(gpuError_t error) {
 
 namespace {
 
+// The vendors' words for a code. Ours stand in where they have none.
+struct VendorError {
+    gpuError_t code;
+    const char *cudaName;
+    const char *driverName;
+    const char *hipName;
+    const char *cudaText;
+    const char *hipText;
+};
+
+constexpr VendorError vendorErrors[] = {
+#include "vendor_errors.inc"
+};
+
+template <const char *VendorError::*field>
+const char *vendorWords(gpuError_t error) {
+    const auto *found = std::ranges::find(vendorErrors, error, &VendorError::code);
+    return found != std::end(vendorErrors) ? found->*field : errorName(error);
+}
+
 gpuError_t describeError(const char *name, gpuError_t error, const char **text,
                          const char *(*describe)(gpuError_t)) {
     storeIfWanted(text, nullptr);
@@ -107,4 +129,36 @@ gpuError_t gpuDrvGetErrorName(gpuError_t error, const char **text) {
 
 gpuError_t gpuDrvGetErrorString(gpuError_t error, const char **text) {
     return describeError(__func__, error, text, errorText);
+}
+
+const char *unported::cudaErrorName(gpuError_t error) {
+    return vendorWords<&VendorError::cudaName>(error);
+}
+
+const char *unported::cudaErrorText(gpuError_t error) {
+    return vendorWords<&VendorError::cudaText>(error);
+}
+
+const char *unported::hipErrorName(gpuError_t error) {
+    return vendorWords<&VendorError::hipName>(error);
+}
+
+const char *unported::hipErrorText(gpuError_t error) {
+    return vendorWords<&VendorError::hipText>(error);
+}
+
+gpuError_t unported::cudaDriverErrorName(gpuError_t error, const char **text) {
+    return describeError("gpuDrvGetErrorName", error, text, vendorWords<&VendorError::driverName>);
+}
+
+gpuError_t unported::cudaDriverErrorText(gpuError_t error, const char **text) {
+    return describeError("gpuDrvGetErrorString", error, text, vendorWords<&VendorError::cudaText>);
+}
+
+gpuError_t unported::hipDriverErrorName(gpuError_t error, const char **text) {
+    return describeError("gpuDrvGetErrorName", error, text, vendorWords<&VendorError::hipName>);
+}
+
+gpuError_t unported::hipDriverErrorText(gpuError_t error, const char **text) {
+    return describeError("gpuDrvGetErrorString", error, text, vendorWords<&VendorError::hipText>);
 }

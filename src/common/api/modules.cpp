@@ -118,9 +118,14 @@ gpuError_t gpuModuleGetGlobal(void **ptr, size_t *bytes, gpuModule_t module, con
     return call(__func__, [&](Runtime &runtime) {
         checkName(name);
         Module &resolved = runtime.modules.resolve(module);
-        const std::span<std::byte> variable =
+        const auto variable =
             resolved.variable(runtime.current.implicit(), name, runtime.variables);
-        storeIfWanted(ptr, variable.data());
-        storeIfWanted(bytes, variable.size());
+        if (!variable) {
+            fail(gpuErrorSymbolNotFound, "the module has no variable \"", name,
+                 "\". Declare it __device__ or __constant__, and neither static nor in a "
+                 "namespace.");
+        }
+        storeIfWanted(ptr, variable->data());
+        storeIfWanted(bytes, variable->size());
     });
 }

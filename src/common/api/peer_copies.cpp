@@ -3,6 +3,7 @@
 #include "api/copy_work.hpp"
 #include "api/peers.hpp"
 #include "api/pitched.hpp"
+#include "api/unported.hpp"
 
 using namespace gpuabi;
 
@@ -64,13 +65,20 @@ template <class Peer>
 
 template <class Peer>
 void copyPeerAndWait(Runtime &runtime, auto observers, const StridedCopy &copy, Peer dstPeer,
-                     Peer srcPeer) {
+                     Peer srcPeer, Submission submission) {
     const Named to = named(runtime, dstPeer);
     const Named from = named(runtime, srcPeer);
     if (copy.isEmpty()) {
         return;
     }
     const auto [dst, src] = copy.address;
+    if (!waitsFor(runtime, submission, dst, src)) {
+        // The planner orders a copy in the null stream with the null streams of both sides.
+        const Stream stream(runtime.streams.resolve(nullptr));
+        observers.around([&] { return StridedWork(runtime, stream, Work::Kind::copy, copy); },
+                         [&] { planPeerCopy(runtime, copy, to.device, from.device, stream); });
+        return;
+    }
     observers.tell(&Observer::naming, dst);
     observers.tell(&Observer::naming, src);
     ResolvedCopy resolved{copy,
@@ -96,10 +104,17 @@ void copyPeerAndWait(Runtime &runtime, auto observers, const StridedCopy &copy, 
 
 template <class Peer>
 gpuError_t copy(const char *name, void *dst, Peer dstPeer, const void *src, Peer srcPeer,
-                size_t bytes) {
+                size_t bytes, Submission submission = blocking) {
     return call(name, [&](Runtime &runtime, auto observers) {
         copyPeerAndWait(runtime, observers, StridedCopy(contiguousCopy(dst, src, bytes)), dstPeer,
-                        srcPeer);
+                        srcPeer, submission);
+    });
+}
+
+gpuError_t copyBox(const gpuMemcpy3DPeerParms *parms, Submission submission) {
+    return call("gpuMemcpy3DPeer", [&](Runtime &runtime, auto observers) {
+        const gpuMemcpy3DPeerParms &box = required(parms, "parms");
+        copyPeerAndWait(runtime, observers, boxOf(box), box.dstDevice, box.srcDevice, submission);
     });
 }
 
@@ -125,10 +140,7 @@ gpuError_t gpuCtxMemcpyPeerAsync(void *dst, gpuCtx_t dstCtx, const void *src, gp
 }
 
 gpuError_t gpuMemcpy3DPeer(const gpuMemcpy3DPeerParms *parms) {
-    return call(__func__, [&](Runtime &runtime, auto observers) {
-        const gpuMemcpy3DPeerParms &box = required(parms, "parms");
-        copyPeerAndWait(runtime, observers, boxOf(box), box.dstDevice, box.srcDevice);
-    });
+    return copyBox(parms, blocking);
 }
 
 gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t stream) {
@@ -143,4 +155,18 @@ gpuError_t gpuMemcpy3DPeerAsync(const gpuMemcpy3DPeerParms *parms, gpuStream_t s
                 [&] { planPeerCopy(runtime, box, to, from, liveStream); });
         }
     });
+}
+
+gpuError_t unported::copyPeer(void *dst, int dstDevice, const void *src, int srcDevice,
+                              size_t bytes) {
+    return ::copy("gpuMemcpyPeer", dst, dstDevice, src, srcDevice, bytes, blockingForHost);
+}
+
+gpuError_t unported::copyCtxPeer(void *dst, gpuCtx_t dstCtx, const void *src, gpuCtx_t srcCtx,
+                                 size_t bytes) {
+    return ::copy("gpuCtxMemcpyPeer", dst, dstCtx, src, srcCtx, bytes, blockingForHost);
+}
+
+gpuError_t unported::copy3DPeer(const gpuMemcpy3DPeerParms *parms) {
+    return copyBox(parms, blockingForHost);
 }

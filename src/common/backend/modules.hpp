@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,11 +22,13 @@ struct Image {
     // This is the target of a bundle's SPIR-V part, which HIP compiles for whatever GPU it has.
     static constexpr std::string_view spirvTarget = "amdgcnspirv";
 
-    // A part of an offload bundle, with its target, such as "gfx90a:xnack-".
+    // A part of an offload bundle, with its target, such as "gfx90a:xnack-", "sm_90",
+    // "compute_70" or "x86_64".
     struct Part {
         std::string target;
         std::size_t offset;
         std::size_t size;
+        Format format = Format::codeObject;
     };
 
     // The mangled name that a name expression stands for.
@@ -40,6 +43,8 @@ struct Image {
     std::vector<Symbol> symbols = {};
     // This is set for PTX, and for a cubin that we compiled. See ptx_entries.hpp.
     std::string ptxEntries = {};
+    // This is tried if the vendor refuses the image, as it does a cubin from a later toolkit.
+    std::shared_ptr<const Image> fallback = {};
 };
 
 struct CompilerSetting {

@@ -39,6 +39,7 @@ enum class LockRank {
     peerLinks,
     copyBuffers,
     copyKernelLoad,
+    registry,
     loadedCode,
 
     // These guard the tables of captures, streams, peers and contexts.

@@ -126,6 +126,34 @@ void checkFatbin(ImageSource &source) {
     }
 }
 
+// The name is the entry's, such as "cuda-nvptx64-nvidia-cuda--sm_90". Returns nothing for a part
+// that no back end takes. The back end for host devices checks its own part as it loads it.
+std::optional<Image::Part> checkPart(ImageSource &source, std::string_view name,
+                                     std::uint64_t offset, std::uint64_t size) {
+    constexpr std::string_view forHostDevices = "gpuabi-";
+    const auto part = [&](std::string_view target, Format format) {
+        if (format == Format::codeObject || format == Format::cubin) {
+            expectSound(checkElf(source, offset, size) == format, "its list of targets");
+        }
+        return Image::Part{std::string(target), offset, size, format};
+    };
+    for (const auto &[mark, format] : {std::pair{"-gfx", Format::codeObject},
+                                       {"-sm_", Format::cubin},
+                                       {"-compute_", Format::ptx}}) {
+        if (const std::size_t target = name.find(mark); target != std::string::npos) {
+            return part(name.substr(target + 1), format);
+        }
+    }
+    if (name.starts_with(forHostDevices)) {
+        name.remove_prefix(forHostDevices.size());
+        return part(name.substr(0, name.find('-')), Format::hostCode);
+    }
+    if (name.ends_with(Image::spirvTarget)) {
+        return Image::Part{std::string(Image::spirvTarget), offset, size};
+    }
+    return std::nullopt;
+}
+
 std::vector<Image::Part> checkBundle(ImageSource &source) {
     struct Entry {
         std::uint64_t offset;
@@ -139,16 +167,11 @@ std::vector<Image::Part> checkBundle(ImageSource &source) {
     for (std::uint64_t index = 0; index < count; ++index) {
         const auto entry = source.read<Entry>(next);
         expectSound(entry.nameSize > 0, "its list of targets");
-        // A name looks like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
         const std::string name(source.textAt(next + sizeof entry, entry.nameSize));
         next += sizeof entry + entry.nameSize;
         source.require(entry.offset, entry.size);
-        if (const std::size_t target = name.find("-gfx"); target != std::string::npos) {
-            expectSound(checkElf(source, entry.offset, entry.size) == Format::codeObject,
-                        "its list of targets");
-            parts.push_back({name.substr(target + 1), entry.offset, entry.size});
-        } else if (name.ends_with(Image::spirvTarget)) {
-            parts.push_back({std::string(Image::spirvTarget), entry.offset, entry.size});
+        if (std::optional<Image::Part> part = checkPart(source, name, entry.offset, entry.size)) {
+            parts.push_back(std::move(*part));
         }
     }
     return parts;
@@ -214,12 +237,10 @@ Image readImageFile(const char *path) {
 }
 
 const char *describe(Format format) {
-    constexpr std::array descriptions{"PTX, for NVIDIA's GPUs",
-                                      "a cubin, for NVIDIA's GPUs",
-                                      "a fatbin, for NVIDIA's GPUs",
-                                      "a code object, for AMD's GPUs",
-                                      "an offload bundle, for AMD's GPUs",
-                                      "code for host devices"};
+    constexpr std::array descriptions{
+        "PTX, for NVIDIA's GPUs",      "a cubin, for NVIDIA's GPUs",
+        "a fatbin, for NVIDIA's GPUs", "a code object, for AMD's GPUs",
+        "an offload bundle",           "code for host devices"};
     return descriptions.at(static_cast<std::size_t>(format));
 }
 

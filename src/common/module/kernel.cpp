@@ -43,10 +43,10 @@ void Kernel::checkTypes(const gpuArgumentType *given) const {
     }
 }
 
-void Kernel::refuse(const backend::Launch &launch) const {
+void Kernel::refuse(const backend::Launch &launch, gpuError_t ifBadShape) const {
     for (std::size_t axis = 0; axis < launch.grid.size(); ++axis) {
         if (!allowsDimension(launch, axis)) {
-            fail(gpuErrorInvalidValue, "dimension ", std::array{"x", "y", "z"}[axis], " has ",
+            fail(ifBadShape, "dimension ", std::array{"x", "y", "z"}[axis], " has ",
                  launch.grid[axis], " blocks of ", launch.block[axis], " threads. Device ",
                  context_.device->id, " allows 1 to ", largestGrid_[axis], " blocks of 1 to ",
                  largestBlock_[axis],
@@ -56,9 +56,8 @@ void Kernel::refuse(const backend::Launch &launch) const {
         }
     }
     if (threadsIn(launch) > mostThreads_) {
-        fail(gpuErrorInvalidValue, "a block has ", threadsIn(launch),
-             " threads, and the kernel allows ", mostThreads_, " on device ", context_.device->id,
-             ". Use smaller blocks.");
+        fail(ifBadShape, "a block has ", threadsIn(launch), " threads, and the kernel allows ",
+             mostThreads_, " on device ", context_.device->id, ". Use smaller blocks.");
     }
     if (launch.sharedBytes > mostSharedBytes_) {
         fail(gpuErrorInvalidValue, "the launch asks for ", launch.sharedBytes,

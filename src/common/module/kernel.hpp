@@ -24,14 +24,16 @@ public:
     // This does nothing if the kernel's parameters are not known.
     void checkTypes(const gpuArgumentType *given) const;
 
-    void check(const backend::Launch &launch) const {
+    // `ifBadShape` is the error for the grid or the block, for which CUDA's two APIs differ.
+    void check(const backend::Launch &launch, gpuError_t ifBadShape = gpuErrorInvalidValue) const {
         if (!allows(launch)) [[unlikely]] {
-            refuse(launch);
+            refuse(launch, ifBadShape);
         }
     }
 
-    void launch(const Stream &stream, const backend::Launch &launch) {
-        check(launch);
+    void launch(const Stream &stream, const backend::Launch &launch,
+                gpuError_t ifBadShape = gpuErrorInvalidValue) {
+        check(launch, ifBadShape);
         if (!stream.ref().ours && !usedOnUnlistedStream_) [[unlikely]] {
             usedOnUnlistedStream_ = true;
         }
@@ -78,7 +80,7 @@ private:
                launch.sharedBytes <= mostSharedBytes_ && hasEveryArgument(launch);
     }
 
-    [[noreturn]] void refuse(const backend::Launch &launch) const;
+    [[noreturn]] void refuse(const backend::Launch &launch, gpuError_t ifBadShape) const;
     backend::Modules &vendor() const { return *context_.driver->modules; }
 
     Context &context_;

@@ -1,8 +1,10 @@
 #include "module/module.hpp"
 
+#include "base/log.hpp"
 #include "base/scope_exit.hpp"
 #include "context/properties.hpp"
 #include "module/argument_types.hpp"
+#include "module/bundle.hpp"
 #include "module/image.hpp"
 #include "module/symbols.hpp"
 #include "sync/barrier.hpp"
@@ -10,10 +12,37 @@
 #include <algorithm>
 
 namespace gpuabi {
+namespace {
+
+Code loadOrFallBack(const std::shared_ptr<const backend::Image> &image, Context &context,
+                    std::span<const backend::CompilerSetting> settings, backend::CompilerLog &log) {
+    const auto loadImage = [&](const std::shared_ptr<const backend::Image> &chosen) -> Code {
+        const auto load = [&](backend::Driver &driver) {
+            return driver.modules->load(*chosen, settings, log);
+        };
+        const auto unload = [](backend::Driver &driver, void *module) {
+            driver.modules->unload(module);
+        };
+        return {chosen, {context, load, unload}};
+    };
+    if (!image->fallback) {
+        return loadImage(image);
+    }
+    Code code;
+    return tryOrFallBack("the driver compiles PTX in place of a cubin",
+                         [&] { code = loadImage(image); })
+               ? std::move(code)
+               : loadImage(image->fallback);
+}
+
+} // namespace
 
 Kernel &Function::firstUseIn(Context &context) {
     const std::shared_ptr<const Code> code = module_.loadIn(context);
     const backend::FoundKernel found = Module::findKernel(context, *code, name_.c_str());
+    if (module_.prepare_) {
+        module_.prepare_(context, *code);
+    }
     const std::lock_guard lock(module_.mutex_);
     const TeardownLatch::Hold hold = context.holdUntilTeardown();
     bySlot_.reserveOne();
@@ -23,8 +52,8 @@ Kernel &Function::firstUseIn(Context &context) {
         for (const auto &setting : attributes_) {
             attempt([&] { kernel.setAttribute(setting.first, setting.second); });
         }
-        bySlot_.insert(context.slot, &kernel);
     }
+    bySlot_.insert(context.slot, &kernel);
     return kernel;
 }
 
@@ -78,13 +107,7 @@ Code Module::load(Context &context, backend::CompilerLog &log) const {
     const std::shared_ptr<const backend::Image> image = images_(device);
     try {
         if (isForVendorOf(device)) {
-            const auto load = [&](backend::Driver &driver) {
-                return driver.modules->load(*image, settings_, log);
-            };
-            const auto unload = [](backend::Driver &driver, void *module) {
-                driver.modules->unload(module);
-            };
-            return {image, {context, load, unload}};
+            return loadOrFallBack(image, context, settings_, log);
         }
     } catch (const Error &error) {
         if (error.code() != gpuErrorNoKernelImageForDevice) {
@@ -92,10 +115,17 @@ Code Module::load(Context &context, backend::CompilerLog &log) const {
             fail(error.code(), error.what(), errors.empty() ? "" : " The compiler says:\n", errors);
         }
     }
+    refuse(device, log.errors);
+}
+
+void Module::refuse(const Device &device, const std::string &cause) const {
+    const std::shared_ptr<const backend::Image> image = images_(device);
+    const std::string advice = image->format == backend::Image::Format::bundle
+                                   ? adviceForMissingPart(*image, device)
+                                   : "Compile for that too, or use another device.";
     fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(image->format),
          ", and has no code for device ", device.id, ", whose architecture is ",
-         factsOf(device).architecture, ". ",
-         log.errors.empty() ? "Compile for that too, or use another device." : log.errors);
+         factsOf(device).architecture, ". ", cause.empty() ? advice : cause);
 }
 
 bool Module::isLoadedIn(Context &context) const {
@@ -148,23 +178,39 @@ gpuFunction_t Module::function(const Loaded &loaded, const char *typed) {
     return entry->second->handle_;
 }
 
-std::span<std::byte> Module::variable(Context &context, const char *name, Variables &all) {
-    const std::shared_ptr<const Code> code = loadIn(context);
-    const auto &[image, native] = *code;
+Function &Module::declare(const std::string &name, gpuFunction_t handle) {
+    auto made = std::make_shared<Function>(*this, name);
+    made->handle_ = handle;
+    const std::lock_guard lock(mutex_);
+    return *functions_.emplace(name, std::move(made)).first->second;
+}
+
+void Module::prepareAgain() {
+    const std::lock_guard lock(mutex_);
+    for (const auto &[name, function] : functions_) {
+        for (const auto &[context, kernel] : function->kernels_) {
+            function->bySlot_.erase(context->slot);
+        }
+    }
+}
+
+std::optional<std::span<std::byte>> Module::findVariable(const Context &context, const Code &code,
+                                                         const char *name) {
     const auto entered = context.enter();
     const auto relaxed = context.relaxCaptureMode();
-    const auto found = context.driver->modules->findVariable(native.get(), symbolFor(name, *image));
-    if (!found) {
-        fail(gpuErrorSymbolNotFound, "the module has no variable \"", name,
-             "\". Declare it __device__ or __constant__, and neither static nor in a namespace.");
-    }
+    return context.driver->modules->findVariable(code.native.get(), symbolFor(name, *code.image));
+}
+
+std::optional<std::span<std::byte>> Module::variable(Context &context, const char *name,
+                                                     Variables &all) {
+    const auto found = findVariable(context, *loadIn(context), name);
     const std::lock_guard lock(mutex_);
-    if (const auto copy = copies_.find(&context); copy != copies_.end()) {
+    if (const auto copy = copies_.find(&context); found && copy != copies_.end()) {
         if (Variables::Listing &listing = copy->second.variables[found->data()]; !listing) {
             listing = all.add({*found, &context});
         }
     }
-    return *found;
+    return found;
 }
 
 void Module::awaitKernels(const StreamTable &streams, const Captures &captures,

@@ -61,14 +61,21 @@ public:
         std::shared_ptr<const Code> code;
     };
 
-    Module(Images images, std::vector<backend::CompilerSetting> settings, Functions &allFunctions)
-        : images_(std::move(images)), settings_(std::move(settings)), allFunctions_(allFunctions) {}
+    // This runs before each kernel's first use in a context, with no lock held.
+    using Prepare = std::function<void(Context &, const Code &)>;
+
+    Module(Images images, std::vector<backend::CompilerSetting> settings, Functions &allFunctions,
+           Prepare prepare = {})
+        : images_(std::move(images)), settings_(std::move(settings)), prepare_(std::move(prepare)),
+          allFunctions_(allFunctions) {}
     Module(const Module &) = delete;
     Module &operator=(const Module &) = delete;
     ~Module();
 
     backend::Image::Format formatFor(const Device &device) const { return images_(device)->format; }
     bool isForVendorOf(const Device &device) const;
+    // Fails because the module has no code for the device.
+    [[noreturn]] void refuse(const Device &device, const std::string &cause = {}) const;
 
     // The context must not have the module yet. This may wait for running kernels.
     std::shared_ptr<const Code> loadIn(Context &context, backend::CompilerLog &log);
@@ -77,7 +84,16 @@ public:
     std::optional<Loaded> anyCopy() const;
 
     gpuFunction_t function(const Loaded &loaded, const char *typed);
-    std::span<std::byte> variable(Context &context, const char *name, Variables &all);
+    // Does not look for the kernel, or load anything. The handle is the caller's own, and is not
+    // added to the table of functions.
+    Function &declare(const std::string &name, gpuFunction_t handle);
+    // Both return nothing if the module has no such variable.
+    std::optional<std::span<std::byte>> variable(Context &context, const char *name,
+                                                 Variables &all);
+    static std::optional<std::span<std::byte>> findVariable(const Context &context,
+                                                            const Code &code, const char *name);
+    // Makes each kernel's next use in each context count as its first.
+    void prepareAgain();
 
     // Blocks until the module's kernels in the context have ended.
     void awaitKernels(const StreamTable &streams, const Captures &captures, Context &context) const;
@@ -102,6 +118,7 @@ private:
 
     const Images images_;
     const std::vector<backend::CompilerSetting> settings_;
+    const Prepare prepare_;
     Functions &allFunctions_;
 
     mutable Mutex<LockRank::loadedCode> mutex_;

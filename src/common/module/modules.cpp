@@ -2,6 +2,7 @@
 
 #include "base/scope_exit.hpp"
 #include "context/properties.hpp"
+#include "module/bundle.hpp"
 #include "module/image.hpp"
 
 #include <set>
@@ -14,14 +15,19 @@ Modules::Modules(const DeviceList &devices, ContextTable &contexts, CurrentConte
       captures_(captures) {
     contexts.onTeardown([this](Context &context) {
         modules_.forEach([&](Module &module) { module.forget(context); });
+        registry_.forget(context);
     });
 }
 
 gpuModule_t Modules::load(backend::Image image, std::vector<backend::CompilerSetting> settings,
                           backend::CompilerLog &log) {
-    auto forAll = [same = std::make_shared<const backend::Image>(std::move(image))](
-                      const Device &) -> const auto & { return same; };
-    return load(std::move(forAll), std::move(settings), log);
+    return load(imagesOf(std::move(image)), std::move(settings), log);
+}
+
+gpuModule_t Modules::add(Images images, Module::Prepare prepare) {
+    return modules_.add(std::make_shared<Module>(std::move(images),
+                                                 std::vector<backend::CompilerSetting>(),
+                                                 functions_, std::move(prepare)));
 }
 
 gpuModule_t Modules::load(Images images, std::vector<backend::CompilerSetting> settings,
@@ -64,6 +70,9 @@ void Modules::loadSomewhere(Module &module, backend::CompilerLog &log) {
     }
     if (firstRefusal) {
         throw Error(*firstRefusal);
+    }
+    if (module.formatFor(current) == backend::Image::Format::bundle) {
+        module.refuse(current);
     }
     fail(gpuErrorNoKernelImageForDevice, "the image is ", describe(module.formatFor(current)),
          ", and this process has none of those. `gpuabi info` lists its devices.");

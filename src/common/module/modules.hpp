@@ -2,7 +2,7 @@
 // context.
 #pragma once
 
-#include "module/module.hpp"
+#include "module/registry.hpp"
 
 namespace gpuabi {
 
@@ -16,18 +16,27 @@ public:
                      backend::CompilerLog &log);
     gpuModule_t load(Images images, std::vector<backend::CompilerSetting> settings,
                      backend::CompilerLog &log);
+    // Adds a module that is loaded nowhere yet.
+    gpuModule_t add(Images images, Module::Prepare prepare);
     void unload(gpuModule_t module);
 
     Module &resolve(gpuModule_t module) const;
     gpuFunction_t function(gpuModule_t module, const char *name);
 
-    Function *find(gpuFunction_t handle) const { return functions_.find(handle); }
+    ContextTable &contexts() const { return contexts_; }
 
-    Function &resolve(gpuFunction_t handle) const {
+    // The address of a registered kernel is a handle too.
+    Function *find(gpuFunction_t handle) {
+        Function *function = functions_.find(handle);
+        return function ? function : registry_.findKernel(handle, *this);
+    }
+
+    Function &resolve(gpuFunction_t handle) {
         Function *function = find(handle);
         if (function == nullptr) {
             fail(gpuErrorInvalidResourceHandle, static_cast<void *>(handle),
-                 " is not a function of a live module. Get one from gpuModuleGetFunction.");
+                 " is not a function of a live module. Get one from gpuModuleGetFunction, or pass "
+                 "a kernel that gpuabi-cc has compiled.");
         }
         return *function;
     }
@@ -40,6 +49,7 @@ private:
     CurrentContext &current_;
     const StreamTable &streams_;
     const Captures &captures_;
+    Registry &registry_ = Registry::ofProcess();
     Module::Functions functions_;
     HandleTable<gpuModule_t, Module> modules_;
 };

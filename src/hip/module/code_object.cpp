@@ -72,7 +72,7 @@ std::vector<Bytes> candidatesFor(const backend::Image &image, std::string_view a
         return {image.bytes};
     }
     std::vector<Bytes> candidates;
-    for (const auto &[target, offset, size] : image.parts) {
+    for (const auto &[target, offset, size, format] : image.parts) {
         const Bytes codeObject = Bytes(image.bytes).subspan(offset, size);
         if (isFor(target, architecture)) {
             candidates.insert(candidates.begin(), codeObject);
