@@ -22,6 +22,9 @@ GPUABI_BEGIN_DECLS
  * make them. The image is first read when one of its kernels or variables is used. Each context
  * loads it on its first use there, and again after a reset.
  *
+ * The objects of one device link share their code. So registering an address again gives the same
+ * image, which lasts until it has been unregistered as often.
+ *
  * @param[out] image The image. Unregister it with gpuUnregisterImage.
  * @param[in] code Anything that gpuModuleLoadData takes. It must last until it is unregistered.
  * @retval gpuErrorInvalidValue `code` is NULL.
@@ -157,8 +160,8 @@ GPUABI_API gpuError_t gpuConfigureLaunch(unsigned int gridX, unsigned int gridY,
  *
  * @param[in] kernel The address of the `__global__` function, or any gpuFunction_t.
  * @param[in] arguments The address of each argument. May be NULL if there is none.
- * @param[in] flags 0, or GPU_LAUNCH_COOPERATIVE for a launch as by
- * gpuModuleLaunchCooperativeKernel.
+ * @param[in] flags 0, or GPU_LAUNCH_COOPERATIVE to launch as gpuModuleLaunchCooperativeKernel
+ *     does.
  * @retval gpuErrorMissingConfiguration The thread has no configuration.
  * @retval gpuErrorInvalidDeviceFunction `kernel` is not registered.
  * @retval gpuErrorInvalidConfiguration A dimension is 0, or exceeds the limit of the device or the

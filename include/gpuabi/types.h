@@ -29,8 +29,11 @@
 #define GPUABI_ENUM_BASE
 #endif
 
-/* Streams and events are the vendor's own handles, so its libraries accept them with no cast. */
-#if defined(__HIP_PLATFORM_AMD__) || defined(__HIP__)
+/*
+ * Streams and events are the vendor's own handles, so its libraries accept them with no cast.
+ * gpuabi-cc has no vendor, and keeps one type so that all of a program's files mangle names alike.
+ */
+#if (defined(__HIP_PLATFORM_AMD__) || defined(__HIP__)) && !defined(GPUABI_CC)
 #define GPUABI_VENDOR_STREAM ihipStream_t
 #define GPUABI_VENDOR_EVENT ihipEvent_t
 #else

@@ -22,6 +22,10 @@ from .vendor_sdk import RANGE_HEADERS, VERSIONS
 HEADERS = {Api.RUNTIME: "cuda_runtime.h", Api.DRIVER: "cuda.h", Api.HIP: "hip/hip_runtime_api.h"}
 NOTICE = "/* Generated from gpuabi's public headers. gpuabi-compilers(7) describes it. */"
 ABOUT_WARPS = {"gpuGetDeviceProperties", "gpuDeviceGetAttribute"}
+# A null stream is then the thread's own. The calls with no stream keep to the legacy one, which
+# only orders them more strictly.
+IF_PER_THREAD = ("#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) || "
+                 "defined(HIP_API_PER_THREAD_DEFAULT_STREAM)")
 
 # The warp's width is that of the file's language. A file in plain C or C++ goes by its header.
 PREAMBLE = """
@@ -134,15 +138,24 @@ class _Header:
             if position == 0 and name in forms.TAKING_KERNELS:
                 type_ = "const void *"
             default = f" GPUABI_DEFAULT_ARGUMENT({parameter.default})" if parameter.default else ""
-            parameters.append(type_.strip() + default)
+            parameters.append((type_.strip(), default))
         label = second_name(function.name)
         own_label = label + ("_hip" if self._api is Api.HIP else "_cuda")
         if function.name in ABOUT_WARPS:
             symbol = f'"{label}" GPUABI_WARP_SUFFIX'
         else:
             symbol = f'"{own_label if own_label in defined_apart() else label}"'
-        declaration = f"{function.result} {name}({', '.join(parameters) or 'void'})"
-        return f"{self._spelling.translate(declaration)} __asm__({symbol});"
+        translate = self._spelling.translate
+        listed = ", ".join(type_ + default for type_, default in parameters) or "void"
+        plain = f"{translate(f'{function.result} {name}({listed})')} __asm__({symbol});"
+        if all(type_ != "gpuStream_t" for type_, _ in parameters):
+            return plain
+        named = ", ".join(f"{type_} __{at}{default}" for at, (type_, default) in enumerate(parameters))
+        passed = ", ".join(f"__{at} ? __{at} : gpuStreamPerThread" if type_ == "gpuStream_t"
+                           else f"__{at}" for at, (type_, _) in enumerate(parameters))
+        per_thread = (f"static inline gpuError_t {name}({named}) {{ return __{name}({passed}); }}")
+        return "\n".join([IF_PER_THREAD, plain.replace(f" {name}(", f" __{name}(", 1),
+                          translate(per_thread), "#else", plain, "#endif"])
 
     def _declare(self, ours: str) -> None:
         """Add a type, after those that it needs."""

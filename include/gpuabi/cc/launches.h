@@ -23,16 +23,24 @@ int __gpuabi_ConfigureLaunch(unsigned, unsigned, unsigned, unsigned, unsigned, u
 int __gpuabi_LaunchConfigured(const void *, void **, unsigned);
 }
 
+/* With --default-stream per-thread, no stream means gpuStreamPerThread. */
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) || defined(HIP_API_PER_THREAD_DEFAULT_STREAM)
+#define GPUABI_DEFAULT_STREAM ((void *)2)
+#else
+#define GPUABI_DEFAULT_STREAM ((void *)0)
+#endif
+
 /* Which of these three a <<<>>> calls depends on the pass. The stream may be of any API. */
 #define GPUABI_CONFIGURE(name)                                                                     \
     static inline int name(dim3 grid, dim3 block, size_t sharedBytes = 0, void *stream = 0) {      \
         return __gpuabi_ConfigureLaunch(grid.x, grid.y, grid.z, block.x, block.y, block.z,         \
-                                        sharedBytes, stream);                                      \
+                                        sharedBytes, stream ? stream : GPUABI_DEFAULT_STREAM);     \
     }
 GPUABI_CONFIGURE(__hipPushCallConfiguration)
 GPUABI_CONFIGURE(__cudaPushCallConfiguration)
 GPUABI_CONFIGURE(cudaConfigureCall)
 #undef GPUABI_CONFIGURE
+#undef GPUABI_DEFAULT_STREAM
 
 #if !defined(GPUABI_TARGET_NVIDIA) && !defined(GPUABI_TARGET_AMD) && !defined(GPUABI_TARGET_HOST)
 

@@ -27,7 +27,15 @@ Registry &Registry::ofProcess() {
 }
 
 gpuRegisteredImage_t Registry::addImage(const void *code) {
-    return images_.add(std::make_shared<Image>(Image{code}));
+    const std::lock_guard lock(mutex_);
+    const auto [known, isNew] = byCode_.try_emplace(code);
+    if (isNew) {
+        ScopeExit undo([&] { byCode_.erase(code); });
+        known->second = images_.add(std::make_shared<Image>(Image{code}));
+        undo.dismiss();
+    }
+    ++resolve(known->second).registrations;
+    return known->second;
 }
 
 Registry::Image &Registry::resolve(gpuRegisteredImage_t image) const {
@@ -80,7 +88,11 @@ void Registry::addManagedVariable(gpuRegisteredImage_t handle, void **pointer,
 
 Registry::Removed Registry::remove(gpuRegisteredImage_t handle) {
     const std::lock_guard lock(mutex_);
-    const Image &image = resolve(handle);
+    Image &image = resolve(handle);
+    if (--image.registrations > 0) {
+        return {};
+    }
+    byCode_.erase(image.code);
     Removed removed{image.module, {}};
     for (const Symbols::iterator symbol : image.symbols) {
         const void *address = symbol->first;

@@ -60,6 +60,7 @@ private:
 
     struct Image {
         const void *code;
+        int registrations = 0;
         // Both are null until the image is first used.
         gpuModule_t module = nullptr;
         Module *used = nullptr;
@@ -78,6 +79,7 @@ private:
 
     mutable Mutex<LockRank::registry> mutex_;
     HandleTable<gpuRegisteredImage_t, Image> images_;
+    std::map<const void *, gpuRegisteredImage_t> byCode_;
     Symbols symbols_;
     // The key is the address of the host's pointer.
     std::map<const void *, std::shared_ptr<ManagedVariable>> managed_;
