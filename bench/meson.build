@@ -32,6 +32,7 @@ gpuabi_bench = executable(
   'cases/contiguous.cpp',
   'cases/fields.cpp',
   'cases/first_launch.cpp',
+  'cases/graphs.cpp',
   'cases/launches.cpp',
   'cases/peer_copies.cpp',
   'cases/pool_memory.cpp',

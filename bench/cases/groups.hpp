@@ -16,6 +16,7 @@ void measureQueueingOnThreads(Session &session);
 void measureQueueingAmongAllocations(Session &session);
 void measureStagingMemory(Session &session);
 void measureLaunches(Session &session);
+void measureGraphs(Session &session);
 void measureRuntime(Session &session);
 void measureTracing(Session &session);
 void measurePoolSpeed(Session &session);
@@ -48,8 +49,10 @@ inline constexpr std::array groups{
           measureQueueingAmongAllocations},
     Group{"pinned", "Pinned memory held for staging.", "staged", measureStagingMemory},
     Group{"launches", "The cost of queueing a kernel.", "auto", measureLaunches},
-    Group{"runtime", "Graphs of nodes, pool handles, wide fills and queries.", "auto",
-          measureRuntime, View::wholeGpus},
+    Group{"graphs", "Building, changing and launching graphs.", "auto", measureGraphs,
+          View::wholeGpus},
+    Group{"runtime", "Pool handles, wide fills and queries.", "auto", measureRuntime,
+          View::wholeGpus},
     Group{"trace", "What tracing adds to a call.", "auto", measureTracing},
     Group{"pool", "The cost of allocating and freeing in a pool.", "auto", measurePoolSpeed},
     Group{"footprint", "The memory that a pool holds.", "auto", measurePoolMemory},
