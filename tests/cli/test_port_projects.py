@@ -12,7 +12,7 @@ FORTRAN = "      istat = cudaMemcpy(a, b, n)\n"
 
 # It reports which vendor's header came before it, as the helpers of many programs do.
 HELPER = """#pragma once
-#if defined(__CUDA_RUNTIME_H__) && CUDART_VERSION >= 11020
+#if defined(__CUDA_RUNTIME_H__) && CUDART_VERSION >= 11020 && __CUDART_API_VERSION >= 11020
 static const char *path(void) { int n; return cudaGetDeviceCount(&n) ? "failed" : "runtime"; }
 #elif defined(__cuda_cuda_h__) && CUDA_VERSION >= 11020
 static const char *path(void) { return cuInit(0) ? "failed" : "driver"; }
@@ -94,6 +94,34 @@ class Projects(PortTest):
             (2, "CUDA_VERSION is 12000"), (3, "CUDART_VERSION is 12000"), (4, "MAJOR is 6"),
             (5, "is the guard"),
         )
+
+    def test_a_test_for_a_header_takes_the_branch_for_gpus(self):
+        test = "#if __has_include(%s) && !__has_include( %s )\n#endif\n"
+        self.turns(
+            (test % ("<cuda_runtime.h>", "<hip/hip_runtime.h>"), test % (2 * ("<gpuabi.h>",))),
+            (test % ('"nvToolsExt.h"', "NAME"), test % ('"gpuabi.h"', "NAME")),
+            2 * (test % ("<cublas_v2.h>", '"cuda.h.in"'),),
+        )
+
+    def test_sizes_of_a_kernel_node_that_do_not_convert_are_listed(self):
+        text = "cudaKernelNodeParams k;\nk.gridDim.x = 1;\nf(&k.gridDim);\nk.blockDim = b;\n"
+        for name, count in ("a.c", 2), ("a.cpp", 1):
+            self.write(name, text)
+            self.assertEqual(self.port(name).stderr.count("is a gpuDim3"), count)
+
+    def test_a_pop_stays_if_a_push_in_another_file_does(self):
+        files = {"a.c": "#include <nvToolsExt.h>\nvoid f(void *a) { nvtxRangePushEx(a); }\n",
+                 "b.c": "#include <nvToolsExt.h>\nvoid g(void) { nvtxRangePop(); }\n"}
+        self.leaves(files)
+
+    def test_fortran_that_looks_like_c_is_left(self):
+        self.leaves({"s.f90": 'include "b.inc"\nend\n', "b.inc": "i = cudaMemcpy(a, b, n);\n",
+                     "m.h": "#define CHECK(x) if (x /= cudaSuccess) call abort()\n"})
+
+    def leaves(self, files):
+        for name, text in files.items():
+            self.write(name, text)
+        self.assertEqual(self.port(".").stdout, "")
 
     def test_host_files_keep_their_types(self):
         self.write("include/bodies.h", RUNTIME + "__host__ __device__ float mass(float4 body);\n")

@@ -17,6 +17,7 @@
 #ifndef CUDART_VERSION
 #define CUDART_VERSION 12000
 #endif
+#define __CUDART_API_VERSION CUDART_VERSION
 
 #endif
 

@@ -37,6 +37,22 @@ bool mayBeFortranStatement(const Tokens &tokens, std::size_t first, std::size_t 
     return isContinued || assignsCall || isAmong(tokens[first].text, {"if"});
 }
 
+/// Judges a directive, whose last token comes before `end`.
+bool definesFortran(const Tokens &tokens, std::size_t first, std::size_t end) {
+    if (!tokens[first].isDirective("define")) {
+        return false;
+    }
+    for (std::size_t i = first + 2; i < end; ++i) {
+        const bool isOperator = tokens[i].is(".") && tokens[i + 2].is(".") &&
+                                isAmong(tokens[i + 1].text, {"eq", "ne", "and", "or", "not"});
+        if (isOperator || (isAmong(tokens[i].text, {"call"}) && tokens[i + 1].isName()) ||
+            (tokens[i].is(")") && isAmong(tokens[i + 1].text, {"then"}))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool startsLine(const Tokens &tokens, std::size_t index) {
     const std::size_t gap = tokens[index - 1].end;
     return tokens.source().substr(gap, tokens[index].begin - gap).find_first_of("\r\n") !=
@@ -57,6 +73,7 @@ LineCounts countStatements(const Tokens &tokens) {
     for (std::size_t first = 0, end = 0; first < tokens.size(); first = end) {
         if (tokens[first].kind == TokenKind::directive) {
             end = tokens.endOfDirective(first) + 1;
+            mayBeFortran += definesFortran(tokens, first, end - 1) ? 1 : 0;
             continue;
         }
         for (end = first + 1; end < tokens.size() && !startsLine(tokens, end);) {

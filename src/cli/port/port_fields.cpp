@@ -6,6 +6,19 @@
 
 namespace gpuabi::cli::port {
 
+namespace {
+
+/// A kernel node's sizes are no dim3. Only C++ converts between the two, and only their values.
+bool needsDim3(const PortedFile &file, std::size_t index) {
+    const Tokens &tokens = file.tokens;
+    const bool isWhole = (tokens[index].isWord("gridDim") || tokens[index].isWord("blockDim")) &&
+                         !tokens[index + 1].is(".");
+    return isWhole && file.vendorTypes[index].ends_with("KernelNodeParams") &&
+           (file.surroundings.isC || tokens[index - 3].is("&"));
+}
+
+} // namespace
+
 void portFields(const PortedFile &file) {
     for (std::size_t i = 0; i < file.tokens.size(); ++i) {
         const Token &token = file.tokens[i];
@@ -20,6 +33,10 @@ void portFields(const PortedFile &file) {
                                     std::string(type) + " has no equivalent in gpuabi");
         } else if (field) {
             file.changes.replace(token, field->ours);
+        } else if (needsDim3(file, i)) {
+            file.changes.remark(token, Left::difference,
+                                "the field " + std::string(token.text) +
+                                    " is a gpuDim3, and not a dim3: use its x, y and z");
         }
     }
 }

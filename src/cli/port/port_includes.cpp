@@ -56,6 +56,8 @@ public:
                 visitInclude(i);
             } else if (tokens_[i].kind == TokenKind::directive) {
                 branches_.visit(tokens_[i]);
+            } else if (tokens_[i].kind == TokenKind::headerName && tokens_[i - 1].is("(")) {
+                visitHeaderTest(tokens_[i]);
             }
         }
     }
@@ -78,6 +80,17 @@ private:
         } else if (kind == replaced || kind == ranges || kind == sdk) {
             changes_.remark(header, Left::sdkHeader,
                             std::string(header.text) + " still needs the vendor's SDK");
+        }
+    }
+
+    /// With no SDK, __has_include of a header that we replace would choose the code for no GPU.
+    void visitHeaderTest(const Token &header) {
+        const std::string_view name = header.text.substr(1, header.text.size() - 2);
+        const ReplacedHeader *vendors = findReplacedHeader(name);
+        if (vendors ? !keepsBoth_ && !(header.text.starts_with('"') && vendors->isCommonplace)
+                    : isRangeHeader(name) && !surroundings_.keepsRanges) {
+            changes_.replace(header,
+                             header.text.front() + std::string(ourHeader) + header.text.back());
         }
     }
 

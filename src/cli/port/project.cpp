@@ -51,6 +51,9 @@ void markFortranHeaders(File &file) {
         for (File *header : reachOf(file)) {
             header->isFortran |= header->survey.statements.c == 0;
         }
+        for (const auto &[include, header] : file.headers) {
+            header->isFortran |= file.survey.fortranIncludes.contains(include);
+        }
     }
 }
 
@@ -82,6 +85,7 @@ void settleRoot(File &root, const Unit &unit) {
     const Needs &needs = unit.needs;
     const bool isSource = hasSourceSuffix(root.source.path());
     own.isForKernels = hasKernelSuffix(root.source.path());
+    own.isC = root.source.path().extension() == ".c";
     // A compiler of kernels has the types by itself.
     const bool needsTypes = needs.hostTypes && !(own.isForKernels && needs.hasKernels);
     own.lacksStandIn = isSource && (needsTypes || needs.vendorNames) && !needs.definesHostTypes &&
@@ -218,7 +222,11 @@ void Project::followIncludes() {
             inSomeSource.insert(unit.files.begin(), unit.files.end());
         }
     }
+    // The pop that belongs to a push may be in any file.
+    const bool keepsPush =
+        std::ranges::any_of(files_, [](const File &file) { return file.survey.keepsPush; });
     for (File &file : files_) {
+        file.surroundings.keepsRanges |= keepsPush;
         for (const auto &[include, header] : file.headers) {
             file.surroundings.includes[include].bringsOursFor = bringsOursFor[header];
         }

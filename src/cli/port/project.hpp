@@ -35,6 +35,7 @@ struct Surroundings {
     NameSet ownNames;
     /// Whether the suffix is for nvcc or hipcc.
     bool isForKernels = false;
+    bool isC = false;
     /// Whether a file that is compiled with this one needs the stand-ins, or may need them.
     bool needsStandIns = false;
     /// Whether it is a source that needs what the stand-ins give, and reaches no header with that.

@@ -58,6 +58,7 @@ void noteName(const Tokens &tokens, std::size_t index, Survey &survey) {
     } else if (vendor ? vendor->ours.empty() : !library.empty()) {
         needs.vendorNames = true;
         needs.rangeNames |= isRangeLibrary(library);
+        survey.keepsPush |= name.starts_with("nvtxRangePush");
         if (declaresFunctionOrMacro(tokens, index)) {
             survey.ownNames.emplace(name);
         }
@@ -88,7 +89,9 @@ Survey::Survey(const Tokens &tokens) : statements(countStatements(tokens)) {
         } else if (next.kind == TokenKind::literal && inLowerCase(token.text) == "include") {
             // This is Fortran's own statement, whose name may stand in either kind of quote.
             const std::string_view quoted = tokens.spelling(next);
-            includes.insert('"' + std::string(quoted.substr(1, quoted.size() - 2)));
+            const std::string include = '"' + std::string(quoted.substr(1, quoted.size() - 2));
+            includes.insert(include);
+            fortranIncludes.insert(include);
         } else if (token.is("<<<")) {
             needs.hasKernels = true;
         } else if (token.isName() && !isField(tokens, i)) {

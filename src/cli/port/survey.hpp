@@ -31,7 +31,11 @@ struct Survey {
 
     /// Each included name, with its opening quote or bracket.
     NameSet includes;
+    /// Those of them that Fortran's own statement includes.
+    NameSet fortranIncludes;
     Needs needs;
+    /// Whether it pushes a range by a call that has no equivalent.
+    bool keepsPush = false;
     /// Its own functions and macros that are named like a vendor's.
     NameSet ownNames;
     LineCounts statements;
