@@ -96,13 +96,16 @@ GPUABI_BEGIN_DECLS
  *
  * gpuGraphInstantiate makes one graph of the vendor's, with a node for each of these. If it cannot,
  * each launch queues the nodes one after another in a single stream, at the cost of as many calls.
- * That is so on host devices and with HIP 5, and for a graph that has any of the following.
+ * That is so on host devices, with HIP 5 and with a driver for CUDA 11. It is also so for a graph
+ * that has any of the following, and for an instance from the time that a change gives it one.
  * `GPUABI_LOG=fallback` tells of them.
  *
- * - A captured part beside other nodes.
+ * - A captured part beside other nodes, or a free of memory from outside the graph.
  * - A copy that is staged, has pageable memory or overlapping sides, or stays within host memory.
- * - A fill of host memory, a row of 2 GiB or more, or a free of memory from outside the graph.
- * - Nodes of two back ends. With HIP, also nodes of two GPUs, and a copy or a fill with gaps.
+ * - A fill of host memory, a row of 2 GiB or more, or work that spans two registrations.
+ * - Nodes of two back ends.
+ * - With HIP: nodes of two GPUs, a copy or a fill with gaps or over two mappings, a copy of memory
+ *   that HIP would take for another GPU's, and before HIP 7 a fill of managed memory.
  *
  * As in CUDA, no other thread may use a graph or an instance while one thread changes it.
  *

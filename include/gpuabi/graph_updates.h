@@ -354,8 +354,8 @@ GPUABI_API gpuError_t gpuGraphMemFreeNodeGetParams(gpuGraphNode_t node, void *pt
  *     Captured copies of other sizes or memory can give a graph another shape.
  * @retval gpuErrorNotSupported The graph has allocation nodes, and another instance.
  * @blocking If either graph has memory of its own, this call or the next launch waits for the
- *     instance's launches. If the vendor cannot change a node in place, as for a copy with gaps or
- *     with a new route, the next launch waits for the device and builds the vendor's graph again.
+ *     instance's launches. After a change that CUDA would refuse, such as that of a copy with gaps
+ *     or to a new route, the next launch waits for the device and builds the vendor's graph again.
  * @backends On HIP it always waits for the instance's launches.
  * @twin cudaGraphExecUpdate, cuGraphExecUpdate
  * @see gpuGraphExecKernelNodeSetParams, gpuGraphInstantiate

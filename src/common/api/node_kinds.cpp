@@ -91,12 +91,16 @@ void KernelWork::describe(const Stream &, const VisitWork &visit) const {
 
 CopyWork::CopyWork(Runtime &runtime, Context &own, const Parameters &given)
     : WorkWith(runtime, own, given) {
-    const StridedCopy box = boxOf(given);
-    checkKind(given.kind);
+    CopyWork::check();
+}
+
+void CopyWork::check() const {
+    const StridedCopy box = boxOf(parameters_);
+    checkKind(parameters_.kind);
     if (!box.isEmpty()) {
-        ResolvedCopy resolved = runtime.planner.bounds().resolve(box, context);
-        checkDirection(runtime.planner, resolved, given.kind, *context->device);
-        runtime.planner.bounds().check(resolved);
+        ResolvedCopy resolved = runtime_.planner.bounds().resolve(box, context);
+        checkDirection(runtime_.planner, resolved, parameters_.kind, *context->device);
+        runtime_.planner.bounds().check(resolved);
     }
 }
 
@@ -147,11 +151,16 @@ FillWork::FillWork(Runtime &runtime, Context &own, const Parameters &given)
     if (given.elementSize != 1 && given.elementSize != 2 && given.elementSize != 4) {
         fail(gpuErrorInvalidValue, "elementSize is ", given.elementSize, ". Pass 1, 2 or 4.");
     }
-    if (const StridedCopy shape = plane();
-        !shape.isEmpty() && !runtime.fastPath.canFill(shape, Stream(StreamTable::legacyOf(own)))) {
-        ResolvedCopy resolved = resolveFill(runtime.planner, shape, *context);
-        runtime.planner.bounds().checkFill(resolved,
-                                           runtime.planner.copiesInPlace(*context->device));
+    FillWork::check();
+}
+
+void FillWork::check() const {
+    const StridedCopy shape = plane();
+    if (!shape.isEmpty() &&
+        !runtime_.fastPath.canFill(shape, Stream(StreamTable::legacyOf(*context)))) {
+        ResolvedCopy resolved = resolveFill(runtime_.planner, shape, *context);
+        runtime_.planner.bounds().checkFill(resolved,
+                                            runtime_.planner.copiesInPlace(*context->device));
     }
 }
 

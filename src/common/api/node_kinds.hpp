@@ -52,6 +52,7 @@ public:
 
     static Parameters ofRow(void *dst, const void *src, size_t bytes, gpuMemcpyKind kind);
 
+    void check() const override;
     void queue(const Stream &stream) const override;
     std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;
@@ -61,6 +62,7 @@ class FillWork final : public WorkWith<gpuGraphNodeTypeMemset, gpuMemsetParams> 
 public:
     FillWork(Runtime &runtime, Context &own, const Parameters &given);
 
+    void check() const override;
     void queue(const Stream &stream) const override;
     std::optional<VendorNode> asVendorNode() const override;
     void describe(const Stream &stream, const VisitWork &visit) const override;

@@ -89,7 +89,9 @@ void BoundsChecker::checkFill(ResolvedCopy &resolved, bool takesPageable) const 
     const PointerInfo &target = resolved.at[targetSide];
     if (target.isPageable() && !takesPageable) {
         fail(gpuErrorInvalidValue, static_cast<void *>(target.address),
-             " is not device, managed or pinned memory. Use memset for pageable memory.");
+             " is not device, managed or pinned memory. ",
+             target.freed ? "Memory at that address has been freed."
+                          : "Use memset for pageable memory.");
     }
     check(resolved);
     const StridedCopy::Bounds bounds = resolved.copy.bounds(targetSide);

@@ -3,6 +3,8 @@
 #include "base/log.hpp"
 #include "base/scope_exit.hpp"
 
+#include <ranges>
+
 namespace gpuabi {
 
 Instance::Instance(const GraphServices &services, const Graph &graph, unsigned long long flags,
@@ -12,6 +14,7 @@ Instance::Instance(const GraphServices &services, const Graph &graph, unsigned l
     byNode_.reserve(steps_.size());
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const Step &step = steps_[index];
+        step.work->check();
         byNode_.emplace_back(step.node, index);
         Context *context = step.recording ? &step.recording->context() : step.work->context;
         context_ = context_ ? context_ : context;
@@ -70,10 +73,14 @@ bool Instance::tryToLower() {
         return false;
     }
     members_.addAllOf(lowered->recording->capture());
-    if (lowered_) {
-        lowered_->replace(lowered->recording);
-    } else {
+    if (!lowered_) {
         lowered_.emplace(services_, lowered->recording, flags_);
+    } else if (lowered_->tryToUpdateInPlace(lowered->recording)) {
+        for (std::size_t index = 0; index < steps_.size(); ++index) {
+            lowered->nodes[index].native = loweredNodes_[index].native;
+        }
+    } else {
+        lowered_->replace(lowered->recording);
     }
     loweredNodes_ = std::move(lowered->nodes);
     direct_ = &*lowered_;
@@ -204,21 +211,43 @@ gpuGraphExecUpdateResultInfo Instance::take(std::span<Step> newer, std::size_t f
         if (before.work->type != after.work->type) {
             return {gpuGraphExecUpdateErrorNodeTypeChanged, after.node, nullptr};
         }
-    }
-    for (auto &[index, executable] : captured_) {
-        if (index >= first && index < newer.size()) {
-            members_.addAllOf(newer[index].recording->capture());
-            if (const gpuGraphExecUpdateResult result = executable.update(newer[index].recording)) {
-                return {result, nullptr, nullptr};
-            }
-            steps_[index].recording = newer[index].recording;
+        if (after.work != before.work) {
+            after.work->check();
         }
+    }
+    if (const gpuGraphExecUpdateResult result = takeCaptured(newer, first)) {
+        return {result, nullptr, nullptr};
     }
     awaitReplaysIfNeeded();
     for (std::size_t index = first; index < newer.size(); ++index) {
         setWork(index, std::move(newer[index].work));
     }
     return {gpuGraphExecUpdateSuccess, nullptr, nullptr};
+}
+
+// An update that is refused must change nothing. So only the first part can be refused once the
+// parts have been compared, and a later one that the vendor will not update is replaced.
+gpuGraphExecUpdateResult Instance::takeCaptured(std::span<const Step> newer, std::size_t first) {
+    const std::ranges::subrange parts(captured_.lower_bound(first),
+                                      captured_.lower_bound(newer.size()));
+    for (const auto &[index, executable] : parts | std::views::drop(1)) {
+        if (const gpuGraphExecUpdateResult result =
+                executable.compareWith(*newer[index].recording)) {
+            return result;
+        }
+    }
+    for (auto &[index, executable] : parts) {
+        const std::shared_ptr<const Recording> &recording = newer[index].recording;
+        members_.addAllOf(recording->capture());
+        if (const gpuGraphExecUpdateResult result = executable.update(recording)) {
+            if (index == parts.front().first) {
+                return result;
+            }
+            executable.replace(recording);
+        }
+        steps_[index].recording = recording;
+    }
+    return gpuGraphExecUpdateSuccess;
 }
 
 } // namespace gpuabi

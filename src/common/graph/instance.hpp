@@ -34,6 +34,7 @@ public:
 private:
     std::size_t stepOf(const Graph::Node &node) const;
     gpuGraphExecUpdateResultInfo take(std::span<Step> newer, std::size_t first);
+    gpuGraphExecUpdateResult takeCaptured(std::span<const Step> newer, std::size_t first);
     void setWork(std::size_t index, SharedWork work);
     bool tryToSetInPlace(std::size_t index, const NodeWork &work);
     void prepare();

@@ -24,6 +24,8 @@ public:
     NodeWork &operator=(const NodeWork &) = delete;
     virtual ~NodeWork() = default;
 
+    // Fails if the memory that the work uses has been freed since the node was added.
+    virtual void check() const {}
     // The stream may be of any context, and is not capturing.
     virtual void queue(const Stream &) const {}
     // Gives nothing for work that takes more than one node, or that the caller has to wait for.

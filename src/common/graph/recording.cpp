@@ -179,24 +179,38 @@ Executable::updateInPlace(const std::shared_ptr<const Recording> &recording) {
     return result;
 }
 
-gpuGraphExecUpdateResult Executable::update(const std::shared_ptr<const Recording> &recording) {
-    if (&recording->context_ != &latest_->context_) {
+// With a sequence, the memory of the old graph would have to outlive its launches.
+bool Executable::mayUpdateInPlace(const Recording &recording) const {
+    return &recording.context_ == &latest_->context_ && !sequence_ && !recording.sequence_;
+}
+
+bool Executable::tryToUpdateInPlace(const std::shared_ptr<const Recording> &recording) {
+    return mayUpdateInPlace(*recording) && updateInPlace(recording) == gpuGraphExecUpdateSuccess;
+}
+
+gpuGraphExecUpdateResult Executable::compareWith(const Recording &recording) const {
+    if (&recording.context_ != &latest_->context_) {
         return gpuGraphExecUpdateErrorParametersChanged;
     }
-    // With a sequence, the memory of the old graph would have to outlive its launches.
-    if (!sequence_ && !recording->sequence_) {
-        return updateInPlace(recording);
-    }
     const std::vector<Recording::Node> &before = original_->nodes();
-    const std::vector<Recording::Node> &after = recording->nodes();
+    const std::vector<Recording::Node> &after = recording.nodes();
     if (before.size() != after.size()) {
         return gpuGraphExecUpdateErrorTopologyChanged;
     }
-    if (!std::ranges::equal(before, after, {}, &Recording::Node::type, &Recording::Node::type)) {
-        return gpuGraphExecUpdateErrorNodeTypeChanged;
+    return std::ranges::equal(before, after, {}, &Recording::Node::type, &Recording::Node::type)
+               ? gpuGraphExecUpdateSuccess
+               : gpuGraphExecUpdateErrorNodeTypeChanged;
+}
+
+gpuGraphExecUpdateResult Executable::update(const std::shared_ptr<const Recording> &recording) {
+    if (mayUpdateInPlace(*recording)) {
+        return updateInPlace(recording);
     }
-    replace(recording);
-    return gpuGraphExecUpdateSuccess;
+    const gpuGraphExecUpdateResult result = compareWith(*recording);
+    if (result == gpuGraphExecUpdateSuccess) {
+        replace(recording);
+    }
+    return result;
 }
 
 } // namespace gpuabi

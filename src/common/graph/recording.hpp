@@ -70,12 +70,17 @@ public:
     // what the new work needs.
     bool tryToSetNode(void *node, const backend::NodeSpec &spec, const Context &executor);
 
+    // Compares the kinds of node. The vendor may still find a reason to refuse an update.
+    gpuGraphExecUpdateResult compareWith(const Recording &recording) const;
     // Takes the work of a recording of the same shape.
     gpuGraphExecUpdateResult update(const std::shared_ptr<const Recording> &recording);
+    // Does so without waiting, if the vendor can. Its nodes are still those of the first recording.
+    bool tryToUpdateInPlace(const std::shared_ptr<const Recording> &recording);
     // Takes the work of any recording in the same context, once the launches so far have ended.
     void replace(std::shared_ptr<const Recording> recording);
 
 private:
+    bool mayUpdateInPlace(const Recording &recording) const;
     gpuGraphExecUpdateResult updateInPlace(const std::shared_ptr<const Recording> &recording);
 
     const GraphServices &services_;

@@ -236,6 +236,47 @@ static gpuGraph_t capturedThroughPool(Buffer target, Buffer source, gpuStream_t 
     return capturedGraph(stream);
 }
 
+static gpuGraph_t twoCapturedChildren(gpuFunction_t increment, Buffer words, int secondLength) {
+    gpuGraph_t graph = newGraph();
+    gpuGraphNode_t first = addChild(graph, NULL, capturedIncrements(increment, words, 1));
+    addChild(graph, first, capturedIncrements(increment, words, secondLength));
+    return graph;
+}
+
+BACKEND_TEST(a_refused_update_changes_no_part_of_the_instance) {
+    const Buffer first = newBuffer(DeviceMemory, device, KiB);
+    const Buffer second = newBuffer(DeviceMemory, device, KiB);
+    gpuFunction_t increment = newIncrement(device);
+    gpuGraphExec_t instance = newInstance(twoCapturedChildren(increment, first, 1));
+    CHECK_EQ(refusalOf(instance, twoCapturedChildren(increment, second, 2)).result,
+             gpuGraphExecUpdateErrorTopologyChanged);
+    runGraph(instance, newStream(device));
+    modelIncrement(first);
+    modelIncrement(first);
+    CHECK_BUFFER(first);
+    CHECK_BUFFER(second);
+}
+
+BACKEND_TEST(a_graph_whose_memory_was_freed_makes_and_changes_no_instance) {
+    const Buffer kept = newBuffer(DeviceMemory, device, KiB);
+    Buffer freed = kept;
+    OK(gpuMalloc((void **)&freed.at, KiB));
+    gpuGraph_t good = newGraph();
+    addFill(good, addFill(good, NULL, fillOf(kept, 1)), fillOf(freed, 1));
+    gpuGraph_t bad = newGraph();
+    addFill(bad, addFill(bad, NULL, fillOf(kept, 2)), fillOf(freed, 2));
+    gpuGraphExec_t instance = newInstance(good);
+    const gpuMemsetParams lastByte = {kept.at + KiB - 1, 0, 1, 1, 1, 1};
+    OK(gpuGraphExecMemsetNodeSetParams(instance, nodeAt(good, 1), &lastByte));
+    OK(gpuFree(freed.at));
+    gpuGraphExec_t other = NULL;
+    FAILS_SAYING(gpuErrorInvalidValue, "freed", gpuGraphInstantiate(&other, bad, 0));
+    FAILS_SAYING(gpuErrorInvalidValue, "freed", gpuGraphExecUpdate(instance, bad, NULL));
+    runGraph(instance, newStream(device));
+    modelFill(kept, 0, 1, KiB);
+    CHECK_BUFFER(kept);
+}
+
 BACKEND_TEST(an_update_lets_go_of_the_memory_of_the_old_capture) {
     const Buffer source = newBuffer(DeviceMemory, device, KiB);
     const Buffer first = newBuffer(DeviceMemory, device, KiB);
