@@ -281,7 +281,11 @@ units = {
     'host/workers.cpp',
   ),
   'host_module': files(
+    'host/module/block_runner.cpp',
     'host/module/compiler.cpp',
+    'host/module/fibers.cpp',
+    'host/module/printing.cpp',
+    'host/module/warp.cpp',
     'host/module/editor.cpp',
     'host/module/elf_file.cpp',
     'host/module/grid.cpp',

@@ -1,5 +1,16 @@
 # What gpuabi-cc shares with the program that compiles for gpuModuleCompile.
 cc_shared_sources = files(
+  'cpu/arithmetic.cpp',
+  'cpu/cpu.cpp',
+  'cpu/debug_info.cpp',
+  'cpu/kernel.cpp',
+  'cpu/live_values.cpp',
+  'cpu/nvptx.cpp',
+  'cpu/regions.cpp',
+  'cpu/services.cpp',
+  'cpu/splitting.cpp',
+  'cpu/tables.cpp',
+  'cpu/waits.cpp',
   'llvm/api.cpp',
   'llvm/builder.cpp',
   'llvm/module.cpp',
@@ -20,4 +31,13 @@ cc_shared_dep = declare_dependency(
   ],
   link_args: coverage_args,
   dependencies: [threads_dep, dl_dep],
+)
+
+# The library looks for it in its own folder, and in a folder of this name there.
+retarget_program = executable(
+  'gpuabi-retarget',
+  'cpu/main.cpp',
+  dependencies: cc_shared_dep,
+  install: true,
+  install_dir: get_option('libdir') / 'gpuabi',
 )

@@ -1,7 +1,7 @@
 #include "base/os/cpus.hpp"
 #include "base/text.hpp"
-#include "host/module/language/entry.h"
 #include "host/parts.hpp"
+#include "support/host_code.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -37,7 +37,7 @@ public:
         case gpuDevAttrMaxThreadsPerMultiProcessor:
         case gpuDevAttrMaxBlockDimX:
         case gpuDevAttrMaxBlockDimY:
-            return gpuabi_host::mostThreadsPerBlock;
+            return host_code::mostThreadsPerBlock;
         case gpuDevAttrMaxBlockDimZ:
             return 64;
         case gpuDevAttrMaxGridDimX:
@@ -49,13 +49,17 @@ public:
         case gpuDevAttrMaxSharedMemoryPerBlock:
         case gpuDevAttrMaxSharedMemoryPerBlockOptin:
         case gpuDevAttrMaxSharedMemoryPerMultiprocessor:
-            return gpuabi_host::mostSharedBytes;
+            return host_code::mostSharedBytes;
         case gpuDevAttrTotalConstantMemory:
         case gpuDevAttrMaxRegistersPerBlock:
         case gpuDevAttrMaxRegistersPerMultiprocessor:
             return 64 << 10;
         case gpuDevAttrWarpSize:
-            return 32;
+            return host_code::warpSize;
+        case gpuDevAttrComputeCapabilityMajor:
+            return host_code::computeCapability / 10;
+        case gpuDevAttrComputeCapabilityMinor:
+            return host_code::computeCapability % 10;
         case gpuDevAttrMultiProcessorCount:
             return usableCpus();
         case gpuDevAttrAsyncEngineCount:

@@ -93,6 +93,16 @@ Values Module::metadata(const char *name) const {
     return nodes;
 }
 
+// The C API can make such a node only by reading one. It belongs to the context, and so outlives
+// the module that it came in.
+Metadata *Module::newDistinctNode() const {
+    const std::unique_ptr<RawModule, void (*)(RawModule *)> holder(
+        parse("!node = !{!0}\n!0 = distinct !{}\n"), DisposeModule);
+    Value *node = nullptr;
+    GetNamedMetadataOperands(holder.get(), "node", &node);
+    return ValueAsMetadata(node);
+}
+
 void Module::link(std::string_view bitcode) {
     diagnostics_.clear();
     if (LinkModules2(get(), parse(bitcode)) != 0) {

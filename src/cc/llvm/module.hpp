@@ -29,6 +29,9 @@ public:
     // Returns the operands of a named list of metadata.
     Values metadata(const char *name) const;
 
+    // Returns a node of metadata that has no operands and equals no other.
+    Metadata *newDistinctNode() const;
+
     Size sizeOf(Type *type) const { return ABISizeOfType(GetModuleDataLayout(get()), type); }
     unsigned alignmentOf(Type *type) const {
         return ABIAlignmentOfType(GetModuleDataLayout(get()), type);

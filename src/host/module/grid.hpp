@@ -3,6 +3,7 @@
 
 #include "backend/modules.hpp"
 #include "base/thread_pool.hpp"
+#include "host/module/block_runner.hpp"
 #include "host/module/loaded_module.hpp"
 
 namespace gpuabi::host {
@@ -17,11 +18,17 @@ public:
     const Kernel &kernel() const { return kernel_; }
     // Its arguments are the copies.
     const backend::Launch &launch() const { return launch_; }
-    std::size_t blockCount() const { return whole_.blockCount; }
+    std::size_t blockCount() const {
+        return std::size_t{launch_.grid[0]} * launch_.grid[1] * launch_.grid[2];
+    }
+
+    GridCode code() const {
+        return {&kernel_.code, module_->sites(), packed_, launch_.grid, launch_.block};
+    }
 
     // Returns when the kernel has ended. The calling thread runs blocks too, so it never has to
     // wait for a free thread.
-    gpuabi_host::Outcome run(ThreadPool &threadPool) const noexcept;
+    host_code::Outcome run(ThreadPool &threadPool) const noexcept;
 
 private:
     const std::shared_ptr<const LoadedModule> module_;
@@ -29,7 +36,7 @@ private:
     backend::Launch launch_;
     std::vector<std::byte> bytes_;
     std::vector<void *> arguments_;
-    gpuabi_host::Share whole_;
+    std::byte *packed_ = nullptr;
 };
 
 } // namespace gpuabi::host

@@ -77,7 +77,6 @@ bool isBoundOf(std::string_view variable, std::string_view kernel) {
 
 LoadedModule::LoadedModule(std::span<const std::byte> image) {
     const std::string_view bytes(reinterpret_cast<const char *>(image.data()), image.size());
-    const ElfFile elf(bytes);
     file_ = fileWith(bytes);
     const std::string path = freshPathOf(file_);
     try {
@@ -89,9 +88,34 @@ LoadedModule::LoadedModule(std::span<const std::byte> image) {
         fail(gpuErrorSharedObjectInitFailed, "the compiled module cannot be loaded: ", error.what(),
              ". Check that CXX builds for this machine.");
     }
+    table_ = static_cast<const host_code::Module *>(library_->symbol(host_code::moduleSymbol));
+    if (table_ != nullptr) {
+        readTable();
+        return;
+    }
+    const ElfFile elf(bytes);
     base_ = baseOf(path);
     segments_ = elf.segments();
     list(elf);
+}
+
+void LoadedModule::readTable() {
+    if (table_->version != host_code::version) {
+        fail(gpuErrorInvalidKernelImage,
+             "the code for host devices was built by a newer gpuabi. Upgrade the library.");
+    }
+    if (table_->needsAvx2 != 0 && !host_code::hasAvx2()) {
+        fail(gpuErrorInvalidKernelImage, "the code for host devices needs AVX2 and FMA, which this "
+                                         "CPU lacks. Build the program on this machine.");
+    }
+    for (const host_code::Kernel &code : std::span(table_->kernels, table_->kernelCount)) {
+        kernels_.emplace(code.name, Kernel{*this, code});
+    }
+    for (const auto &[name, address, bytes] : std::span(table_->variables, table_->variableCount)) {
+        variables_.emplace(name, std::span(address, bytes));
+    }
+    prints_ = table_->prints != 0;
+    allocates_ = table_->allocates != 0;
 }
 
 // A module is recognized by the path that freshPathOf() has given it.
@@ -123,11 +147,20 @@ void LoadedModule::list(const ElfFile &elf) {
 }
 
 void LoadedModule::addKernel(const ElfFile &elf, std::string_view entryName, const Entry &entry) {
-    Kernel kernel{*this, entry, gpuabi_host::mostThreadsPerBlock, {}, 0};
+    host_code::Kernel &code = entryCodes_.emplace_back();
+    auto &parameters = entryParameters_.emplace_back();
     for (const gpuabi_host::Parameter *each = entry.parameters; each->bytes != 0; ++each) {
-        kernel.offsets.push_back(roundedUp(kernel.argumentBytes, each->alignment));
-        kernel.argumentBytes = kernel.offsets.back() + each->bytes;
+        parameters.push_back({roundedUp(code.argumentBytes, each->alignment), each->bytes,
+                              static_cast<host_code::Kind>(each->kind),
+                              static_cast<host_code::Kind>(each->pointeeKind), each->pointeeBytes});
+        code.argumentBytes = parameters.back().offset + each->bytes;
+        code.argumentAlignment = std::max(code.argumentAlignment, each->alignment);
     }
+    code.parameters = parameters.data();
+    code.parameterCount = parameters.size();
+    code.mostThreads = host_code::mostThreadsPerBlock;
+    code.sharedBytes = entry.bytes;
+    const Kernel kernel{*this, code, &entry};
     const auto &symbols = elf.symbols();
     const auto function = std::ranges::find_if(symbols, [&](const ElfFile::Symbol &symbol) {
         return symbol.type == STT_FUNC && base_ + symbol.value == entry.address;
@@ -135,12 +168,12 @@ void LoadedModule::addKernel(const ElfFile &elf, std::string_view entryName, con
     if (function != symbols.end()) {
         for (const ElfFile::Symbol &symbol : symbols) {
             if (isBoundOf(symbol.name, function->name)) {
-                kernel.mostThreads = static_cast<unsigned>(symbol.size);
+                code.mostThreads = static_cast<unsigned>(symbol.size);
             }
         }
         kernels_.emplace(function->name, kernel);
     }
-    kernels_.emplace(entryName, std::move(kernel));
+    kernels_.emplace(entryName, kernel);
 }
 
 const Kernel *LoadedModule::kernel(std::string_view name) const {

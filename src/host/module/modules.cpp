@@ -4,20 +4,7 @@
 namespace gpuabi::host {
 namespace {
 
-using gpuabi_host::Outcome;
-
-gpuError_t errorFor(Outcome outcome) {
-    switch (outcome) {
-    case Outcome::finished:
-        return gpuSuccess;
-    case Outcome::assertionFailed:
-        return gpuErrorAssert;
-    default:
-        return gpuErrorLaunchFailure;
-    }
-}
-
-unsigned kindsOf(gpuabi_host::Kind kind) {
+unsigned kindsOf(host_code::Kind kind) {
     constexpr std::array<unsigned, 5> kinds{backend::anyArgumentKind, gpuArgumentKindInteger,
                                             gpuArgumentKindReal, gpuArgumentKindPointer,
                                             gpuArgumentKindStruct};
@@ -54,9 +41,8 @@ public:
             return std::nullopt;
         }
         std::vector<backend::Parameter> parameters;
-        for (std::size_t index = 0; index < kernel->offsets.size(); ++index) {
-            const gpuabi_host::Parameter &each = kernel->entry.parameters[index];
-            parameters.push_back({kernel->offsets[index], each.bytes, kindsOf(each.kind),
+        for (const host_code::Parameter &each : kernel->parameters()) {
+            parameters.push_back({each.offset, each.bytes, kindsOf(each.kind),
                                   kindsOf(each.pointeeKind), each.pointeeBytes});
         }
         return backend::FoundKernel{const_cast<Kernel *>(kernel), std::move(parameters)};
@@ -79,7 +65,7 @@ public:
         const auto taskFor = [this, fault](std::shared_ptr<const Grid> running) {
             return [this, fault, running = std::move(running)] {
                 if (fault->code() == gpuSuccess) {
-                    fault->note(errorFor(running->run(threadPool_)));
+                    fault->note(running->run(threadPool_));
                 }
             };
         };
@@ -98,11 +84,11 @@ public:
         const Kernel &kernel = kernelOf(handle);
         switch (attribute) {
         case gpuFuncAttributeMaxThreadsPerBlock:
-            return static_cast<int>(kernel.mostThreads);
+            return static_cast<int>(kernel.code.mostThreads);
         case gpuFuncAttributeSharedSizeBytes:
-            return static_cast<int>(kernel.entry.bytes);
+            return static_cast<int>(kernel.code.sharedBytes);
         case gpuFuncAttributeMaxDynamicSharedMemorySize:
-            return static_cast<int>(gpuabi_host::mostSharedBytes - kernel.entry.bytes);
+            return static_cast<int>(host_code::mostSharedBytes - kernel.code.sharedBytes);
         default:
             return 0;
         }
