@@ -3,6 +3,7 @@ cmake_dir = get_option('libdir') / 'cmake' / 'gpuabi'
 cmake_values = {'version': meson.project_version()}
 foreach name, folder : {
   'library_dir': get_option('libdir'),
+  'program_dir': get_option('bindir'),
   'include_dir': get_option('includedir'),
   'fortran_source_dir': fortran_source_dir,
 }

@@ -1,4 +1,5 @@
 written_pages = files(
+  'gpuabi-cc.1',
   'gpuabi-check.7',
   'gpuabi-compilers.7',
   'gpuabi-copy.7',

@@ -26,6 +26,7 @@ subdir('sweeps')
 subdir('random')
 subdir('check')
 subdir('compilers')
+subdir('cc')
 if get_variable('has_cuda_toolkit', false)
   subdir('contract/order')
 endif

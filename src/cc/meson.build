@@ -41,3 +41,5 @@ retarget_program = executable(
   install: true,
   install_dir: get_option('libdir') / 'gpuabi',
 )
+
+subdir('driver')

@@ -1,5 +1,5 @@
 # What gpuabi-cc gives the files that it compiles.
-install_headers('kernel_calls.h', 'launches.h', subdir: 'gpuabi/cc')
+install_headers('kernel_calls.h', 'launches.h', 'prelude.h', subdir: 'gpuabi/cc')
 
 # The output is a folder, which is installed over the written headers of sdk.
 sdk_headers = custom_target(

@@ -71,15 +71,22 @@ enum class TypeKind {
     half = 1,
     single = 2,
     real = 3,
+    extended = 4,
+    quadruple = 5,
     integer = 8,
     structure = 10,
     array = 11,
     pointer = 12,
 };
-enum class Linkage { external = 0, internal = 8, unnamed = 9 };
+enum class Linkage { external = 0, weakOdr = 6, internal = 8, unnamed = 9 };
 enum class IntPredicate { eq = 32, ne = 33, ult = 36 };
 enum class RealPredicate { ogt = 2, oge = 3, olt = 4, uno = 8 };
-enum class MetadataKind : unsigned { tuple = 4, basicType = 11, derivedType = 12, compositeType = 13 };
+enum class MetadataKind : unsigned {
+    tuple = 4,
+    basicType = 11,
+    derivedType = 12,
+    compositeType = 13
+};
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
 #define FUNCTION(Result, name, parameters) inline Result(*name) parameters = nullptr;

@@ -243,3 +243,15 @@ FUNCTION(Metadata *, DIBuilderCreateExpression, (DebugBuilder *, std::uint64_t *
 FUNCTION(Metadata *, DIBuilderCreateGlobalVariableExpression,
          (DebugBuilder *, Metadata *, const char *, Size, const char *, Size, Metadata *, unsigned,
           Metadata *, Bool, Metadata *, Metadata *, std::uint32_t))
+
+// What only gpuabi-cc calls
+FUNCTION(void, AppendModuleInlineAsm, (RawModule *, const char *, Size))
+FUNCTION(Type *, GetElementType, (Type *))
+FUNCTION(unsigned, CountStructElementTypes, (Type *))
+FUNCTION(Type *, StructGetTypeAtIndex, (Type *, unsigned))
+FUNCTION(Value *, ConstArray2, (Type *, Value **, std::uint64_t))
+FUNCTION(const char *, GetAsString, (Value *, Size *))
+FUNCTION(Value *, AddGlobalInAddressSpace, (RawModule *, Type *, const char *, unsigned))
+FUNCTION(const char *, GetSection, (Value *))
+FUNCTION(Type *, GetGEPSourceElementType, (Value *))
+FUNCTION(Value *, BuildGEP2, (RawBuilder *, Type *, Value *, Value **, unsigned, const char *))

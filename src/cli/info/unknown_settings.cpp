@@ -65,7 +65,9 @@ std::vector<UnknownSetting> findUnknownSettings(const std::vector<gpuSettingInfo
     for (char **entry = environ; *entry != nullptr; ++entry) {
         const std::string_view assignment = *entry;
         const std::string name(assignment.substr(0, assignment.find('=')));
-        if (std::ranges::count(settings, name, &gpuSettingInfo::name) > 0) {
+        // gpuabi-cc reads its flags from a variable that the library does not know.
+        if (std::ranges::count(settings, name, &gpuSettingInfo::name) > 0 ||
+            name == "GPUABI_CC_FLAGS") {
             continue;
         }
         const std::string typed = inCapitals(name);

@@ -1,0 +1,53 @@
+# An installed gpuabi-cc finds the rest by these, so the installation can be moved.
+includedir_from_bindir = run_command(
+  python,
+  '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / get_option('includedir'),
+  get_option('prefix') / get_option('bindir'),
+  check: true,
+).stdout().strip()
+
+# In the build tree it reads this file instead: the library's folder, and then the headers'.
+configure_file(
+  input: 'gpuabi-cc.layout.in',
+  output: 'gpuabi-cc.layout',
+  configuration: {'source': meson.project_source_root(), 'build': meson.project_build_root()},
+)
+
+gpuabi_cc = executable(
+  'gpuabi-cc',
+  'back_end.cpp',
+  'bundle.cpp',
+  'dependencies.cpp',
+  'device_code.cpp',
+  'diagnostics.cpp',
+  'front_end.cpp',
+  'host_code.cpp',
+  'host_compiler.cpp',
+  'installation.cpp',
+  'interface.cpp',
+  'kernel_file.cpp',
+  'link.cpp',
+  'main.cpp',
+  'managed.cpp',
+  'options.cpp',
+  'relocatable.cpp',
+  'session.cpp',
+  'supervisor.cpp',
+  'symbols.cpp',
+  'targets.cpp',
+  'vendor_files.cpp',
+  cpp_args: [
+    '-DGPUABI_INCLUDE_DIR="@0@"'.format(includedir_from_bindir),
+    '-DGPUABI_LIBRARY_DIR="@0@"'.format(libdir_from_bindir),
+    '-DGPUABI_VERSION_TEXT="@0@"'.format(meson.project_version()),
+  ],
+  dependencies: cc_shared_dep,
+  # Nearly all of its time is spent in Clang and LLVM, so optimizing it would only slow our build.
+  override_options: as_one_unit + ['optimization=0'],
+  install: true,
+)
+meson.override_find_program('gpuabi-cc', gpuabi_cc)
+
+# What must be built before gpuabi-cc can run in the build tree.
+gpuabi_cc_needs = [gpuabi_cc, gpuabi_lib, sdk_headers]
