@@ -55,3 +55,25 @@ test(
   env: language_env,
   kwargs: on_language_gpus,
 )
+
+# NVIDIA's own compiler shows that the cases expect what CUDA gives.
+if get_variable('has_cuda_toolkit', false)
+  language_by_nvcc = executable(
+    'language-by-nvcc',
+    custom_target(
+      input: 'built.cu',
+      output: 'built_nvcc.o',
+      depfile: 'built_nvcc.d',
+      command: [nvcc, '-DBUILT_BY_NVCC', '--expt-relaxed-constexpr', '-arch=compute_80', vendor_compile_args],
+    ),
+    link_whole: language_suite,
+    link_language: 'cpp',
+    dependencies: [kernel_suite_dep, cudart_dep],
+  )
+  test(
+    'the language built by nvcc',
+    language_by_nvcc,
+    env: {'GPUABI_BACKENDS': 'cuda'},
+    kwargs: on_language_gpus,
+  )
+endif
