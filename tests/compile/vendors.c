@@ -64,15 +64,16 @@ TEST(a_toolkits_header_in_a_folder_takes_the_place_of_ours) {
 
 TEST(the_headers_are_cxx11_and_leave_all_macros_as_they_were) {
     const Program program = {
-        .source = "#define threads 1\n#include <algorithm>\n#include <complex>\n#include <limits>\n"
-                  "#include <cooperative_groups/reduce.h>\n#include <cuComplex.h>\n"
-                  "#include <hip/hip_fp16.h>\n#include <hip/hip_math_constants.h>\n"
-                  "#if defined GPUABI_TARGET_AMD && defined __HIP_DEVICE_COMPILE__ && "
-                  "defined __HIPCC_RTC__ && !defined __CUDA_ARCH__\n"
-                  "#define VENDOR 2\n"
-                  "#elif defined GPUABI_TARGET_NVIDIA && defined __CUDA_ARCH__\n"
-                  "#define VENDOR 1\n"
-                  "#endif\n" ANSWER("VENDOR * T(threads)"),
+        .source =
+            "#define threads 1\n#include <algorithm>\n#include <complex>\n#include <limits>\n"
+            "#include <cooperative_groups/reduce.h>\n#include <cuComplex.h>\n"
+            "#include <hip/hip_fp16.h>\n#include <hip/hip_math_constants.h>\n"
+            "#if defined GPUABI_TARGET_AMD && defined __HIP_DEVICE_COMPILE__ && "
+            "!defined __CUDA_ARCH__ && defined __HIP_PLATFORM_AMD__ == (HIP_VERSION_MAJOR > 5)\n"
+            "#define VENDOR 2\n"
+            "#elif defined GPUABI_TARGET_NVIDIA && defined __CUDA_ARCH__\n"
+            "#define VENDOR 1\n"
+            "#endif\n" ANSWER("VENDOR * T(threads)"),
         .options = {"-std=c++11", "-DT=int", "-DReal=float", "-Dpi=3.14"}};
     CHECK_EQ(answerOf(&program), firstBackendIs(gpuBackendCuda) ? 1 : 2);
 }

@@ -35,6 +35,7 @@ static void checkOn(int device) {
 
     CHECK_EQ(tally->threads, kernel->blocks * kernel->width * kernel->height);
     CHECK_EQ(tally->wasRun, rigOf(device) == NULL);
+    CHECK_EQ(tally->checksOwed, 0);
     if (tally->failedLine != 0) {
         FAIL("the expectation on line %u of the kernel's file is false", tally->failedLine);
     }

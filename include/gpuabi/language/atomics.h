@@ -55,30 +55,53 @@ GPUABI_DEVICE T update(T *address, Change change) {
 }
 
 #ifdef GPUABI_TARGET_NVIDIA
-constexpr bool lacksSystemScope = true;
+// With the scope of the system, a sum has a built-in function, and the rest swap in a loop.
+template <class T>
+GPUABI_DEVICE T addInSystem(T *address, T value) {
+    void *const place = address;
+    if (IsAmong<T, float>::value) {
+        return __nvvm_atom_sys_add_gen_f(static_cast<float *>(place), value);
+    }
+    if (IsAmong<T, double>::value) {
+        return __nvvm_atom_sys_add_gen_d(static_cast<double *>(place), value);
+    }
+    return sizeof(T) == 8 ? __nvvm_atom_sys_add_gen_ll(static_cast<long long *>(place), value)
+                          : __nvvm_atom_sys_add_gen_i(static_cast<int *>(place), value);
+}
+#define GPUABI_BY_SCOPE(usual, inSystem) (scope == Scope::system ? inSystem : usual)
 #else
-constexpr bool lacksSystemScope = false;
+#define GPUABI_BY_SCOPE(usual, inSystem) usual
 #endif
 
-#define GPUABI_OPERATION(name, instruction, next)                                                  \
+// Some of AMD's instructions do nothing on pinned, managed or a peer's memory, and a newer Clang
+// uses them unless it is told that the address may lie there.
+#if defined(GPUABI_TARGET_AMD) && __has_extension(clang_atomic_attributes)
+#define GPUABI_ON_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
+#else
+#define GPUABI_ON_ANY_MEMORY
+#endif
+
+#define GPUABI_OPERATION(name, instruction, inSystem)                                              \
     template <Scope scope, class T>                                                                \
     GPUABI_DEVICE T name(T *address, T value) {                                                    \
-        if (scope == Scope::system && lacksSystemScope) {                                          \
-            return update<scope>(address, [value](T old) { return next; });                        \
+        GPUABI_ON_ANY_MEMORY {                                                                     \
+            return GPUABI_BY_SCOPE(instruction, inSystem);                                         \
         }                                                                                          \
-        return instruction;                                                                        \
     }
+#define GPUABI_LOOP(next) update<scope>(address, [value](T old) { return next; })
 
-GPUABI_OPERATION(fetchAdd, GPUABI_SCOPED(fetch_add, address, value), old + value)
-GPUABI_OPERATION(fetchAnd, GPUABI_SCOPED(fetch_and, address, value), (old & value))
-GPUABI_OPERATION(fetchOr, GPUABI_SCOPED(fetch_or, address, value), old | value)
-GPUABI_OPERATION(fetchXor, GPUABI_SCOPED(fetch_xor, address, value), old ^ value)
-GPUABI_OPERATION(fetchMin, GPUABI_SCOPED(fetch_min, address, value), value < old ? value : old)
-GPUABI_OPERATION(fetchMax, GPUABI_SCOPED(fetch_max, address, value), old < value ? value : old)
+GPUABI_OPERATION(fetchAdd, GPUABI_SCOPED(fetch_add, address, value), addInSystem(address, value))
+GPUABI_OPERATION(fetchAnd, GPUABI_SCOPED(fetch_and, address, value), GPUABI_LOOP((old & value)))
+GPUABI_OPERATION(fetchOr, GPUABI_SCOPED(fetch_or, address, value), GPUABI_LOOP(old | value))
+GPUABI_OPERATION(fetchXor, GPUABI_SCOPED(fetch_xor, address, value), GPUABI_LOOP(old ^ value))
+GPUABI_OPERATION(fetchMin, GPUABI_SCOPED(fetch_min, address, value),
+                 GPUABI_LOOP(value < old ? value : old))
+GPUABI_OPERATION(fetchMax, GPUABI_SCOPED(fetch_max, address, value),
+                 GPUABI_LOOP(old < value ? value : old))
 GPUABI_OPERATION(exchange,
                  bitCast<T>(GPUABI_EXCHANGE(reinterpret_cast<BitsOf<T> *>(address),
                                             bitCast<BitsOf<T>>(value))),
-                 value)
+                 GPUABI_LOOP(value))
 
 template <Scope scope, class T>
 GPUABI_DEVICE T fetchSubtract(T *address, T value) {
@@ -112,7 +135,10 @@ GPUABI_DEVICE unsigned decrement(unsigned *address, unsigned most) {
 
 } // namespace __gpuabi
 
+#undef GPUABI_LOOP
 #undef GPUABI_OPERATION
+#undef GPUABI_BY_SCOPE
+#undef GPUABI_ON_ANY_MEMORY
 #undef GPUABI_COMPARE
 #undef GPUABI_EXCHANGE
 #undef GPUABI_SCOPED

@@ -126,11 +126,12 @@ std::vector<std::string> wordsFor(const backend::CompileOptions &options,
 
 // hiprtc includes a header of its own before the source, and a header in memory with the same name
 // replaces it. Its own has definitions that cannot be undone, such as warps of 64 lanes, and
-// operators on vectors that win over a program's.
-backend::Program withPreludeInPlace(backend::Program program) {
+// operators on vectors that win over a program's. From HIP 6 on it also names the platform.
+backend::Program withPreludeInPlace(backend::Program program, int major) {
     if (!program.prelude.empty()) {
+        const char *platform = major > 5 ? "#define __HIP_PLATFORM_AMD__\n" : "";
         program.headers.push_back(
-            {"hiprtc_runtime.h", concat("#include <", program.prelude, ">\n")});
+            {"hiprtc_runtime.h", concat(platform, "#include <", program.prelude, ">\n")});
     }
     return program;
 }
@@ -180,7 +181,7 @@ public:
             Compilation::warmUp(callsOf(hiprtc), sourceName,
                                 {"--offload-arch=" + architecture, "-imacros/proc/gpuabi/none"});
         }
-        const backend::Program whole = withPreludeInPlace(program);
+        const backend::Program whole = withPreludeInPlace(program, api_.major());
         Compilation compilation(callsOf(hiprtc), whole, sourceName);
         return compilation.run(wordsFor(program.options, architecture),
                                backend::Image::Format::codeObject, hiprtc.hiprtcGetCodeSize,

@@ -49,9 +49,13 @@ CASE(atomics) {
     __threadfence();
     __syncthreads();
     EXPECT(inShared == 256 && twiceInShared == 32);
+    if (i == 0) {
+        atomicAdd(&tally.checksOwed, 1);
+    }
     if (t != 0 || atomicAdd(&all.finished, 1U) != 2) {
         return;
     }
+    atomicSub(&tally.checksOwed, 1);
     __threadfence_system();
     const volatile Counters &done = all;
     EXPECT(done.sum == 383 * 192 && done.difference == -768);

@@ -48,6 +48,9 @@ typedef struct Tally {
      */
     int zero;
     int warpSize;
+    /* A case raises this for a check that only some later thread makes, and that thread lowers it.
+     */
+    int checksOwed;
     unsigned long long scratch[64];
     double values[256];
     double doubles[RoundingRows][3];
