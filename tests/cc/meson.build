@@ -33,7 +33,12 @@ foreach name : ['options', 'programs', 'refusals']
   test('cc-' + name, python, args: files('test_@0@.py'.format(name)), kwargs: cc_test)
 endforeach
 # Two installations at once would write the same log.
-test('cc-recipes', python, args: files('test_recipes.py'), kwargs: cc_test + alone)
+test(
+  'cc-recipes',
+  python,
+  args: files('test_recipes.py'),
+  kwargs: cc_test + alone + {'depends': gpuabi_cc_needs + [gpuabi_command, function_pages]},
+)
 if clangs.length() > 1
   test('cc-oldest-clang', python, args: [files('test_programs.py'), clangs[-1]], kwargs: cc_test)
 endif

@@ -40,7 +40,7 @@ interface_scripts = {
   'header': {},
   'install': {
     'args': [find_program('meson').full_path(), meson.global_build_root(), client_compiler],
-    'depends': [gpuabi_lib, gpuabi_command, function_pages],
+    'depends': [gpuabi_cc_needs, gpuabi_command, function_pages],
   },
   'layers': {},
   'locks': {'args': [lock_order]},

@@ -94,6 +94,16 @@ void DeviceCode::adaptFrontEndOutput(const std::string &unit) {
         for (llvm::Value *symbol : symbolsOf(module_)) {
             rename(symbol, withCommonSuffix(llvm::nameOf(symbol), unit));
         }
+        // Clang gives a static variable its suffix when it sees host code use it. A kernel that
+        // comes earlier in the file is left with the old name, which nothing defines.
+        for (llvm::Value *variable : module_.variables()) {
+            const std::string later = withUnitSuffix(llvm::nameOf(variable), unit);
+            if (llvm::Value *definition = llvm::GetNamedGlobal(module_.get(), later.c_str())) {
+                llvm::ReplaceAllUsesWith(
+                    variable, llvm::ConstPointerCast(definition, llvm::TypeOf(variable)));
+                llvm::DeleteGlobal(variable);
+            }
+        }
     }
     lowerManagedVariables(module_, unit, session_.installation);
 }
