@@ -23,7 +23,7 @@ def nvccs_flags_reach_their_passes(folder):
         "--threads", "0", "-Xcudafe", "--diag_suppress=177", "-Werror", "all-warnings", "-lineinfo",
         "--use_fast_math", "--fmad=false", "-cudart", "static")
     ptx = (folder / "k.ptx").read_text()
-    for wanted in ".target sm_75", ".loc", "div.approx.ftz.f32", "mul.rn.ftz.f32", "+20]":
+    for wanted in ".target sm_75\n", ".loc", "div.approx.ftz.f32", "mul.rn.ftz.f32", "+20]":
         expect(wanted in ptx, f"no {wanted} in:\n{ptx}")
 
 

@@ -94,6 +94,7 @@ def a_vendors_runtime_is_linked_for_the_objects_that_use_it(folder):
 def openmp_runs_in_parallel_in_a_cuda_file(folder):
     folder.write("threads.cu", """
         #include <omp.h>
+        __global__ void kernel() {}
         int main() {
             int count = 0;
         #pragma omp parallel num_threads(3) reduction(+ : count)

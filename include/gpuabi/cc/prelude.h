@@ -2,10 +2,9 @@
 #pragma once
 #pragma clang system_header
 
-#ifdef GPUABI_LANGUAGE_HIP
-#ifndef __HIP_PLATFORM_AMD__
+#if defined(GPUABI_LANGUAGE_HIP) && !defined(__HIP_PLATFORM_AMD__) &&                              \
+    !defined(__HIP_PLATFORM_NVIDIA__)
 #define __HIP_PLATFORM_AMD__ 1
-#endif
 #endif
 
 // Clang has the attribute only in the passes that it takes for HIP. In the others gpuabi-cc finds

@@ -52,7 +52,7 @@ Bundle forNvidia(const Session &session, const Target &target, DeviceCode &code,
     Words command = optimizer(session, session.write(stem + ".bc", code.bitcode(hasLines)));
     add(command, {"--target=nvptx64-nvidia-cuda", "--cuda-path=/nonexistent",
                   "-march=" + target.nvptxProcessor(), "--cuda-feature=" + target.ptxFeature(),
-                  "-S", "-o", ptxFile});
+                  "-mllvm", "-enable-memcpyopt-without-libcalls", "-S", "-o", ptxFile});
     add(command, options.dividesExactly ? Words() : Words{"-mllvm", "-nvptx-prec-divf32=0"});
     add(command, options.rootsExactly ? Words() : Words{"-mllvm", "-nvptx-prec-sqrtf32=0"});
     session.runOrFail(command);

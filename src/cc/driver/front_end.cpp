@@ -144,7 +144,8 @@ Words FrontEnd::forDevice(const Target &target) const {
                              "-fstack-* -fcf-protection* -g*");
     });
     addAllButDropped(command, flags);
-    add(command, usesOpenMp(options) ? Words{"-D_OPENMP=202011"} : Words());
+    // From OpenMP 5 on, omp.h has pragmas without which it does not compile.
+    add(command, usesOpenMp(options) ? Words{"-D_OPENMP=201511"} : Words());
     const bool isDebugged = target.kind == Target::Kind::host && options.code.debugsKernels;
     command.emplace_back(isDebugged ? "-O0" : "-O3");
     if (isAmd) {
@@ -168,20 +169,24 @@ Words FrontEnd::forDevice(const Target &target) const {
                          : Words{"-DGPUABI_TARGET_NVIDIA=1", "-Xclang", "-mlink-builtin-bitcode",
                                  "-Xclang", targets_.libdevice});
     }
+    add(command, options.fusesProducts ? Words() : Words{"-ffp-contract=off"});
     add(command, options.deviceFlags);
     add(command, {"-x", isAmd ? "hip" : "cuda", source_.word});
     return command;
 }
 
-Words FrontEnd::toBitcode(const std::string &file, bool hasFullDebugInfo) {
-    return {"-c",
-            "-emit-llvm",
-            "-Xclang",
-            "-disable-llvm-passes",
-            "-Xclang",
-            hasFullDebugInfo ? "-debug-info-kind=constructor" : "-debug-info-kind=line-tables-only",
-            "-o",
-            file};
+Words FrontEnd::toBitcode(const Target *target, const std::string &file) const {
+    const CodeOptions &code = session_.options.code;
+    const bool isOnCpu = target == nullptr || target->kind == Target::Kind::host;
+    const bool isDebugged = isOnCpu && (code.hasDebugInfo || (target && code.debugsKernels));
+    // PTX that has more than line directives is not optimized by ptxas.
+    const char *kind = isDebugged                                       ? "constructor"
+                       : target && target->kind == Target::Kind::nvidia ? "line-directives-only"
+                                                                        : "line-tables-only";
+    return {"-c",      "-emit-llvm",
+            "-Xclang", "-disable-llvm-passes",
+            "-Xclang", concat("-debug-info-kind=", kind),
+            "-o",      file};
 }
 
 Words FrontEnd::forHostBitcode() const {

@@ -20,7 +20,7 @@ public:
 
     // The flags that make either write bitcode, which is not yet optimized. It has line tables at
     // least, so that an error that is found there can name its line.
-    static Words toBitcode(const std::string &file, bool hasFullDebugInfo);
+    Words toBitcode(const Target *target, const std::string &file) const;
 
     // Compiles the host's bitcode. It lacks the input and the output.
     Words forHostBitcode() const;

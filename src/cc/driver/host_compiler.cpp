@@ -30,7 +30,9 @@ Words userIncludeFolders(const Options &options) {
 
 Words plainCommand(const Session &session, const Input &source) {
     const Options &options = session.options;
-    Words command{hostCompilerOf(session), "-D__NVCC__=1"};
+    Words command{hostCompilerOf(session)};
+    // nvcc defines this for all its files, but a build system would not have given it these.
+    add(command, options.isLauncher ? Words() : Words{"-D__NVCC__=1"});
     add(command, includeFlags(session));
     if (source.language == Language::c) {
         add(command, options.cFlags);

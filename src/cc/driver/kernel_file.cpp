@@ -107,14 +107,10 @@ private:
         if (options_.dependencies.areWanted) {
             add(command, flagsToListHeaders(options_.dependencies, fileOf(pass, ".d")));
         }
-        const CodeOptions &code = options_.code;
-        const bool isDebugged = isHost ? code.hasDebugInfo
-                                       : pass.target->kind == Target::Kind::host &&
-                                             (code.hasDebugInfo || code.debugsKernels);
         const bool makesCode = options_.mode != Mode::preprocess &&
                                options_.mode != Mode::listDependencies &&
                                options_.mode != Mode::checkSyntax;
-        add(command, makesCode ? FrontEnd::toBitcode(fileOf(pass, ".front.bc"), isDebugged)
+        add(command, makesCode ? frontEnd_.toBitcode(pass.target, fileOf(pass, ".front.bc"))
                      : options_.mode == Mode::checkSyntax ? Words{"-fsyntax-only"}
                      : options_.mode == Mode::preprocess  ? Words{"-E", "-o", output}
                                                           : Words{"-E", "-o", "/dev/null"});

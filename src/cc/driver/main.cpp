@@ -46,7 +46,9 @@ bool answer(const Options &options) {
         show(usage);
         return true;
     case Mode::version:
-        show("gpuabi-cc " GPUABI_VERSION_TEXT "\n");
+        // Makefiles look for the second line's words in what nvcc prints.
+        show("gpuabi-cc " GPUABI_VERSION_TEXT
+             "\nIts language is that of CUDA, release 12.0, V12.0.0\n");
         return true;
     case Mode::printCompileFlags:
         show(joined(Installation::find().compileFlags(), " ") + "\n");

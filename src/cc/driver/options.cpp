@@ -190,7 +190,7 @@ private:
         } else if (!word_.starts_with('-')) {
             files_.emplace_back(options_.inputs.size(), language_);
             options_.inputs.push_back({word_});
-        } else if (has("--output-file") || (!is("-odir* -optf* -opt-*") && hasJoined("-o"))) {
+        } else if (has("--output-file") || (!is("-odir* -optix-ir") && hasJoined("-o"))) {
             options_.output = value_;
         } else {
             return false;
@@ -216,7 +216,8 @@ private:
             {"--cflags", Mode::printCompileFlags},
             {"--libs", Mode::printLinkFlags},
         };
-        if (is("-S -run --run -cuda --cuda -dryrun --dryrun -optix-ir --optix-ir -m32")) {
+        if (is("-S -run --run -cuda --cuda -dryrun --dryrun -optix-ir --optix-ir -m32 -odir* "
+               "--output-directory*")) {
             refuse(word_, " is not supported. See gpuabi-cc --help.");
         }
         for (const auto &[names, mode] : modes) {
@@ -260,12 +261,13 @@ private:
             options_.keptFolder = value_;
         } else if (is("--keep -keep --save-temps -save-temps")) {
             options_.keptFolder = options_.keptFolder.empty() ? "." : options_.keptFolder;
-        } else if (has("-t --threads")) {
+        } else if (has("-t --threads") ||
+                   (word_.find_first_of("0123456789") == 2 && hasJoined("-t"))) {
             options_.threads = std::atoi(value_.c_str()); // NOLINT: nonsense means the default.
         } else if (is("-v --verbose")) {
             options_.isVerbose = true;
         } else {
-            return is("-t0 -t1 -t2 -t4 -t8");
+            return false;
         }
         return true;
     }
@@ -405,7 +407,7 @@ private:
             options_.deviceFlags.emplace_back(truth() ? "-fgpu-flush-denormals-to-zero"
                                                       : "-fno-gpu-flush-denormals-to-zero");
         } else if (has("-fmad --fmad")) {
-            options_.deviceFlags.emplace_back(truth() ? "-ffp-contract=fast" : "-ffp-contract=off");
+            options_.fusesProducts = truth();
         } else if (has("-prec-div --prec-div")) {
             options_.code.dividesExactly = truth();
         } else if (has("-prec-sqrt --prec-sqrt")) {
