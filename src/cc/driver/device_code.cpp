@@ -6,6 +6,7 @@
 #include "cc/driver/managed.hpp"
 #include "cc/driver/symbols.hpp"
 #include "cc/driver/words.hpp"
+#include "cc/llvm/builder.hpp"
 
 namespace gpuabi::cc {
 namespace {
@@ -87,6 +88,20 @@ void allowFusionInLibdevice(const llvm::Module &module) {
                 llvm::SetFastMathFlags(instruction,
                                        llvm::GetFastMathFlags(instruction) | allowContract);
             }
+        }
+    }
+}
+
+// The table of an abstract class names these, and a GPU has no C++ runtime to define them.
+void trapBadVirtualCalls(const llvm::Module &module) {
+    llvm::Builder builder(module);
+    for (const char *name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"}) {
+        llvm::Value *function = llvm::GetNamedFunction(module.get(), name);
+        if (function != nullptr && llvm::IsDeclaration(function) != 0) {
+            builder.moveToEnd(builder.newBlock(function));
+            builder.call(
+                builder.function("llvm.trap", llvm::Builder::signature(builder.none(), {})), {});
+            llvm::BuildRetVoid(builder.get());
         }
     }
 }
@@ -217,6 +232,9 @@ std::optional<std::string> DeviceCode::refusalOfAssembly() const {
 }
 
 void DeviceCode::finish(const std::string &source, bool isLinked) {
+    if (target_.kind != Target::Kind::host) {
+        trapBadVirtualCalls(module_);
+    }
     const llvm::Values kernels = module_.kernels();
     for (llvm::Value *function : module_.functions()) {
         if (llvm::IsDeclaration(function) == 0 && std::ranges::count(kernels, function) == 0) {

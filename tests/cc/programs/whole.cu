@@ -17,9 +17,17 @@ __managed__ int counts[3] = {1, 2, 3};
 static __managed__ Pair pair = {'p', 0.5};
 static __device__ int step = 10;
 
+struct Abstract {
+    __device__ virtual int size() const = 0;
+};
+
+struct Step : Abstract {
+    __device__ int size() const override { return step; }
+};
+
 static __global__ void advance(bool isOn, Pair added) {
     int *count = isOn ? &counts[2] : &counts[0];
-    *count += step;
+    *count += Step().size();
     pair.value += added.value;
 }
 
