@@ -83,6 +83,8 @@ FrontEnd::FrontEnd(const Session &session, const Targets &targets, const Input &
                "-cuid=" + unit,
                "-include",
                "gpuabi/cc/prelude.h"};
+    // Unless it knows of a recent HIP, Clang leaves out its wrappers of <new> and <complex>.
+    common_.emplace_back("--hip-version=6.0.0");
     add(common_, wordsOf(leniency, " "));
     add(common_, includeFlags(session));
     add(common_, flagsToFollowHostCompiler(session));

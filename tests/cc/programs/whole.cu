@@ -21,13 +21,15 @@ struct Abstract {
     __device__ virtual int size() const = 0;
 };
 
-struct Step : Abstract {
+struct Step final : Abstract {
     __device__ int size() const override { return step; }
 };
 
 static __global__ void advance(bool isOn, Pair added) {
     int *count = isOn ? &counts[2] : &counts[0];
-    *count += Step().size();
+    const Step *made = new Step;
+    *count += made->size();
+    delete made;
     pair.value += added.value;
 }
 
