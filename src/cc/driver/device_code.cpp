@@ -73,25 +73,6 @@ bool isSupplied(llvm::Value *symbol, Target::Kind kind) {
                      matches(name, "vprintf malloc free __assertfail __nvvm_reflect*");
 }
 
-// nvcc fuses products and sums within libdevice, whose IR does not say that this is allowed.
-// Telling the back end to fuse everything would also reach __fmul_rn and its kin.
-void allowFusionInLibdevice(const llvm::Module &module) {
-    constexpr unsigned allowContract = 1U << 5U;
-    for (llvm::Value *function : module.functions()) {
-        if (!matches(llvm::nameOf(function), "__nv_* __internal_*")) {
-            continue;
-        }
-        for (llvm::Value *instruction : llvm::instructionsOf(function)) {
-            const llvm::Opcode opcode = llvm::opcodeOf(instruction);
-            if (opcode == llvm::Opcode::fadd || opcode == llvm::Opcode::fsub ||
-                opcode == llvm::Opcode::fmul) {
-                llvm::SetFastMathFlags(instruction,
-                                       llvm::GetFastMathFlags(instruction) | allowContract);
-            }
-        }
-    }
-}
-
 // The table of an abstract class names these, and a GPU has no C++ runtime to define them.
 void trapBadVirtualCalls(const llvm::Module &module) {
     llvm::Builder builder(module);
@@ -140,9 +121,6 @@ void DeviceCode::adaptFrontEndOutput(const std::string &unit) {
         }
     }
     lowerManagedVariables(module_, unit, session_.installation);
-    if (target_.kind == Target::Kind::nvidia && session_.options.fusesProducts) {
-        allowFusionInLibdevice(module_);
-    }
 }
 
 Interface DeviceCode::interface() const {

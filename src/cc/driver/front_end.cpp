@@ -171,7 +171,6 @@ Words FrontEnd::forDevice(const Target &target) const {
                          : Words{"-DGPUABI_TARGET_NVIDIA=1", "-Xclang", "-mlink-builtin-bitcode",
                                  "-Xclang", targets_.libdevice});
     }
-    add(command, options.fusesProducts ? Words() : Words{"-ffp-contract=off"});
     add(command, options.deviceFlags);
     add(command, {"-x", isAmd ? "hip" : "cuda", source_.word});
     return command;

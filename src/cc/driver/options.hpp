@@ -72,7 +72,6 @@ struct Options {
     Words cFlags;
     CodeOptions code;
     bool isRelocatable = false;
-    bool fusesProducts = true;
 
     std::optional<Words> targets;
     std::vector<NvidiaArchitecture> nvidiaArchitectures;

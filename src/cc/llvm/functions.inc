@@ -255,5 +255,3 @@ FUNCTION(Value *, AddGlobalInAddressSpace, (RawModule *, Type *, const char *, u
 FUNCTION(const char *, GetSection, (Value *))
 FUNCTION(Type *, GetGEPSourceElementType, (Value *))
 FUNCTION(Value *, BuildGEP2, (RawBuilder *, Type *, Value *, Value **, unsigned, const char *))
-FUNCTION(unsigned, GetFastMathFlags, (Value *))
-FUNCTION(void, SetFastMathFlags, (Value *, unsigned))
