@@ -32,7 +32,8 @@ def dependencies_are_those_of_all_passes(folder):
         folder.write(name, "")
     folder.write("k.cu", '#ifdef __CUDA_ARCH__\n#include "on device.h"\n#else\n#include "host.h"\n'
                  f"#endif\n{KERNEL}")
-    folder.compile(HOST, "-MMD", "-MP", "-c", "k.cu", "-o", "a$b.o")
+    folder.compile("--targets=amd", "--offload-arch=gfx90a", "-MMD", "-MP",
+                   "-c", "k.cu", "-o", "a$b.o")
     rule = (folder / "a$b.d").read_text().replace("\\\n ", "")
     expect(rule == "a$$b.o: k.cu host.h on\\ device.h\n\nhost.h:\n\non\\ device.h:\n", rule)
     rule = folder.compile("-M", "-MT", "other", "caller.c")

@@ -44,6 +44,13 @@ Words flagsToListHeaders(const DependencyOptions &options, const std::string &fi
             std::string(placeholder)};
 }
 
+Words frontEndFlagsToListHeaders(const DependencyOptions &options, const std::string &file) {
+    Words flags{"-Xclang", "-dependency-file",      "-Xclang", file, "-Xclang", "-MT",
+                "-Xclang", std::string(placeholder)};
+    add(flags, options.omitSystemHeaders ? Words() : Words{"-Xclang", "-sys-header-deps"});
+    return flags;
+}
+
 std::string mergedRule(const DependencyOptions &options, const std::string &object,
                        const Words &lists) {
     Words names;

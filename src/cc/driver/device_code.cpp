@@ -8,6 +8,8 @@
 #include "cc/driver/words.hpp"
 #include "cc/llvm/builder.hpp"
 
+#include <set>
+
 namespace gpuabi::cc {
 namespace {
 
@@ -84,6 +86,27 @@ void trapBadVirtualCalls(const llvm::Module &module) {
                 builder.function("llvm.trap", llvm::Builder::signature(builder.none(), {})), {});
             llvm::BuildRetVoid(builder.get());
         }
+    }
+}
+
+void makeInternal(llvm::Value *symbol) {
+    llvm::SetLinkage(symbol, llvm::Linkage::internal);
+    llvm::SetVisibility(symbol, 0);
+    llvm::SetComdat(symbol, nullptr);
+}
+
+// Clang copies each constant of the host to the device, even one that holds the address of a host
+// function. Once internal, it is dropped unless a kernel reads it or the host registers it.
+void makeHoldersInternal(llvm::Value *constant, std::set<llvm::Value *> &seen) {
+    for (llvm::Value *user : llvm::usersOf(constant)) {
+        if (llvm::IsAConstant(user) == nullptr || llvm::nameOf(user).starts_with("llvm.") ||
+            !seen.insert(user).second) {
+            continue;
+        }
+        if (llvm::IsAGlobalVariable(user) != nullptr) {
+            makeInternal(user);
+        }
+        makeHoldersInternal(user, seen);
     }
 }
 
@@ -216,10 +239,12 @@ void DeviceCode::finish(const std::string &source, bool isLinked) {
     const llvm::Values kernels = module_.kernels();
     for (llvm::Value *function : module_.functions()) {
         if (llvm::IsDeclaration(function) == 0 && std::ranges::count(kernels, function) == 0) {
-            llvm::SetLinkage(function, llvm::Linkage::internal);
-            llvm::SetVisibility(function, 0);
-            llvm::SetComdat(function, nullptr);
+            makeInternal(function);
         }
+    }
+    std::set<llvm::Value *> seen;
+    for (llvm::Value *symbol : undefined()) {
+        makeHoldersInternal(symbol, seen);
     }
     module_.runPasses("globaldce");
     for (llvm::Value *symbol : undefined()) {

@@ -160,6 +160,10 @@ Words FrontEnd::forDevice(const Target &target) const {
             std::ranges::count(options.amdFlags, "-munsafe-fp-atomics") == 0) {
             add(command, {"-fatomic-fine-grained-memory", "-fatomic-remote-memory"});
         }
+        // A kernel with an indirect call would ask for OpenCL's device queue, and crash HIP 5.
+        for (const char *attribute : {"amdgpu-no-default-queue", "amdgpu-no-completion-action"}) {
+            add(command, {"-Xclang", "-default-function-attr", "-Xclang", attribute});
+        }
         add(command, options.amdFlags);
     } else {
         add(command,

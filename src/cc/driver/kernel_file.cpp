@@ -105,7 +105,7 @@ private:
         }
         Words command = isHost ? frontEnd_.forHost() : frontEnd_.forDevice(*pass.target);
         if (options_.dependencies.areWanted) {
-            add(command, flagsToListHeaders(options_.dependencies, fileOf(pass, ".d")));
+            add(command, frontEndFlagsToListHeaders(options_.dependencies, fileOf(pass, ".d")));
         }
         const bool makesCode = options_.mode != Mode::preprocess &&
                                options_.mode != Mode::listDependencies &&

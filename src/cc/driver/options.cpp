@@ -407,7 +407,8 @@ private:
             options_.deviceFlags.emplace_back(truth() ? "-fgpu-flush-denormals-to-zero"
                                                       : "-fno-gpu-flush-denormals-to-zero");
         } else if (has("-fmad --fmad")) {
-            options_.deviceFlags.emplace_back(truth() ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off");
+            options_.deviceFlags.emplace_back(truth() ? "-ffp-contract=fast-honor-pragmas"
+                                                      : "-ffp-contract=off");
         } else if (has("-prec-div --prec-div")) {
             options_.code.dividesExactly = truth();
         } else if (has("-prec-sqrt --prec-sqrt")) {

@@ -44,6 +44,10 @@ __device__ int unreached() {
     return undefined();
 }
 
+// Clang copies this constant to the device, which does not have the function.
+extern int (*const printer)(const char *);
+int (*const printer)(const char *) = std::puts;
+
 static const struct Early {
     Early() { advance<<<1, 1>>>(true, Pair{'e', 0.25}); }
 } early;
