@@ -77,8 +77,18 @@ foreach variant, link_args : newer_c_libraries
   }
 endforeach
 
+# The Clang that the library chooses for host devices, for tests that wrap it.
+test_clang = 'clang++'
+foreach version : ['19', '20', '21', '22']
+  if find_program('clang++-' + version, required: false).found()
+    test_clang = 'clang++-' + version
+  endif
+endforeach
+
 # A developer's own settings must not change what a test means. Empty counts as unset.
 default_settings = {
+  'CLANG': test_clang,
+  'CXX': '',
   'GPUABI_BACKENDS': '',
   'GPUABI_CHECK': '',
   'GPUABI_COPY_KERNELS': '',

@@ -1,4 +1,4 @@
-/* The cache sees whatever the system's compiler reads, however CXX has led it there. */
+/* The cache sees whatever Clang reads, however CXX has led it there. */
 #include "compiling.h"
 
 #include <stdlib.h>
@@ -95,7 +95,7 @@ TEST(a_library_that_a_wrapper_links_may_be_rebuilt) {
             writeScratchFile("value.cpp", scopedText("int value() { return %d; }", value), 0600);
         // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command is the test's own.
         CHECK_EQ(system(scopedText("%s -c -fPIC '%s' -o '%s'", compiler, source, object)), 0);
-        CHECK_EQ(valueAfter("int value();\n#define VALUE value()"), value);
+        CHECK_EQ(valueAfter("__device__ int value();\n#define VALUE value()"), value);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What kernels can say. These cases run with each compiler. */
+/* What kernels can say. These cases run with the oldest and the newest Clang. */
 #include "compiling.h"
 
 #include <string.h>
@@ -49,6 +49,11 @@ TABLE_TEST(threads_and_blocks_work_together, threadBuilds) {
     checkKernels("threads.cu", row, (const unsigned[]){5, 3, 2}, blocks, COUNT_OF(blocks));
 }
 
+TABLE_TEST(warps_work_as_on_a_gpu, threadBuilds) {
+    static const unsigned blocks[][3] = {{64, 1, 1}, {6, 4, 4}};
+    checkKernels("warps.cu", row, (const unsigned[]){2, 1, 1}, blocks, COUNT_OF(blocks));
+}
+
 static const Build functionBuilds[] = {
     {"alone", {"-std=c++11"}},
     {"with the standard headers", {"-DWITH_HEADERS", "-std=c++20", "--use_fast_math"}},
@@ -59,10 +64,10 @@ TABLE_TEST(functions_give_a_gpus_answers, functionBuilds) {
     checkKernels("functions.cu", row, one[0], one, 1);
 }
 
-enum { PrologueWords = 128 };
+enum { LoopWords = 128 };
 
 static const unsigned *wordsAfter(gpuModule_t module, const char *kernel, int bound) {
-    unsigned *words = scopedAlloc(PrologueWords * sizeof *words);
+    unsigned *words = scopedAlloc(LoopWords * sizeof *words);
     void *arguments[] = {&words, &bound};
     OK(gpuModuleLaunchKernel(functionOf(module, kernel), 4, 1, 1, 16, 2, 1, 0, NULL, arguments,
                              NULL));
@@ -70,9 +75,9 @@ static const unsigned *wordsAfter(gpuModule_t module, const char *kernel, int bo
     return words;
 }
 
-/* Without optimization, each thread runs the kernel once as it was written. */
-TEST(taking_the_bounds_test_out_of_the_loop_changes_no_result) {
-    const char *source = sourceText("prologues.cu");
+/* Without optimization, no kernel is split or vectorized. */
+TEST(loops_over_threads_change_no_result) {
+    const char *source = sourceText("loops.cu");
     gpuModule_t plain = compiledFrom(infoFor(source, STRINGS("-O0"), NULL));
     gpuModule_t optimized = compiled(source);
     static const int bounds[] = {5, 0, 17, 32, 41, 1000};
@@ -80,13 +85,10 @@ TEST(taking_the_bounds_test_out_of_the_loop_changes_no_result) {
         FOR_EACH(bound, bounds) {
             noteStep("%s up to %d", name, *bound);
             CHECK_EQ(memcmp(wordsAfter(optimized, name, *bound), wordsAfter(plain, name, *bound),
-                            PrologueWords * sizeof(unsigned)),
+                            LoopWords * sizeof(unsigned)),
                      0);
         }
     }
-    const unsigned *passes = wordsAfter(optimized, "showPass", 44);
-    CHECK(passes[0] == 2 && passes[63] == 2 && passes[64] == 1 && passes[127] == 0);
-    CHECK_EQ(wordsAfter(plain, "showPass", 44)[0], 1);
 }
 
 static int attributeOf(gpuFunction_t kernel, gpuFuncAttribute attribute) {
@@ -114,7 +116,7 @@ static void checkKernelsAreFound(gpuModule_t module) {
         {"generic<int>", 10, 80, 40},
         {"generic<unsigned, 20>", 20, 160, 80},
         {"_Z7genericIiLi11EEvPT_", 11, 88, 44},
-        {"_Z7genericIiLi12EEvPT_", -12, 1024, 0},
+        {"_Z7genericIiLi12EEvPT_", -12, 96, 0},
         {"_Z10befriendedPi", 13, 1024, 0},
         {"quoting", 21 + 34 + '"' - '}' + 1000, 1024, 0},
         {"sharedInCallee", 14, 1024, 40000},
@@ -251,50 +253,18 @@ static void checkEachLineIsRefused(const char *source) {
 }
 
 TEST(what_only_a_gpu_can_do_is_refused) {
-    checkEachLineIsRefused("__global__ void k(int *a, float *f) {\n"
-                           "*a = __shfl_down_sync(~0U, *a, 1);\n"
-                           "*a = __shfl_xor(*a, 1);\n"
-                           "*a = __ballot_sync(~0U, *a);\n"
-                           "*a = __activemask();\n"
-                           "__syncwarp();\n"
-                           "*f = tex2D<float>(0, 1, 2);\n"
-                           "cudaTextureObject_t texture;\n"
-                           "__half half;\n"
-                           "*f = __fadd_rz(1, 2); }");
     checkEachLineIsRefused("__global__ void k(int *a) {\n"
                            "asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*a));\n"
-                           "__asm__ volatile(\"\" \"nop\");\n"
-                           "k<<<1, 1>>>(a); }\n"
-                           "texture<float, 2> picture;");
+                           "__asm__ volatile(\"\" \"membar.gl;\");\n"
+                           "a[1] = __nvvm_read_ptx_sreg_smid(); }");
 }
 
-TEST(a_shared_variable_cannot_have_an_initializer) {
-    checkEachLineIsRefused("__global__ void k() {\n"
-                           "__shared__ int count = 0;\n"
-                           "__shared__ int first, bins[4]{}; }");
-}
-
-TEST(a_reduction_that_counts_on_a_warp_is_refused) {
-    checkEachLineIsRefused(
-        "#define STEPS(name, ...) __device__ void name(volatile int *v, int t, int d) { "
-        "__VA_ARGS__; }\n"
-        "STEPS(a, v[t] += v[t + 32]; if (t < 16) { v[t] += v[t + 16]; })\n"
-        "STEPS(b, v[threadIdx.x] += v[threadIdx.x+2]; v[ threadIdx.x ] += v[threadIdx.x + 1])\n"
-        "STEPS(c, d += v[t + 2]; v[t] = d; d += v[t + 1]; v[t] = d)\n"
-        "STEPS(e, for (d = 16; d > 0; d >>= 1) if (t < d) { v[t] += v[t + d]; } __syncthreads())\n"
-        "STEPS(f, while (d < 32) { v[t] = v[t] + v[t - d]; d = d * 2; })\n"
-        "STEPS(g, __shared__ volatile int s[4][64]; s[d][t] |= s[d][t ^ 2]; s[d][t] |= s[d][t ^ "
-        "1])\n"
-        "__global__ void k(int t) { __shared__ int s[64]; volatile int *v = s; "
-        "v[t] = max(v[t], v[t + 2]); v[t] = max(v[t], v[t + 1]); }");
-    compiled(
-        "__device__ void syncBlock() { __syncthreads(); }\n"
-        "__device__ void f(volatile int *v, int t) {\n"
-        "v[t] += v[t + 2]; __syncthreads(); v[t] += v[t + 1]; syncBlock();\n"
-        "for (int d = 16; d > 0; d /= 2) { if (t < d) v[t] += v[t + d]; syncBlock(); }\n"
-        "for (int d = 1; d < 16; ++d) v[t] += v[t + d]; }\n"
-        "__device__ void g(int *v, int t) { v[t] += v[t + 2]; v[t] += v[t + 1]; }\n"
-        "__device__ void h(volatile int *ready, int b) { ready[b] = 1; while (!ready[b - 1]); }");
+TEST(what_no_gpu_can_do_is_refused) {
+    const char *log = logOf("int onHost(); __global__ void k(int *a) {\n"
+                            "__shared__ int count = 0;\n"
+                            "*a = onHost(); }");
+    CHECK_CONTAINS(log, "user.cu:2: error: ");
+    CHECK_CONTAINS(log, "user.cu:3: error: ");
 }
 
 TEST(the_users_macros_touch_only_the_users_code) {

@@ -9,15 +9,6 @@ host_kernels = executable(
   dependencies: [scenario_dep, cc.find_library('m')],
 )
 
-static_library(
-  'host_prelude',
-  'prelude.cpp',
-  # The prelude's operator new is inline on purpose, which Clang and clang-tidy would refuse.
-  cpp_args: '-Wno-inline-new-delete',
-  include_directories: internal_include,
-  override_options: 'cpp_std=c++11',
-)
-
 host_kernel_env = default_settings + {
   'GPUABI_BACKENDS': 'host',
   'KERNEL_SOURCES': meson.current_source_dir() / 'sources',
@@ -25,16 +16,15 @@ host_kernel_env = default_settings + {
 
 # name: [topic, CXX, the program that it needs]
 host_kernel_runs = {
-  'language, g++': ['language', 'g++', 'g++'],
-  'cache, g++': ['cache', 'g++', 'g++'],
-  'running': ['running', 'g++', 'g++'],
-  'toolchain': ['toolchain', '', 'c++'],
+  'language': ['language', '', test_clang],
+  'cache': ['cache', test_clang, test_clang],
+  'running': ['running', '', test_clang],
+  'toolchain': ['toolchain', '', test_clang],
 }
 # A sanitizer sees only the library's part, and these add nothing to that.
 if get_option('b_sanitize') == 'none'
   host_kernel_runs += {
-    'language, clang++': ['language', 'clang++', 'clang++'],
-    'cache, clang++': ['cache', 'clang++', 'clang++'],
+    'language, Clang 19': ['language', 'clang++-19', 'clang++-19'],
     'debugger': ['debugger', '', 'gdb'],
   }
 endif
@@ -49,6 +39,7 @@ foreach name, run : host_kernel_runs
     host_kernels,
     args: run[0] + '/*',
     env: host_kernel_env + {'CXX': run[1]},
+    depends: retarget_program,
     protocol: 'tap',
     suite: ['host_kernels', 'host'],
     timeout: 600,

@@ -47,6 +47,27 @@ TEST(each_multiprocessor_has_a_block_at_once_and_threads_are_reused) {
     CHECK_AT_MOST(entryCount("/proc/self/task"), processors + workersAndTools);
 }
 
+TEST(a_cooperative_grid_meets_and_a_failure_ends_its_wait) {
+    gpuModule_t module =
+        compiled("#include <cooperative_groups.h>\n" KERNEL "meet(unsigned *words) {"
+                 "auto grid = cooperative_groups::this_grid();"
+                 "for (unsigned round = 1; round <= 50; ++round) {"
+                 "if (words[2] != 0 && blockIdx.x == gridDim.x - 1) __trap();"
+                 "atomicAdd(words, 1); grid.sync();"
+                 "if (words[0] == round * grid.size()) atomicAdd(words + 1, 1); grid.sync(); } }");
+    int blocks = 0;
+    OK(gpuDeviceGetAttribute(&blocks, gpuDevAttrMultiProcessorCount, 0));
+    unsigned *words = scopedAlloc(3 * sizeof *words);
+    for (int fails = 0; fails < 2; ++fails) {
+        words[2] = fails;
+        OK(gpuModuleLaunchCooperativeKernel(functionOf(module, "meet"), blocks, 1, 1, 40, 1, 1, 0,
+                                            NULL, (void *[]){&words}));
+        CHECK_EQ(gpuDeviceSynchronize(), fails ? gpuErrorLaunchFailure : gpuSuccess);
+        CHECK_EQ(words[1], 50 * 40 * blocks);
+    }
+    OK(gpuDeviceReset());
+}
+
 TEST(the_program_can_exit_while_a_kernel_runs) {
     gpuModule_t module = compiled(
         KERNEL "spin(int *n) { atomicAdd(n, 1); for (;;) { __syncthreads(); __nanosleep(999); } }");
@@ -101,7 +122,7 @@ static bool isMapped(const char *name) {
 
 TEST(a_module_needs_no_cxx_library_and_is_unmapped) {
     const gpuCompileInfo *info =
-        infoFor("struct S { ~S() { printf(\"\"); } }; template <class T> __device__ inline T "
+        infoFor("struct S { __device__ ~S() {} }; template <class T> __device__ inline T "
                 "&one() { static T t; return t; }" KERNEL
                 "k(int *out) { __shared__ S s; delete new int; *out = ++one<int>(); }",
                 STRINGS("-O0"), NULL);
@@ -118,11 +139,14 @@ TEST(a_module_needs_no_cxx_library_and_is_unmapped) {
 TEST(what_a_kernel_prints_is_out_after_a_wait) {
     const char *path = scratchPath("printed");
     CHECK(freopen(path, "w", stdout) != NULL);
-    gpuModule_t module = compiled(KERNEL "say() { printf(\"%u %.1f\\n\", threadIdx.x, 0.5F); "
-                                         "__syncthreads(); printf(\"end\\n\"); }");
+    gpuModule_t module = compiled(
+        KERNEL
+        "say() { int n = printf(\"%u %.1f %lld%% %-*s|%c\\n\", threadIdx.x, 0.5F, 1LL << 40, "
+        "3, \"a\", 'b'); __syncthreads(); printf(n == 6 ? \"end\\n\" : \"\"); }");
     OK(gpuModuleLaunchKernel(LAUNCH_OF(functionOf(module, "say"), 1, 2, NULL, NULL)));
     OK(gpuStreamSynchronize(NULL));
-    CHECK_TEXT(readText(path), "0 0.5\n1 0.5\nend\nend\n");
+    CHECK_TEXT(readText(path),
+               "0 0.5 1099511627776% a  |b\n1 0.5 1099511627776% a  |b\nend\nend\n");
 }
 
 static const struct {
@@ -130,14 +154,19 @@ static const struct {
     const char *start;
     const char *statement;
     gpuError_t code;
-    const char *printed;
+    const char *said; /* It is printed, or else in the message. */
 } failures[] = {
     {"assert", "", "assert(threadIdx.x != 5)", gpuErrorAssert,
-     "user.cu:2: void stop(int*): block: [3,0,0], thread: [5,0,0] Assertion `threadIdx.x != 5` "
+     "user.cu:2: void stop(int *): block: [3,0,0], thread: [5,0,0] Assertion `threadIdx.x != 5` "
      "failed.\n"},
     {"assert.h", "#include <assert.h>", "assert(!out)", gpuErrorAssert,
      "Assertion `!out` failed.\n"},
-    {"trap", "", "__trap()", gpuErrorLaunchFailure, ""},
+    {"trap", "", "__trap()", gpuErrorLaunchFailure, "__trap"},
+    {"trap in a fiber",
+     "__device__ int f(int n) { __syncthreads(); if (n == 0) __trap(); return f(n - 1) / n; }",
+     "*out = f(threadIdx.x)", gpuErrorLaunchFailure, "__trap"},
+    {"deadlock", "", "if (threadIdx.x == 2) __syncwarp()", gpuErrorLaunchFailure, "deadlocked"},
+    {"grid", "", "__gpuabi_sync_grid()", gpuErrorLaunchFailure, "needs a cooperative launch"},
 };
 
 static gpuFunction_t failing;
@@ -154,7 +183,8 @@ TABLE_TEST(a_failed_kernel_spoils_its_context_until_a_reset, failures) {
                             "{ %s; __syncthreads(); ++*out; } }\n%s",
                             row->start, row->statement, answerSource));
     failing = functionOf(module, "stop");
-    CHECK_CONTAINS(stderrOf(launchFailing), row->printed);
+    const char *printed = stderrOf(launchFailing);
+    CHECK_CONTAINS(row->code == gpuErrorAssert ? printed : gpuGetLastErrorMessage(), row->said);
     CHECK_EQ(passes, 0);
     FAILS(row->code, gpuDeviceSynchronize());
     FAILS(row->code, gpuStreamSynchronize(NULL));

@@ -1,4 +1,4 @@
-/* Finding and running the system's compiler, in processes and folders of all kinds. */
+/* Finding and running Clang, in processes and folders of all kinds. */
 #include "compiling.h"
 
 #include <signal.h>
@@ -14,8 +14,12 @@ static const char *refusal(gpuError_t code) {
     return refusalOf(infoFor(answerSource, NULL, NULL), code);
 }
 
+static const char *clangWith(const char *options) {
+    return scopedText("%s %s", given("CLANG"), options);
+}
+
 TEST(cxx_may_be_a_path_with_spaces_or_have_words) {
-    const char *path = writeScratchFile("my $compiler", "#!/bin/sh\nexec c++ \"$@\"\n", 0700);
+    const char *path = writeScratchFile("my $compiler", "#!/bin/sh\nexec $CLANG \"$@\"\n", 0700);
     set("CXX", path);
     checkCompiles();
     set("CXX", scopedText(" env\t'%s'  -DWORD=\"4 + $x\" ", path));
@@ -25,7 +29,7 @@ TEST(cxx_may_be_a_path_with_spaces_or_have_words) {
 }
 
 TEST(flags_for_the_programs_own_build_do_not_spoil_kernels) {
-    set("CXX", "c++ -ffast-math -Wl,--gc-sections");
+    set("CXX", clangWith("-ffast-math -Wl,--gc-sections"));
     gpuModule_t module = compiled("__device__ float zero; extern \"C\" __global__ void k(int *out) "
                                   "{ *out = isnan(zero / zero) ? 1 : 2; }");
     CHECK_EQ(resultOf(module, "k"), 1);
@@ -39,7 +43,7 @@ TEST(a_missing_compiler_is_named_and_all_else_works) {
     const char *path = scopedText("%s", given("PATH"));
     set("CXX", " ");
     set("PATH", newFolder("empty"));
-    CHECK_CONTAINS(refusal(gpuErrorJitCompilerNotFound), "Install g++ or clang++");
+    CHECK_CONTAINS(refusal(gpuErrorJitCompilerNotFound), "need Clang 19 to 22. Install one");
     checkCopiesBothWays(0, 1, KiB);
     set("PATH", path);
     checkCompiles();
@@ -52,9 +56,23 @@ TEST(a_compiler_that_fails_in_silence_is_explained) {
     CHECK_CONTAINS(refusal(gpuErrorCompilationFailed), "wrote nothing");
     set("CXX", writeScratchFile("killed", "#!/bin/sh\nkill -9 $$\n", 0700));
     CHECK_CONTAINS(refusal(gpuErrorCompilationFailed), "ended by signal 9");
+}
+
+TEST(another_compiler_is_refused_with_the_way_out) {
+    set("CXX", "g++");
+    const char *message = refusal(gpuErrorJitCompilerNotFound);
+    CHECK_CONTAINS(message, "g++\" is not Clang");
+    CHECK_CONTAINS(message, "unset CXX");
+    set("CXX", writeScratchFile("old", "#!/bin/sh\necho clang version 14.0.6; exit 1\n", 0700));
+    CHECK_CONTAINS(refusal(gpuErrorJitCompilerNotFound), "is Clang 14.0.6");
     set("CXX",
         writeScratchFile("babbling", "#!/bin/sh\nfor last; do :; done; echo x >\"$last\"\n", 0700));
-    CHECK_CONTAINS(refusal(gpuErrorInvalidKernelImage), "no 64-bit ELF file");
+    CHECK_CONTAINS(refusal(gpuErrorJitCompilerNotFound), "is not Clang");
+    set("CXX", NULL);
+    message = refusalOf(infoFor(answerSource, STRINGS("-Xhost=-fipa-pta"), NULL),
+                        gpuErrorCompilationFailed);
+    CHECK_CONTAINS(message, "unknown argument: '-fipa-pta'");
+    CHECK_CONTAINS(message, "are Clang's");
 }
 
 TEST(the_state_of_the_process_does_not_reach_the_compiler) {
@@ -62,10 +80,11 @@ TEST(the_state_of_the_process_does_not_reach_the_compiler) {
     set("REPORT", report);
     set("LC_ALL", "de_DE.UTF-8");
     set("LD_PRELOAD", "libm.so.6");
-    set("CXX", writeScratchFile(
-                   "reporting",
-                   "#!/bin/sh\necho \"$LC_ALL\" $LD_PRELOAD $(cat) >\"$REPORT\"\nexec c++ \"$@\"\n",
-                   0700));
+    set("CXX",
+        writeScratchFile(
+            "reporting",
+            "#!/bin/sh\necho \"$LC_ALL\" $LD_PRELOAD $(cat) >\"$REPORT\"\nexec $CLANG \"$@\"\n",
+            0700));
     sigset_t signals;
     sigfillset(&signals);
     sigdelset(&signals, SIGALRM);
@@ -119,7 +138,7 @@ static void installCompiler(int version) {
     writeScratchFile(
         "real/my-c++",
         scopedText("#!/bin/sh\ncase \"$*\" in *module.cpp*) printf . >>\"$RUNS\"; esac\n"
-                   "exec c++ -DVERSION=%d \"$@\"\n",
+                   "exec $CLANG -DVERSION=%d \"$@\"\n",
                    version),
         0700);
 }
@@ -158,13 +177,13 @@ TEST(the_cache_sees_headers_that_the_environment_brings) {
     set("CPATH", scopedText("/nowhere:%s", folder));
     checkEditIsSeen();
     set("CPATH", "");
-    set("CXX", scopedText("c++ '-I%s'", folder));
+    set("CXX", clangWith(scopedText("'-I%s'", folder)));
     checkEditIsSeen();
 }
 
 TEST(code_for_this_nodes_own_cpu_is_not_cached) {
     compiledFrom(infoFor(answerSource, STRINGS("-Xhost=-mtune=native"), NULL));
-    set("CXX", "c++ -mtune=native");
+    set("CXX", clangWith("-mtune=native"));
     checkCompiles();
     CHECK_EQ(entryCount(scratchPath("cache")), 0);
 }
@@ -172,7 +191,7 @@ TEST(code_for_this_nodes_own_cpu_is_not_cached) {
 TEST(broken_declarations_get_the_compilers_errors) {
     static const char *const sources[] = {
         "__global__ void",     "__global__ void k(int a {", "__global__ ( ) { } )) __shared__",
-        "extern __shared__ ;", "template __global__ >>();", "__launch_bounds__( asm R\"x(",
+        "extern __shared__ [", "template __global__ >>();", "__launch_bounds__( asm R\"x(",
     };
     FOR_EACH(source, sources) {
         noteStep("%s", *source);

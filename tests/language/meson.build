@@ -28,7 +28,7 @@ foreach variant, link_args : {'': []} + newer_c_libraries
 endforeach
 
 # The oldest and the newest hiprtc stand for those between them.
-language_machines = ['cuda']
+language_machines = ['cuda', 'host']
 foreach hip : outer_hips
   language_machines += hip['name']
 endforeach

@@ -33,7 +33,7 @@ std::string retarget(std::string_view bitcode, const Options &options) {
 
     const bool optimizes = options.optimization > 0;
     Services services(module);
-    DebugInfo debugInfo(module, options.keepsDebugInfo, services.currentThread());
+    DebugInfo debugInfo(module, options.keepsDebugInfo);
     Regions regions(module, services, debugInfo);
     for (Kernel &kernel : kernels) {
         regions.wrap(kernel, optimizes);

@@ -1,12 +1,12 @@
 #include "cc/cpu/debug_info.hpp"
 
-#include "support/host_code.hpp"
+#include "cc/cpu/services.hpp"
 
 namespace gpuabi::cc::cpu {
 
 using namespace llvm;
 
-DebugInfo::DebugInfo(const Module &module, bool isWanted, Value *currentThread)
+DebugInfo::DebugInfo(const Module &module, bool isWanted)
     : module_(module), builder_(nullptr, DisposeDIBuilder) {
     if (!isWanted || module.metadata("llvm.dbg.cu").empty()) {
         return;
@@ -18,7 +18,7 @@ DebugInfo::DebugInfo(const Module &module, bool isWanted, Value *currentThread)
     file_ = DIBuilderCreateFile(builder_.get(), name.data(), name.size(), "", 0);
     unit_ = DIBuilderCreateCompileUnit(builder_.get(), cPlusPlus, file_, name.data(), name.size(),
                                        0, "", 0, 0, "", 0, full, 0, 0, 0, "", 0, "", 0);
-    describeIndices(currentThread);
+    describeIndices();
 }
 
 Metadata *DebugInfo::indexType() {
@@ -37,8 +37,9 @@ Metadata *DebugInfo::indexType() {
                                      0);
 }
 
-// Each variable's location is a path of pointers that starts at the current thread.
-void DebugInfo::describeIndices(Value *currentThread) {
+// Each variable's location is a path of pointers that starts at a pointer of its own, since the
+// C API can attach only one description to a variable.
+void DebugInfo::describeIndices() {
     using host_code::Span;
     using host_code::Thread;
     constexpr std::uint64_t dereference = 0x06;
@@ -49,8 +50,9 @@ void DebugInfo::describeIndices(Value *currentThread) {
         for (const std::uint64_t offset : offsets) {
             path.insert(path.end(), {dereference, plus, offset});
         }
+        threadPointers_.push_back(newThreadPointer(module_));
         GlobalSetMetadata(
-            currentThread, GetMDKindIDInContext(module_.context(), "dbg", 3),
+            threadPointers_.back(), GetMDKindIDInContext(module_.context(), "dbg", 3),
             DIBuilderCreateGlobalVariableExpression(
                 builder_.get(), unit_, name.data(), name.size(), "", 0, file_, 0, type, 0,
                 DIBuilderCreateExpression(builder_.get(), path.data(), path.size()), nullptr, 0));

@@ -173,8 +173,11 @@ Value *Regions::callBody(const Kernel &kernel, Value *region, const Values &plac
 // The store is volatile so that it stays even if nothing reads it. The back end then finds the
 // thread-local memory once, here, and not at each access to a shared variable.
 void Regions::noteThread(Value *region) {
-    SetVolatile(
-        builder_.store(parameterOf(region, BodyParameter::thread), services_.currentThread()), 1);
+    Value *thread = parameterOf(region, BodyParameter::thread);
+    SetVolatile(builder_.store(thread, services_.currentThread()), 1);
+    for (Value *pointer : debugInfo_.threadPointers()) {
+        builder_.store(thread, pointer);
+    }
 }
 
 Value *Regions::buildFiber(const Kernel &kernel) {

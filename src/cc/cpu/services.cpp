@@ -13,14 +13,21 @@ constexpr const char *trapFunction = "__gpuabi_trap";
 
 } // namespace
 
-Services::Services(const Module &module)
-    : module_(module), builder_(module),
-      current_(AddGlobal(module.get(), builder_.pointer(), "gpuabi.thread")) {
-    SetInitializer(current_, ConstNull(builder_.pointer()));
-    SetThreadLocal(current_, 1);
+Value *newThreadPointer(const Module &module) {
+    constexpr int hidden = 1;
+    Type *type = PointerTypeInContext(module.context(), 0);
+    Value *pointer = AddGlobal(module.get(), type, "gpuabi.thread");
+    SetInitializer(pointer, ConstNull(type));
+    SetThreadLocal(pointer, 1);
+    SetVisibility(pointer, hidden);
     // With a smaller alignment of the module's thread-local memory, older sanitizers can mistake
     // the bytes before it for a header, and crash.
-    SetAlignment(current_, 64);
+    SetAlignment(pointer, 64);
+    return pointer;
+}
+
+Services::Services(const Module &module)
+    : module_(module), builder_(module), current_(newThreadPointer(module)) {
     for (const char *name : {indexFunction, laneFunction}) {
         if (Value *function = GetNamedFunction(module.get(), name)) {
             // The value 0 of "memory" means that the function uses none.
@@ -111,7 +118,6 @@ void Services::switchFibersAt(Value *call, std::vector<Site> &sites) {
 }
 
 void Services::define(std::vector<Site> &sites) {
-    SetLinkage(current_, Linkage::internal);
     for (Value *function : module_.functions()) {
         // What the optimizer has inferred is not true once indices are read from memory.
         if (IsDeclaration(function) == 0 || nameOf(function).starts_with("__gpuabi_")) {

@@ -9,6 +9,9 @@ namespace gpuabi::cc::cpu {
 inline constexpr const char *indexFunction = "__gpuabi_index";
 inline constexpr const char *laneFunction = "__gpuabi_lane";
 
+// Adds a thread-local pointer, which no pass removes while it is still unused.
+llvm::Value *newThreadPointer(const llvm::Module &module);
+
 class Services {
 public:
     // Until define(), the optimizer takes a thread's indices for constants.

@@ -41,20 +41,6 @@ public:
             assigned_ += count;
             ++busy_;
             lock.unlock();
-            if (const gpuabi_host::Entry *entry = grid_.kernel().entry) {
-                const backend::Launch &it = grid_.launch();
-                const auto outcome = entry->run({{it.grid[0], it.grid[1], it.grid[2]},
-                                                 {it.block[0], it.block[1], it.block[2]},
-                                                 it.arguments,
-                                                 first,
-                                                 count});
-                state_.fail(outcome == gpuabi_host::Outcome::outOfMemory
-                                ? Outcome::outOfMemory
-                                : static_cast<Outcome>(outcome));
-                lock.lock();
-                --busy_;
-                continue;
-            }
             if (!runner) {
                 runner.emplace(grid_.code(), state_);
             }

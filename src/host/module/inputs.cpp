@@ -34,7 +34,7 @@ std::vector<std::string_view> valuesAfter(std::string_view heading, std::string_
 }
 
 // Returns the include folders, even those that do not exist yet. The result is empty if the
-// compiler does not list them as GCC does.
+// compiler does not list them.
 Paths searchFoldersIn(std::string_view description) {
     const std::size_t start = description.find("search starts here:");
     const std::size_t end = description.find("End of search list.", start);
@@ -52,25 +52,17 @@ Paths searchFoldersIn(std::string_view description) {
     return folders;
 }
 
-// Adds the compiler proper, such as cc1plus, and the files in which a site can give GCC or Clang
-// options of its own.
+// Adds the compiler proper, and the files in which a site can give Clang options of its own.
 void addCompilerFiles(std::string_view description, backend::Inputs &inputs) {
     for (const std::string_view command : valuesAfter(" ", description)) {
-        if (command.find(" -E ") != command.npos) {
+        if (command.find(" -cc1 ") != command.npos) {
             inputs.binaries.emplace(command.starts_with('"')
                                         ? withoutQuotes(command)
                                         : command.substr(0, command.find(' ')));
         }
     }
-    for (const std::string_view heading : {"Reading specs from ", "Configuration file: "}) {
-        for (const std::string_view path : valuesAfter(heading, description)) {
-            inputs.texts.emplace(path);
-        }
-    }
-    for (const std::string_view folders : valuesAfter("LIBRARY_PATH=", description)) {
-        for (const std::string_view folder : split(folders, ":")) {
-            inputs.texts.insert(pathIn(folder, "specs"));
-        }
+    for (const std::string_view path : valuesAfter("Configuration file: ", description)) {
+        inputs.texts.emplace(path);
     }
     for (const std::string_view folder : valuesAfter("InstalledDir: ", description)) {
         for (const std::string_view target : valuesAfter("Target: ", description)) {
@@ -149,7 +141,7 @@ std::vector<std::string_view> filesInTrace(std::string_view line) {
 
 std::optional<backend::Inputs> inputsOf(const BuildRecord &record, const Workspace &workspace,
                                         const backend::CompileOptions &options) {
-    Paths folders = searchFoldersIn(record.description);
+    Paths folders = searchFoldersIn(record.frontEnd.description);
     const Paths filesRead = prerequisitesIn(record.dependencies);
     if (folders.empty() || filesRead.empty()) {
         return std::nullopt;
@@ -159,7 +151,8 @@ std::optional<backend::Inputs> inputsOf(const BuildRecord &record, const Workspa
     if (!addHeaders(filesRead, folders, inputs.texts)) {
         return std::nullopt;
     }
-    addCompilerFiles(record.description, inputs);
+    addCompilerFiles(record.frontEnd.description, inputs);
+    inputs.binaries.insert(record.frontEnd.llvmLibrary);
     for (const std::string_view line : split(record.linkerTrace, "\n")) {
         for (const std::string_view path : filesInTrace(line)) {
             inputs.binaries.emplace(path);

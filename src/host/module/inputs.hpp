@@ -1,15 +1,15 @@
-// Works out which files a build by the system's compiler depended on, so that the kernel cache can
+// Works out which files a build for host devices depended on, so that the kernel cache can
 // tell when an entry is out of date.
 #pragma once
 
 #include "backend/compiler.hpp"
-#include "host/module/workspace.hpp"
+#include "host/module/toolchain.hpp"
 
 namespace gpuabi::host {
 
 // What the compiler has reported about one build.
 struct BuildRecord {
-    std::string description;  // This comes from Toolchain::describe.
+    FrontEnd frontEnd;
     std::string dependencies; // This is the rule that -MD writes.
     std::string linkerTrace;
 };

@@ -4,11 +4,8 @@
 
 #include "base/os/shared_file.hpp"
 #include "base/os/shared_library.hpp"
-#include "host/module/elf_file.hpp"
-#include "host/module/language/entry.h"
 #include "support/host_code.hpp"
 
-#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,7 +18,6 @@ class LoadedModule;
 struct Kernel {
     const LoadedModule &module;
     const host_code::Kernel &code;
-    const gpuabi_host::Entry *entry = nullptr;
 
     std::span<const host_code::Parameter> parameters() const {
         return {code.parameters, code.parameterCount};
@@ -33,33 +29,24 @@ class LoadedModule : public std::enable_shared_from_this<LoadedModule> {
 public:
     explicit LoadedModule(std::span<const std::byte> image);
 
-    // The name is the kernel's symbol, or that of its Entry.
+    // The name is the kernel's symbol, or an alias for a name expression.
     const Kernel *kernel(std::string_view name) const;
     std::optional<std::span<std::byte>> variable(std::string_view name) const;
 
     const host_code::Site *sites() const { return table_->sites; }
-    bool prints() const { return prints_; }
-    bool allocates() const { return allocates_; }
+    bool prints() const { return table_->prints != 0; }
+    bool allocates() const { return table_->allocates != 0; }
 
     static bool isInAny(const void *address);
 
 private:
     void readTable();
-    void list(const ElfFile &elf);
-    void addKernel(const ElfFile &elf, std::string_view entryName, const gpuabi_host::Entry &entry);
-    void makeWritable(std::span<std::byte> variable) const;
 
     Descriptor file_; // It stays open, since a debugger may want to read it.
     std::optional<SharedLibrary> library_;
     const host_code::Module *table_ = nullptr;
-    std::list<host_code::Kernel> entryCodes_;
-    std::list<std::vector<host_code::Parameter>> entryParameters_;
-    std::byte *base_ = nullptr;
-    std::vector<Elf64_Phdr> segments_;
     std::map<std::string, Kernel, std::less<>> kernels_;
     std::map<std::string, std::span<std::byte>, std::less<>> variables_;
-    bool prints_ = false;
-    bool allocates_ = false;
 };
 
 } // namespace gpuabi::host

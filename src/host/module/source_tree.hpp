@@ -1,5 +1,5 @@
-// Lays out the files that the system's compiler needs to build a program for host devices: the
-// source, its in-memory headers, and the prelude from language/.
+// Lays out the files that Clang needs to build a program for host devices: the source and its
+// in-memory headers.
 #pragma once
 
 #include "backend/compiler.hpp"
@@ -7,11 +7,11 @@
 
 namespace gpuabi::host {
 
-// Returns a hash of the prelude's text, for the cache key.
-std::size_t preludeHash();
+// Returns the name under which the compiled module lists a name expression's kernel or variable.
+std::string aliasOfExpression(std::size_t index);
 
-// Writes the program and the prelude into the workspace. Returns the arguments with which a
-// preprocessor finds them, the main file last.
+// Writes the program into the workspace. Returns the arguments with which Clang finds it, the main
+// file last.
 Words writeSources(const Workspace &workspace, const backend::Program &program);
 
 // Removes the workspace's paths from a compiler's log, and quotes the source line of each error.

@@ -2,15 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/os/files.hpp"
-#include "base/settings.hpp"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
 #include <system_error>
 
 namespace gpuabi::host {
@@ -22,35 +18,10 @@ namespace {
          ". Set TMPDIR to a folder with room for the compiler's files.");
 }
 
-// A TMPDIR that cannot be used is skipped, as the compilers do. Batch jobs often inherit such a
-// one.
-std::string newFolder() {
-    std::string path;
-    for (const char *parent : {environmentValue("TMPDIR"), "/tmp"}) {
-        if (parent != nullptr && *parent != 0) {
-            path = concat(absolutePath(parent), "/gpuabi-XXXXXX");
-            if (mkdtemp(path.data()) != nullptr) {
-                return path;
-            }
-        }
-    }
-    failToWrite(path);
-}
-
 } // namespace
 
-Workspace::Workspace() : folder_(newFolder()) {}
-
-Workspace::~Workspace() {
-    const auto removeOne = [](const char *path, const struct stat *, int, FTW *) {
-        std::remove(path);
-        return 0;
-    };
-    nftw(folder_.c_str(), removeOne, 1, FTW_DEPTH | FTW_PHYS);
-}
-
 std::string Workspace::pathOf(std::string_view name) const {
-    return concat(folder_, "/", name);
+    return concat(folder_.path(), "/", name);
 }
 
 std::string Workspace::write(std::string_view name, std::string_view text) const {

@@ -1,6 +1,7 @@
-// A private temporary folder for one run of the system's compiler. It is removed with all its
-// contents when the object is destroyed.
+// The files of one compile for host devices, in a temporary folder.
 #pragma once
+
+#include "base/os/temporary_folder.hpp"
 
 #include <string>
 #include <string_view>
@@ -10,20 +11,15 @@ namespace gpuabi::host {
 
 class Workspace {
 public:
-    Workspace();
-    Workspace(const Workspace &) = delete;
-    Workspace &operator=(const Workspace &) = delete;
-    ~Workspace();
-
     std::string pathOf(std::string_view name) const;
-    bool holds(std::string_view path) const { return path.starts_with(folder_); }
+    bool holds(std::string_view path) const { return path.starts_with(folder_.path()); }
 
     // Writes a file, makes its folders, and returns its path. The name must be relative, with no
     // "..".
     std::string write(std::string_view name, std::string_view text) const;
 
 private:
-    std::string folder_;
+    TemporaryFolder folder_;
 };
 
 } // namespace gpuabi::host

@@ -16,7 +16,7 @@ void useOwnCache(void) {
     set("GPUABI_CACHE_SIZE", NULL);
     const char *wrapper = placeText("c++", "#!/bin/sh\n"
                                            "case \"$*\" in *module.cpp*) echo >>\"$0.runs\"; esac\n"
-                                           "exec c++ $WRAPPER_OPTIONS \"$@\"\n");
+                                           "exec $CLANG $WRAPPER_OPTIONS \"$@\"\n");
     CHECK_EQ(chmod(wrapper, 0700), 0);
     placeText("c++.runs", "");
     set("CXX", wrapper);

@@ -17,6 +17,6 @@ __device__ inline unsigned blockRank() {
     return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
 }
 
-static inline __device__ __forceinline__ unsigned blockSize() {
+static __device__ __forceinline__ unsigned blockSize() {
     return blockDim.x * blockDim.y * blockDim.z;
 }

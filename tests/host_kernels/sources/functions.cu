@@ -16,7 +16,8 @@
 
 #include "expect.cu"
 
-#if GPUABI_HOST_DEVICE != 1 || defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#if GPUABI_HOST_DEVICE != 1 || !defined(GPUABI_TARGET_HOST) || __CUDA_ARCH__ != 700 ||             \
+    defined(__HIP_DEVICE_COMPILE__)
 #error "the macros are not those of a host device"
 #endif
 
@@ -106,6 +107,22 @@ KERNEL rounding() {
     const float below = unknown(1 - 1.F / 8192);
     EXPECT(__fmul_rn(above, below) - 1 == 0 && __fadd_rn(above * below, -1) == 0);
     EXPECT(__fmaf_rn(above, below, -1) < 0 && __drcp_rn(4) == 0.25 && __dsqrt_rn(9) == 3);
+}
+
+KERNEL castsSaturate() {
+    const float huge = unknown(1e20F);
+    const double notANumber = unknown(nan(""));
+    EXPECT(int(huge) == 0x7FFFFFFF && int(-huge) == -0x7FFFFFFF - 1 && int(notANumber) == 0);
+    EXPECT(unsigned(huge) == ~0U && unsigned(-huge) == 0 && unsigned(notANumber) == 0);
+    EXPECT((long long)huge == 0x7FFFFFFFFFFFFFFF && (unsigned long long)huge == ~0ULL);
+    EXPECT(int(unknown(-2147483647.5)) == -0x7FFFFFFF && unsigned(unknown(4e9F)) == 4000000000U);
+    EXPECT(int(unknown(-1.9F)) == -1 && unsigned(unknown(-0.5)) == 0 && short(unknown(-3.5)) == -3);
+}
+
+KERNEL divisionsDoNotTrap() {
+    const int zero = unknown(0), least = unknown(-0x7FFFFFFF - 1);
+    EXPECT(7 / zero == -1 && 7U % zero == ~0U && 7LL / zero == -1);
+    EXPECT(least / (zero - 1) == least && least % (zero - 1) == 0 && -7 / (zero + 2) == -3);
 }
 
 KERNEL atomicsGiveTheOldValue() {

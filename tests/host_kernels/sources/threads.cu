@@ -97,9 +97,9 @@ struct Pair {
     Type first, second;
 };
 
-template <class Type>
-__device__ void *pairs() {
-    __shared__ extern Pair<Type, 2> pairs[], rows[][4];
+template <class>
+__device__ void *asPairs() {
+    __shared__ extern Pair<int, 2> pairs[], rows[][4];
     return pairs == rows[0] ? pairs : nullptr;
 }
 
@@ -111,7 +111,8 @@ KERNEL dynamicSharedMemoryIsOneBuffer() {
     const unsigned mirror = blockSize() - 1 - threadRank();
     EXPECT(dynamicAs<unsigned>()[mirror] == blockRank() + mirror);
     EXPECT([=] { return words[mirror]; }() == blockRank() + mirror);
-    EXPECT(pairs<char>() == quads && pairs<double>() == pointers && dynamicAs<float4>() == quads);
+    EXPECT(asPairs<char>() == quads && asPairs<double>() == pointers &&
+           dynamicAs<float4>() == quads);
     EXPECT(reinterpret_cast<size_t>(quads) % 16 == 0);
 }
 

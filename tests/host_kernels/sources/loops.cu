@@ -1,11 +1,10 @@
-// Kernels whose start may be run twice, and ones that only look so. Each adds to the words of its
+// Kernels whose loops over the threads are easy to get wrong. Each adds to the words of its
 // threads, of which there are 4 blocks of 16 by 2.
 #define KERNEL extern "C" __global__ void
 #define OWN out[blockIdx.x * 32 + threadIdx.y * 16 + threadIdx.x]
 #define INDEX blockIdx.x *blockDim.x + threadIdx.x
 
 constexpr int margin = 3;
-__device__ unsigned global;
 
 __device__ bool counted(unsigned *word) {
     return ++*word != 0;
@@ -92,39 +91,29 @@ KERNEL stepping(unsigned *out, int n) {
     }
 }
 
-// In these, only block 0 has any work, and its threads run in order.
-KERNEL reading(unsigned *out, int n) {
-    if (blockIdx.x == 0 && out[0] < (unsigned)n) {
-        ++*out;
+// A counter is taken to be the same in all threads, and these are not.
+KERNEL counting(unsigned *out, int n) {
+    long long wide = -3;
+    for (int round = 0; round < n % 7; ++round) {
+        for (int step = 0; step < int(threadIdx.x % 3); ++step) {
+            wide = wide * 1000003 + round;
+        }
+        __syncthreads();
+        OWN += wide >> 29;
     }
 }
 
-KERNEL readingThroughACast(unsigned *out, int n) {
-    if (blockIdx.x == 0 && (int)*out < n) {
-        ++*out;
+KERNEL keeping(unsigned *out, int n) {
+    const bool isOdd = sqrtf(threadIdx.x + n) > 4;
+    unsigned *word = threadIdx.x % 2 != 0 ? &OWN : nullptr;
+    short sides[2] = {short(n), short(INDEX)};
+    for (int round = 0; round < n % 5; ++round) {
+        __syncthreads();
+        const short first = sides[0];
+        sides[0] = sides[1];
+        sides[1] = first + isOdd;
     }
-}
-
-KERNEL readingAGlobal(unsigned *out, int n) {
-    if (blockIdx.x > 0) {
-        return;
-    }
-    if (global < (unsigned)n) {
-        OWN += ++global;
-    }
-}
-
-KERNEL writingAGlobal(unsigned *out, int) {
-    if (blockIdx.x > 0) {
-        return;
-    }
-    ::global = threadIdx.x;
-    OWN += global;
-}
-
-extern "C" __global__ void showPass(unsigned *out, int n) {
-    const int i = INDEX;
-    if (i < n - margin) {
-        OWN += gpuabi_host::pass == gpuabi_host::Pass::straight ? 2 : 1;
+    if (word != nullptr) {
+        *word += sides[0] - 3 * sides[1];
     }
 }
