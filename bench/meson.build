@@ -74,3 +74,5 @@ if mpi_dep.found()
     dependencies: [fixtures_dep, mpi_dep],
   )
 endif
+
+executable('gpuabi-host-kernels', 'host_kernels.c', dependencies: [gpuabi_dep, cc.find_library('m')])

@@ -81,7 +81,8 @@ void compareWithNvcc(Session &session, const std::string &work, int edge) {
                        "at least 0.98x nvcc's", speed >= 0.98});
 }
 
-// Builds the loop with the compiler and the optimisation flags that the library uses for kernels.
+// Builds the loop with the C++ compiler, and with the optimisation flags that the library uses for
+// kernels.
 PlainLoop buildPlainLoop() {
     const char *named = std::getenv("CXX");
     std::vector<std::string> command;

@@ -49,9 +49,11 @@ TABLE_TEST(threads_and_blocks_work_together, threadBuilds) {
     checkKernels("threads.cu", row, (const unsigned[]){5, 3, 2}, blocks, COUNT_OF(blocks));
 }
 
-TABLE_TEST(warps_work_as_on_a_gpu, threadBuilds) {
+TEST(fibers_and_loops_give_warps_the_same_results) {
     static const unsigned blocks[][3] = {{64, 1, 1}, {6, 4, 4}};
-    checkKernels("warps.cu", row, (const unsigned[]){2, 1, 1}, blocks, COUNT_OF(blocks));
+    FOR_EACH(build, threadBuilds) {
+        checkKernels("warps.cu", build, (const unsigned[]){2, 1, 1}, blocks, COUNT_OF(blocks));
+    }
 }
 
 static const Build functionBuilds[] = {

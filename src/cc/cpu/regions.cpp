@@ -86,11 +86,6 @@ void Regions::promise(Value *function, BodyParameter which, std::size_t constant
     addAttribute(module_.context(), function, "align", index, alignment);
 }
 
-Value *Regions::wordOf(Value *base, std::size_t offset, std::size_t index) {
-    return builder_.load(builder_.integer(),
-                         builder_.offset(base, offset + index * sizeof(std::uint32_t)));
-}
-
 void Regions::wrap(Kernel &kernel, bool optimizes) {
     kernel.body = newFunction(kernel, "thread", true);
     promise(kernel.body, BodyParameter::arguments, kernel.facts.argumentBytes);
@@ -139,7 +134,7 @@ void Regions::readIndicesFromParameters(Value *body) {
             const auto axis = static_cast<unsigned>(ConstIntGetZExtValue(GetOperand(call, 1)));
             builder_.moveBefore(call);
             replace(call, what == 0 ? GetParam(body, static_cast<unsigned>(BodyParameter::x) + axis)
-                                    : wordOf(parameterOf(body, BodyParameter::span),
+                                    : wordAt(builder_, parameterOf(body, BodyParameter::span),
                                              what * sizeof(host_code::Extent), axis));
         }
     }
@@ -163,13 +158,6 @@ bool Regions::tellCalleesOfThread(Value *body) {
     return !calls.empty();
 }
 
-// The place is the site, the rank and the three indices.
-Value *Regions::callBody(const Kernel &kernel, Value *region, const Values &place) {
-    Values arguments = parametersOf(region);
-    arguments.insert(arguments.end(), place.begin(), place.end());
-    return builder_.call(kernel.body, arguments);
-}
-
 // The store is volatile so that it stays even if nothing reads it. The back end then finds the
 // thread-local memory once, here, and not at each access to a shared variable.
 void Regions::noteThread(Value *region) {
@@ -184,19 +172,19 @@ Value *Regions::buildFiber(const Kernel &kernel) {
     Value *region = newFunction(kernel, "fiber", false);
     noteThread(region);
     Value *thread = parameterOf(region, BodyParameter::thread);
-    Values place{builder_.number(0),
-                 builder_.resize(wordOf(thread, offsetof(Thread, rank)), builder_.integer(64))};
+    Values arguments = parametersOf(region);
+    arguments.push_back(builder_.number(0));
+    arguments.push_back(
+        builder_.resize(wordAt(builder_, thread, offsetof(Thread, rank)), builder_.integer(64)));
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        place.push_back(wordOf(thread, offsetof(Thread, index), axis));
+        arguments.push_back(wordAt(builder_, thread, offsetof(Thread, index), axis));
     }
-    callBody(kernel, region, place);
+    builder_.call(kernel.body, arguments);
     BuildRetVoid(builder_.get());
     return region;
 }
 
-// The inner loop runs along a row of the block, which is what the vectorizer works on.
-Value *Regions::buildLoop(const Kernel &kernel, std::size_t site, bool isParallel,
-                          bool needsThread) {
+Value *Regions::buildLoop(const Kernel &kernel, const LoopPlan &plan, bool needsThread) {
     Value *region = newFunction(kernel, "loop", false);
     promise(region, BodyParameter::span, sizeof(Span));
     promise(region, BodyParameter::arguments, kernel.facts.argumentBytes);
@@ -204,102 +192,8 @@ Value *Regions::buildLoop(const Kernel &kernel, std::size_t site, bool isParalle
     if (needsThread) {
         noteThread(region);
     }
-    Builder &b = builder_;
-    Type *wide = b.integer(64);
-    // The mask changes nothing, but tells the optimizer that the number is small.
-    const auto small = [&](std::size_t offset, std::size_t index = 0) {
-        Value *word = wordOf(parameterOf(region, BodyParameter::span), offset, index);
-        return b.binary(Opcode::bitAnd, b.resize(word, wide),
-                        b.number(2 * host_code::mostThreadsPerBlock - 1, 64));
-    };
-    const auto narrow = [&](Value *value) { return b.resize(value, b.integer()); };
-    const auto sum = [&](Value *left, Value *right) {
-        return BuildNSWAdd(b.get(), left, right, "");
-    };
-    const auto startAt = [&](Value *first, BasicBlock *from) {
-        Value *phi = BuildPhi(b.get(), wide, "");
-        AddIncoming(phi, &first, &from, 1);
-        return phi;
-    };
-    const auto goOnWith = [&](Value *phi, Value *next) {
-        BasicBlock *from = GetInsertBlock(b.get());
-        AddIncoming(phi, &next, &from, 1);
-    };
-    BasicBlock *entry = GetInsertBlock(b.get());
-    BasicBlock *row = b.newBlock(region);
-    BasicBlock *thread = b.newBlock(region);
-    BasicBlock *rowEnd = b.newBlock(region);
-    BasicBlock *exit = b.newBlock(region);
-    Value *zero = b.number(0, 64);
-    Value *one = b.number(1, 64);
-    const Values first{small(offsetof(Span, firstRank)), small(offsetof(Span, firstThread), 0),
-                       small(offsetof(Span, firstThread), 1),
-                       small(offsetof(Span, firstThread), 2)};
-    Value *end = small(offsetof(Span, endRank));
-    Value *width = small(offsetof(Span, blockDim), 0);
-    Value *height = small(offsetof(Span, blockDim), 1);
-    BuildBr(b.get(), row);
-
-    b.moveToEnd(row);
-    Value *rank = startAt(first[0], entry);
-    Value *x = startAt(first[1], entry);
-    Value *y = startAt(first[2], entry);
-    Value *z = startAt(first[3], entry);
-    Value *inSpan = b.binary(Opcode::sub, end, rank);
-    Value *inRow = b.binary(Opcode::sub, width, x);
-    Value *count = b.binary(Opcode::bitAnd,
-                            b.select(b.compare(IntPredicate::ult, inSpan, inRow), inSpan, inRow),
-                            b.number(2 * host_code::mostThreadsPerBlock - 1, 64));
-    BuildBr(b.get(), thread);
-
-    b.moveToEnd(thread);
-    Value *step = startAt(zero, row);
-    Value *call =
-        callBody(kernel, region,
-                 {b.number(site), sum(rank, step), narrow(sum(x, step)), narrow(y), narrow(z)});
-    Value *nextStep = sum(step, one);
-    goOnWith(step, nextStep);
-    annotateLoop(
-        BuildCondBr(b.get(), b.compare(IntPredicate::ult, nextStep, count), thread, rowEnd), call,
-        isParallel);
-
-    b.moveToEnd(rowEnd);
-    Value *nextRank = sum(rank, count);
-    Value *endsLayer = b.compare(IntPredicate::eq, sum(y, one), height);
-    goOnWith(rank, nextRank);
-    goOnWith(x, zero);
-    goOnWith(y, b.select(endsLayer, zero, sum(y, one)));
-    goOnWith(z, sum(z, b.resize(endsLayer, wide)));
-    BuildCondBr(b.get(), b.compare(IntPredicate::ult, nextRank, end), row, exit);
-
-    b.moveToEnd(exit);
-    BuildRetVoid(b.get());
+    buildLoops(module_, builder_, plan);
     return region;
-}
-
-// Rows are often short, so an unrolled loop would seldom run, and would only take time to compile.
-void Regions::annotateLoop(Value *branch, Value *call, bool isParallel) {
-    Context *context = module_.context();
-    const auto attach = [&](Value *instruction, std::string_view kind, Metadata *node) {
-        SetMetadata(instruction,
-                    GetMDKindIDInContext(context, kind.data(), static_cast<unsigned>(kind.size())),
-                    MetadataAsValue(context, node));
-    };
-    std::vector<Metadata *> parts{TemporaryMDNode(context, nullptr, 0)};
-    const auto add = [&](std::string_view name, Metadata *value = nullptr) {
-        std::array property{MDStringInContext2(context, name.data(), name.size()), value};
-        parts.push_back(MDNodeInContext2(context, property.data(), value != nullptr ? 2 : 1));
-    };
-    add("llvm.loop.unroll.disable");
-    add("llvm.loop.interleave.count", ValueAsMetadata(builder_.number(1)));
-    if (isParallel) {
-        Metadata *group = module_.newDistinctNode();
-        add("llvm.loop.parallel_accesses", group);
-        attach(call, "llvm.access.group", group);
-    }
-    Metadata *loop = MDNodeInContext2(context, parts.data(), parts.size());
-    MetadataReplaceAllUsesWith(parts[0], loop);
-    attach(branch, "llvm.loop", loop);
 }
 
 void Regions::build(Kernel &kernel, const Waiters &waiters, bool optimizes) {
@@ -330,14 +224,17 @@ void Regions::build(Kernel &kernel, const Waiters &waiters, bool optimizes) {
     }
     const bool hasCalls = tellCalleesOfThread(body);
     if (kernel.facts.waits == 0) {
-        kernel.start = buildLoop(kernel, 0, std::ranges::all_of(instructions, isIndependent),
-                                 hasCalls || kernel.facts.sharedBytes > 0);
+        LoopPlan plan{body, 0, std::ranges::all_of(instructions, isIndependent), true};
+        if (plan.isParallel) {
+            plan.guards = Guards(builder_, body);
+        }
+        kernel.start = buildLoop(kernel, plan, hasCalls || kernel.facts.sharedBytes > 0);
         return;
     }
     for (const auto &[site, entry] : splitAtWaits(module_, kernel, sites_)) {
         const bool isParallel = std::ranges::all_of(instructionsFrom(entry), isIndependent);
         (site == 0 ? kernel.start : sites_[site].resume) =
-            buildLoop(kernel, site, isParallel, true);
+            buildLoop(kernel, {body, site, isParallel}, true);
     }
 }
 

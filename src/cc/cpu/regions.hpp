@@ -4,6 +4,7 @@
 #include "cc/cpu/body.hpp"
 #include "cc/cpu/debug_info.hpp"
 #include "cc/cpu/kernel.hpp"
+#include "cc/cpu/loops.hpp"
 #include "cc/cpu/services.hpp"
 
 namespace gpuabi::cc::cpu {
@@ -25,15 +26,11 @@ public:
 private:
     llvm::Value *newFunction(const Kernel &kernel, std::string_view role, bool isBody);
     void promise(llvm::Value *function, BodyParameter which, std::size_t constantBytes = 0);
-    llvm::Value *wordOf(llvm::Value *base, std::size_t offset, std::size_t index = 0);
     void readIndicesFromParameters(llvm::Value *body);
     bool tellCalleesOfThread(llvm::Value *body);
-    llvm::Value *callBody(const Kernel &kernel, llvm::Value *region, const llvm::Values &place);
     void noteThread(llvm::Value *region);
     llvm::Value *buildFiber(const Kernel &kernel);
-    llvm::Value *buildLoop(const Kernel &kernel, std::size_t site, bool isParallel,
-                           bool needsThread);
-    void annotateLoop(llvm::Value *branch, llvm::Value *call, bool isParallel);
+    llvm::Value *buildLoop(const Kernel &kernel, const LoopPlan &plan, bool needsThread);
 
     const llvm::Module &module_;
     const Services &services_;

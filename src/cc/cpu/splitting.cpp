@@ -228,15 +228,8 @@ private:
         std::map<Value *, Value *> restored;
         for (Value *value : live.withOperands(liveValues)) {
             if (live.isRecomputed(value)) {
-                Value *copy = InstructionClone(value);
-                const Values operands = operandsOf(value);
-                for (unsigned index = 0; index < operands.size(); ++index) {
-                    if (restored.contains(operands[index])) {
-                        SetOperand(copy, index, restored[operands[index]]);
-                    }
-                }
                 builder_.moveToEnd(resume);
-                InsertIntoBuilderWithName(builder_.get(), copy, "");
+                Value *copy = builder_.copy(value, restored);
                 restored[value] = copy;
             } else {
                 const Place &place = placeOf(value, live);

@@ -79,7 +79,7 @@ enum class TypeKind {
     pointer = 12,
 };
 enum class Linkage { external = 0, weakOdr = 6, internal = 8, unnamed = 9 };
-enum class IntPredicate { eq = 32, ne = 33, ult = 36 };
+enum class IntPredicate { eq = 32, ne = 33, ule = 37, sge = 39 };
 enum class RealPredicate { ogt = 2, oge = 3, olt = 4, uno = 8 };
 enum class MetadataKind : unsigned {
     tuple = 4,

@@ -45,6 +45,18 @@ Value *Builder::element(Type *type, Value *base, Value *index) {
     return BuildInBoundsGEP2(get(), type, base, &index, 1, "");
 }
 
+Value *Builder::copy(Value *instruction, const std::map<Value *, Value *> &operands) {
+    Value *clone = InstructionClone(instruction);
+    InstructionSetDebugLoc(clone, GetCurrentDebugLocation2(get()));
+    for (unsigned index = 0; index < static_cast<unsigned>(GetNumOperands(clone)); ++index) {
+        if (const auto found = operands.find(GetOperand(clone, index)); found != operands.end()) {
+            SetOperand(clone, index, found->second);
+        }
+    }
+    InsertIntoBuilderWithName(get(), clone, "");
+    return clone;
+}
+
 Value *Builder::call(Value *function, Values arguments) {
     return call(GlobalGetValueType(function), function, std::move(arguments));
 }

@@ -3,6 +3,8 @@
 
 #include "cc/llvm/module.hpp"
 
+#include <map>
+
 namespace gpuabi::cc::llvm {
 
 class Builder {
@@ -46,6 +48,8 @@ public:
     }
     // Truncates an integer, or extends it with zeros.
     Value *resize(Value *value, Type *type) { return BuildIntCast2(get(), value, type, 0, ""); }
+    // Copies an instruction, with other values for the operands that are in the map.
+    Value *copy(Value *instruction, const std::map<Value *, Value *> &operands);
     Value *call(Value *function, Values arguments);
     Value *call(Type *signature, Value *address, Values arguments);
 

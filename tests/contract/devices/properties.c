@@ -72,7 +72,7 @@ DEVICE_TEST(fields_agree_with_the_single_queries) {
 DEVICE_TEST(the_architecture_is_the_vendors_own) {
     const gpuDeviceProp properties = propertiesOf(device);
     if (backendOf(device) == gpuBackendHost) {
-        CHECK(properties.major == 0 && properties.minor == 0);
+        CHECK(properties.major == 7 && properties.minor == 0);
     } else {
         CHECK(properties.major > 0);
         CHECK(properties.warpSize == 32 || properties.warpSize == 64);

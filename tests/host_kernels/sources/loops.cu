@@ -40,6 +40,19 @@ KERNEL returning(unsigned *out, int n) {
     OWN += i + half;
 }
 
+// The first row and the first column pass these tests, and other threads do not.
+KERNEL cornered(unsigned *out, int n) {
+    if (INDEX % 16 < 9 || threadIdx.y == 0) {
+        OWN += n * n + 1;
+    }
+}
+
+KERNEL diagonal(unsigned *out, int n) {
+    if (int(INDEX + threadIdx.y) < n) {
+        OWN += n * n + 1;
+    }
+}
+
 KERNEL wrapping(unsigned *out, int n) {
     int below = INDEX - n;
     long long wide = INDEX - n;

@@ -2,7 +2,7 @@
 
 // Only a time-out rests on this, so an AMD GPU's clock is taken to run at 2 GHz.
 __device__ inline unsigned long long nanoseconds() {
-#if defined(__CUDA_ARCH__)
+#if defined(GPUABI_TARGET_NVIDIA)
     unsigned long long time;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
     return time;
@@ -16,7 +16,7 @@ __device__ inline unsigned long long nanoseconds() {
 __device__ inline void relax() {
 #if defined(__HIP_DEVICE_COMPILE__)
     __builtin_amdgcn_s_sleep(1);
-#elif !defined(__CUDA_ARCH__)
+#elif !defined(GPUABI_TARGET_NVIDIA)
     __nanosleep(1000);
 #endif
 }
