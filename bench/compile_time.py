@@ -63,8 +63,9 @@ def main() -> int:
                 ratio = wall / medians[0][0]
                 verdict = "-"
                 if index == 1:
-                    all_met = all_met and ratio <= MOST_RATIO
-                    verdict = f"at most {MOST_RATIO:g}: {'met' if ratio <= MOST_RATIO else 'MISSED'}"
+                    met = ratio <= MOST_RATIO
+                    all_met = all_met and met
+                    verdict = f"at most {MOST_RATIO:g}: {'met' if met else 'MISSED'}"
                 print(f"| {source.name} | {name} | {wall:.2f} s | {cpu:.2f} s | {ratio:.2f} "
                       f"| {verdict} |", flush=True)
     return 0 if all_met else 1

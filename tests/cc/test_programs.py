@@ -4,6 +4,7 @@ Usage: test_programs.py [CLANG], where a Clang that is named gets only the cases
 """
 
 import re
+import shlex
 import shutil
 import sys
 
@@ -44,13 +45,14 @@ def other_compilers_link_after_a_device_link(folder):
     folder.compile("-rdc=true", "-Xcompiler", "-fPIC", "-c", HOST, *RELOCATABLE)
     folder.run("ar", "rcsT", "libparts.a", "variables.o", "functions.o")
     objects = ["launcher.o", "libparts.a"]
-    ours = folder.compile("--libs").split()
+    ours = shlex.split(folder.compile("--libs"))
     forgotten = folder.attempt("g++", "-shared", *objects, *ours)
     expect(forgotten.returncode != 0 and "gpuabi_cc_must_link_or_dlink" in forgotten.stderr,
            f"a link with no device link gave:\n{forgotten.stderr}")
 
     folder.compile("-dlink", *objects, "-lcudadevrt", "-o", "linked.o")
-    folder.run("gcc", *folder.compile("--cflags").split(), "caller.c", "linked.o", *objects, *ours)
+    headers = shlex.split(folder.compile("--cflags"))
+    folder.run("gcc", *headers, "caller.c", "linked.o", *objects, *ours)
     folder.prints(LINKED, "./a.out")
 
     folder.compile("-shared", *objects, "-o", "libkernels.so")

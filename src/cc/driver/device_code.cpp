@@ -6,7 +6,6 @@
 #include "cc/driver/managed.hpp"
 #include "cc/driver/symbols.hpp"
 #include "cc/driver/words.hpp"
-#include "cc/llvm/builder.hpp"
 
 #include <set>
 
@@ -73,20 +72,6 @@ bool isSupplied(llvm::Value *symbol, Target::Kind kind) {
                ? cpu::supplies(std::string(name))
                : kind == Target::Kind::nvidia &&
                      matches(name, "vprintf malloc free __assertfail __nvvm_reflect*");
-}
-
-// The table of an abstract class names these, and a GPU has no C++ runtime to define them.
-void trapBadVirtualCalls(const llvm::Module &module) {
-    llvm::Builder builder(module);
-    for (const char *name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"}) {
-        llvm::Value *function = llvm::GetNamedFunction(module.get(), name);
-        if (function != nullptr && llvm::IsDeclaration(function) != 0) {
-            builder.moveToEnd(builder.newBlock(function));
-            builder.call(
-                builder.function("llvm.trap", llvm::Builder::signature(builder.none(), {})), {});
-            llvm::BuildRetVoid(builder.get());
-        }
-    }
 }
 
 void makeInternal(llvm::Value *symbol) {
@@ -233,9 +218,6 @@ std::optional<std::string> DeviceCode::refusalOfAssembly() const {
 }
 
 void DeviceCode::finish(const std::string &source, bool isLinked) {
-    if (target_.kind != Target::Kind::host) {
-        trapBadVirtualCalls(module_);
-    }
     const llvm::Values kernels = module_.kernels();
     for (llvm::Value *function : module_.functions()) {
         if (llvm::IsDeclaration(function) == 0 && std::ranges::count(kernels, function) == 0) {

@@ -114,6 +114,21 @@ std::optional<std::string> refusalOfStack(const std::vector<std::string_view> &s
     return std::nullopt;
 }
 
+// Clang's words depend on its release, and on whether it trips over the kernel or over the call
+// that
+// <<<>>> makes first. Some have the cause only in a later note.
+bool isLaunchFromDevice(std::string_view message, std::string_view rest) {
+    const bool isConfiguration =
+        contains(message, "CallConfiguration") || contains(message, "ConfigureCall");
+    if (message.starts_with("no matching function")) {
+        return isConfiguration ? contains(rest, "call to __host__ function from")
+                               : contains(rest, "call to __global__ function from");
+    }
+    return message.starts_with("kernel launch from") || message.starts_with("device-side kernel") ||
+           message.starts_with("reference to __global__ function") ||
+           (isConfiguration && message.starts_with("reference to __host__ function"));
+}
+
 std::optional<std::string> refusalOfError(std::string_view line, std::string_view rest) {
     const std::string_view place = placeAtStart(line);
     const std::string_view message = line.substr(line.find("error: ") + 7);
@@ -127,16 +142,7 @@ std::optional<std::string> refusalOfError(std::string_view line, std::string_vie
                contains(message, "does not name a type")) {
         name = quotedIn(message);
         text = lackOf(lackedNames, name);
-    } else if (message.starts_with("kernel launch from") ||
-               message.starts_with("device-side kernel") ||
-               message.starts_with("reference to __global__ function") ||
-               (message.starts_with("no matching function") &&
-                (contains(rest, "call to __global__ function from") ||
-                 contains(message, "ushCallConfiguration") || contains(message, "ConfigureCall")) &&
-                contains(rest, "__ function from __"))) {
-        text = launchFromKernel;
-    } else if (message.starts_with("reference to __host__ function") &&
-               (contains(message, "ushCallConfiguration") || contains(message, "ConfigureCall"))) {
+    } else if (isLaunchFromDevice(message, rest)) {
         text = launchFromKernel;
     }
     return text != nullptr ? std::optional(refusal(place, name, text)) : std::nullopt;

@@ -39,6 +39,16 @@ void show(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+// Words are escaped for a shell, as pkg-config's are.
+void showFlags(Words flags) {
+    for (std::string &flag : flags) {
+        for (std::size_t at = 0; (at = flag.find_first_of(" \t'\"\\$", at)) != flag.npos; at += 2) {
+            flag.insert(at, 1, '\\');
+        }
+    }
+    show(joined(flags, " ") + "\n");
+}
+
 // Returns false unless the mode only asks a question.
 bool answer(const Options &options) {
     switch (options.mode) {
@@ -51,11 +61,14 @@ bool answer(const Options &options) {
              "\nIts language is that of CUDA, release 12.0, V12.0.0\n");
         return true;
     case Mode::printCompileFlags:
-        show(joined(Installation::find().compileFlags(), " ") + "\n");
+        showFlags(Installation::find().compileFlags());
         return true;
-    case Mode::printLinkFlags:
-        show(joined(Installation::find().linkFlags(), " ") + " -lstdc++ -lm\n");
+    case Mode::printLinkFlags: {
+        Words flags = Installation::find().linkFlags();
+        add(flags, {"-lstdc++", "-lm"});
+        showFlags(flags);
         return true;
+    }
     default:
         return false;
     }

@@ -36,6 +36,9 @@ Bundle bundleOf(const RelocatableUnit &unit) {
 RelocatableUnit unitOf(Bundle &bundle) {
     RelocatableUnit unit;
     for (auto &[name, bytes] : bundle) {
+        for (const auto &[key, member] : codeSwitches) {
+            unit.code.*member = name == key ? bytes == "1" : unit.code.*member;
+        }
         if (name == "name") {
             unit.name = bytes;
         } else if (name == "source") {
@@ -48,9 +51,6 @@ RelocatableUnit unitOf(Bundle &bundle) {
             Target target = Target::named(words[1]);
             target.cubins.assign(words.begin() + 2, words.end());
             unit.parts.push_back({target, std::move(bytes)});
-        }
-        for (const auto &[key, member] : codeSwitches) {
-            unit.code.*member = name == key ? bytes == "1" : unit.code.*member;
         }
     }
     return unit;
