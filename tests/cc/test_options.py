@@ -16,6 +16,8 @@ def nvccs_flags_reach_their_passes(folder):
     source = folder.write("k.c", """
         #include "value.h"
         static_assert(FIRST + SECOND == 3 && sizeof QUOTED == 4 && __cplusplus == 201103L, "");
+        struct Large { char bytes[5000]; };
+        __global__ void large(Large) {}
         __global__ void k(float *x) { x[0] = x[1] * x[2] + x[3] / x[VALUE]; }""")
     folder.compile(
         "-ptx", source, "-x", "cu", "-m64", "--std", "c++11", "-O2", "-ccbin", "g++", "@more",
@@ -23,7 +25,8 @@ def nvccs_flags_reach_their_passes(folder):
         "--threads", "0", "-Xcudafe", "--diag_suppress=177", "-Werror", "all-warnings", "-lineinfo",
         "--use_fast_math", "--fmad=false", "-cudart", "static")
     ptx = (folder / "k.ptx").read_text()
-    for wanted in ".target sm_75\n", ".loc", "div.approx.ftz.f32", "mul.rn.ftz.f32", "+20]":
+    for wanted in [".target sm_75\n", ".version 8.1", ".loc", "div.approx.ftz.f32",
+                   "mul.rn.ftz.f32", "+20]"]:
         expect(wanted in ptx, f"no {wanted} in:\n{ptx}")
 
 

@@ -38,6 +38,7 @@ def inline_assembly_of_another_target(folder):
     refuse(folder, source % "r", ":2: error: .*host devices" + way_out)
     refuse(folder, source % "r", ":2: error: .*AMD's GPUs" + way_out, *AMD)
     refuse(folder, source % "l", ":2: error: .*AMD's GPUs" + way_out, *AMD)
+    refuse(folder, (source % "r").replace("%%", "%"), ":2: error: .*%%name.*GPUABI_TARGET_NVIDIA")
     refuse(folder, '__global__ void k() {\nasm("s_nop 0"); }\n', ":2: error: .*--targets=amd",
            "--targets=nvidia")
 

@@ -45,14 +45,31 @@ std::optional<std::string> cubinOf(const Session &session, const std::string &pt
     throw Failure(outcome.output);
 }
 
+// Parameters of more than 4 KiB came with PTX 8.1. Each is taken to have the most padding.
+std::string ptxFeatureFor(const Target &target, const DeviceCode &code) {
+    constexpr std::size_t mostBefore = 4096;
+    constexpr std::size_t alignment = 16;
+    for (const auto &[name, kernel] : code.interface().kernels) {
+        std::size_t bytes = 0;
+        for (const std::size_t size : kernel.parameterSizes) {
+            bytes += (size + alignment - 1) / alignment * alignment;
+        }
+        if (bytes > mostBefore) {
+            return std::max<std::string>(target.ptxFeature(), "+ptx81");
+        }
+    }
+    return target.ptxFeature();
+}
+
 Bundle forNvidia(const Session &session, const Target &target, DeviceCode &code,
                  const CodeOptions &options, const std::string &stem) {
     const bool hasLines = options.hasLineInfo || options.debugsKernels;
     const std::string ptxFile = session.pathOf(stem + ".ptx");
     Words command = optimizer(session, session.write(stem + ".bc", code.bitcode(hasLines)));
-    add(command, {"--target=nvptx64-nvidia-cuda", "--cuda-path=/nonexistent",
-                  "-march=" + target.nvptxProcessor(), "--cuda-feature=" + target.ptxFeature(),
-                  "-mllvm", "-enable-memcpyopt-without-libcalls", "-S", "-o", ptxFile});
+    add(command,
+        {"--target=nvptx64-nvidia-cuda", "--cuda-path=/nonexistent",
+         "-march=" + target.nvptxProcessor(), "--cuda-feature=" + ptxFeatureFor(target, code),
+         "-mllvm", "-enable-memcpyopt-without-libcalls", "-S", "-o", ptxFile});
     add(command, options.dividesExactly ? Words() : Words{"-mllvm", "-nvptx-prec-divf32=0"});
     add(command, options.rootsExactly ? Words() : Words{"-mllvm", "-nvptx-prec-sqrtf32=0"});
     session.runOrFail(command);

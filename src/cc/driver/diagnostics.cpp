@@ -142,6 +142,9 @@ std::optional<std::string> refusalOfError(std::string_view line, std::string_vie
                contains(message, "does not name a type")) {
         name = quotedIn(message);
         text = lackOf(lackedNames, name);
+    } else if (message.starts_with("invalid % escape in inline assembly")) {
+        text = "inline assembly must write a register as %%name.\nIf it is PTX, also put it under "
+               "#ifdef GPUABI_TARGET_NVIDIA with C++ for the others.";
     } else if (isLaunchFromDevice(message, rest)) {
         text = launchFromKernel;
     }

@@ -8,7 +8,7 @@
 
 namespace gpuabi::cc {
 
-// If the first error comes of a feature that gpuabi-cc lacks, returns one line that says so in
+// If the first error comes of a feature that gpuabi-cc lacks, returns a line or two that say so in
 // place of all the errors.
 std::optional<std::string> refusalIn(std::string_view output);
 

@@ -109,6 +109,14 @@ private:
 void lowerManagedVariables(const llvm::Module &module, const std::string &unit,
                            const Installation &installation) {
     for (Value *variable : module.variables()) {
+        // Clang's pass for AMD has made the pointer, and keeps the initial value beside it. HIP
+        // would find that by its name, give it other memory, and hide the pointer from the library.
+        if (const std::string name(llvm::nameOf(variable)); name.ends_with(".managed")) {
+            const std::string pointer = name.substr(0, name.rfind('.'));
+            llvm::ReplaceAllUsesWith(variable, llvm::GetNamedGlobal(module.get(), pointer.c_str()));
+            llvm::DeleteGlobal(variable);
+            continue;
+        }
         const char *section = llvm::GetSection(variable);
         if (section == nullptr || std::string_view(section) != "gpuabi_managed") {
             continue;

@@ -8,7 +8,7 @@
 namespace gpuabi::cc {
 
 // For NVPTX, where the prelude has put them in a section of their own. Static ones become external,
-// with the unit's suffix if there is a unit.
+// with the unit's suffix if there is a unit. For AMD it only drops the initial values.
 void lowerManagedVariables(const llvm::Module &module, const std::string &unit,
                            const Installation &installation);
 
