@@ -25,10 +25,9 @@ GPUABI_BEGIN_DECLS
  * Compile kernels from source, for every device of the process.
  *
  * The source is compiled to native code for each architecture: by NVRTC for NVIDIA's GPUs, by
- * hiprtc for AMD's, and by the system's C++ compiler for host devices. The code is kept in a cache
- * on disk, so that the next run does not have to compile it. To be able to find a kernel by its
- * plain name, declare it `extern "C"`. gpuabi-kernels(7) describes the language, the options and
- * the cache.
+ * hiprtc for AMD's, and by Clang for host devices. The code is kept in a cache on disk, so that the
+ * next run does not have to compile it. To be able to find a kernel by its plain name, declare it
+ * `extern "C"`. gpuabi-kernels(7) describes the language, the options and the cache.
  *
  * Only the current device has to have a compiler. If another device has none, this call still
  * succeeds, and using the module on that device fails.
@@ -43,8 +42,7 @@ GPUABI_BEGIN_DECLS
  *     safely compile for its architecture. The message says what to install.
  * @retval gpuErrorInvalidValue An option is unknown or lacks its value, or a count is negative.
  * @blocking Waits for the compilers, and may wait for running kernels.
- * @backends A feature that host devices cannot run, such as a warp shuffle, is a compile error for
- *     them.
+ * @backends What only one vendor has, such as inline PTX, is a compile error for other devices.
  * @twin none
  * @see gpuModuleCompileEx, gpuModuleGetFunction, gpuModuleLaunchKernel, gpuabi-kernels(7)
  * @since 1.0

@@ -7,9 +7,12 @@ endif
 
 language_suite = static_library(
   'language_suite',
+  'plain_c.c',
+  'plain_cxx.cpp',
   'references.c',
   'suite.c',
   c_args: ['-frounding-math', '-ffp-contract=off'],
+  include_directories: include_directories('../../include/gpuabi/cc/sdk', is_system: true),
   dependencies: kernel_suite_dep,
 )
 language_env = no_cache + {'LANGUAGE_KERNELS': meson.current_source_dir() / 'kernels'}
@@ -55,6 +58,58 @@ test(
   env: language_env,
   kwargs: on_language_gpus,
 )
+
+if clangs.length() > 0 and not meson.is_cross_build()
+  # HIP 5.2 reads no later version of code objects. The rig's NVIDIA GPUs need no cubins.
+  language_flags = [gpuabi_cc_flags, '--offload-arch=gfx90a', '-mcode-object-version=4']
+  language_flags += ['-gencode=arch=compute_70,code=compute_70', '-O2']
+  language_objects = []
+  foreach source : ['built.cu', 'built_native.hip']
+    language_objects += custom_target(
+      input: source,
+      output: '@BASENAME@.o',
+      depfile: '@BASENAME@.d',
+      command: [gpuabi_cc, language_flags, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+      depends: gpuabi_cc_needs,
+    )
+  endforeach
+
+  foreach variant, link_args : {'': []} + newer_c_libraries
+    language_programs += {
+      'built' + variant: executable(
+        'language-built' + variant,
+        language_objects,
+        link_whole: language_suite,
+        link_args: link_args,
+        link_language: 'cpp',
+        dependencies: kernel_suite_dep,
+      ),
+    }
+  endforeach
+
+  foreach machine : compile_machines
+    name = 'the language built by gpuabi-cc, on ' + machine['name']
+    if machine['backend'] == 'hip' and get_option('rocm_libraries_prefix') == ''
+      skipped_tests += [[name, 'set rocm_libraries_prefix', 'language']]
+      continue
+    endif
+    test(
+      name,
+      language_programs['built' + machine.get('variant', '')],
+      env: default_settings + machine['env'],
+      depends: contract_rigs,
+      protocol: 'tap',
+      suite: ['language', machine['backend']],
+      timeout: 600,
+    )
+  endforeach
+  test(
+    'the language built by gpuabi-cc, on GPUs',
+    on_hardware,
+    args: language_programs['built'],
+    kwargs: on_language_gpus,
+  )
+endif
 
 # NVIDIA's own compiler shows that the cases expect what CUDA gives.
 if get_variable('has_cuda_toolkit', false)

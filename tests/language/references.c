@@ -23,7 +23,7 @@ static double operand(uint64_t *state, int row, int column, int mostExponent, do
                               count];
     }
     const int spread = row % 3 == 0 ? mostExponent + 20 : row % 3 == 1 ? 30 : 1;
-    const double value = ldexp(fraction, (int)((noise >> 1 & 0xFFF) % (2U * spread)) - spread);
+    const double value = ldexp(fraction, (int)((noise >> 1 & 0xFFF) % (2UL * spread)) - spread);
     return row % 12 == 2 ? rint(value) : value;
 }
 

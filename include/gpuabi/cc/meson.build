@@ -1,5 +1,6 @@
 # What gpuabi-cc gives the files that it compiles.
 install_headers('kernel_calls.h', 'launches.h', 'prelude.h', subdir: 'gpuabi/cc')
+install_subdir('sdk', install_dir: get_option('includedir') / 'gpuabi' / 'cc')
 
 # The output is a folder, which is installed over the written headers of sdk.
 sdk_headers = custom_target(

@@ -20,15 +20,6 @@ GPUABI_DEVICE void *malloc(size_t bytes) noexcept {
 GPUABI_DEVICE void free(void *memory) noexcept {
     __ockl_dm_dealloc(reinterpret_cast<size_t>(memory));
 }
-
-// The table of an abstract class's virtual functions refers to these.
-extern "C" __device__ __attribute__((weak)) void __cxa_pure_virtual() {
-    __builtin_trap();
-}
-
-extern "C" __device__ __attribute__((weak)) void __cxa_deleted_virtual() {
-    __builtin_trap();
-}
 #else
 extern "C" __device__ void *malloc(size_t bytes) noexcept;
 extern "C" __device__ void free(void *memory) noexcept;
@@ -53,6 +44,15 @@ GPUABI_DEVICE void *memset(void *target, int value, size_t bytes) noexcept {
 }
 
 [[noreturn]] GPUABI_DEVICE void abort() noexcept {
+    __gpuabi::trap();
+}
+
+// The table of an abstract class's virtual functions refers to these.
+extern "C" __device__ inline void __cxa_pure_virtual() {
+    __gpuabi::trap();
+}
+
+extern "C" __device__ inline void __cxa_deleted_virtual() {
     __gpuabi::trap();
 }
 

@@ -71,4 +71,8 @@ CASE(classes_and_lambdas) {
     const Polygon<4> square{};
     const Shape *const shapes[] = {&triangle, &square};
     EXPECT(shapes[t % 2]->corners() == 3 + t % 2);
+
+    int *volatile words = new int[3]{1, 2, t};
+    EXPECT(words[2] == t);
+    delete[] words;
 }

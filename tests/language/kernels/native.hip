@@ -11,6 +11,10 @@ CASE(hip_warps) {
     EXPECT(__shfl_down_sync(active, t, 24) == (t % warpSize + 24 < warpSize ? t + 24 : t));
     EXPECT(__reduce_add_sync(active, 1) == warpSize);
 
+#ifdef GPUABI_LANGUAGE_HIP
+    EXPECT(float2(t, 2) * float2(0.5F) == make_float2(0.5F * t, 1));
+#endif
+
     namespace cg = cooperative_groups;
     const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
     EXPECT(cg::reduce(tile, t % 64, cg::plus<int>()) == 2016);
