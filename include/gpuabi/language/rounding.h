@@ -13,8 +13,18 @@
         return __nv_##name##_##mode(__VA_ARGS__);                                                  \
     }
 
+// LLVM 19 takes libdevice's conversion of an integer towards zero for one to the nearest value.
+#define GPUABI_TRUNCATED(Result, name, Integer, types, output, input)                              \
+    GPUABI_DEVICE Result __##name##_rz(Integer x) {                                                \
+        Result result;                                                                             \
+        asm("cvt.rz." types " %0, %1;" : output(result) : input(x));                               \
+        return result;                                                                             \
+    }
+
 #else
 
+#define GPUABI_TRUNCATED(Result, name, Integer, ...)                                               \
+    GPUABI_ROUNDED(rz, Result, name, (Integer x), fromInteger, x)
 #define GPUABI_ROUNDED(mode, Result, name, parameters, operation, ...)                             \
     GPUABI_REPLACEABLE GPUABI_DEVICE Result __##name##_##mode parameters {                         \
         return __gpuabi::operation<Result>(__gpuabi::Rounding::mode, __VA_ARGS__);                 \
@@ -192,17 +202,22 @@ GPUABI_ROUNDINGS(float, fmaf, (float x, float y, float z), fused, x, y, z)
 GPUABI_ROUNDINGS(double, fma, (double x, double y, double z), fused, x, y, z)
 GPUABI_ROUNDINGS(float, double2float, (double x), narrowed, x)
 
-#define GPUABI_CONVERSIONS(name, Integer)                                                          \
+#define GPUABI_FROM_INTEGER(Result, name, Integer, ...)                                            \
+    GPUABI_ROUNDED(rn, Result, name, (Integer x), fromInteger, x)                                  \
+    GPUABI_ROUNDED(ru, Result, name, (Integer x), fromInteger, x)                                  \
+    GPUABI_ROUNDED(rd, Result, name, (Integer x), fromInteger, x)                                  \
+    GPUABI_TRUNCATED(Result, name, Integer, __VA_ARGS__)
+#define GPUABI_CONVERSIONS(name, Integer, ptxType, input)                                          \
     GPUABI_ROUNDINGS(Integer, float2##name, (float x), toInteger, x)                               \
     GPUABI_ROUNDINGS(Integer, double2##name, (double x), toInteger, x)                             \
-    GPUABI_ROUNDINGS(float, name##2float, (Integer x), fromInteger, x)
+    GPUABI_FROM_INTEGER(float, name##2float, Integer, "f32." ptxType, "=f", input)
 
-GPUABI_CONVERSIONS(int, int)
-GPUABI_CONVERSIONS(uint, unsigned)
-GPUABI_CONVERSIONS(ll, long long)
-GPUABI_CONVERSIONS(ull, unsigned long long)
-GPUABI_ROUNDINGS(double, ll2double, (long long x), fromInteger, x)
-GPUABI_ROUNDINGS(double, ull2double, (unsigned long long x), fromInteger, x)
+GPUABI_CONVERSIONS(int, int, "s32", "r")
+GPUABI_CONVERSIONS(uint, unsigned, "u32", "r")
+GPUABI_CONVERSIONS(ll, long long, "s64", "l")
+GPUABI_CONVERSIONS(ull, unsigned long long, "u64", "l")
+GPUABI_FROM_INTEGER(double, ll2double, long long, "f64.s64", "=d", "l")
+GPUABI_FROM_INTEGER(double, ull2double, unsigned long long, "f64.u64", "=d", "l")
 GPUABI_ROUNDED(rn, double, int2double, (int x), fromInteger, x)
 GPUABI_ROUNDED(rn, double, uint2double, (unsigned x), fromInteger, x)
 
@@ -211,6 +226,8 @@ GPUABI_DEVICE float __frsqrt_rn(float x) {
 }
 
 #undef GPUABI_CONVERSIONS
+#undef GPUABI_FROM_INTEGER
+#undef GPUABI_TRUNCATED
 #undef GPUABI_ARITHMETIC
 #undef GPUABI_ROUNDINGS
 #undef GPUABI_ROUNDED
