@@ -11,9 +11,16 @@ def compiles(compiler, standard, source):
     run([compiler, f"-std={standard}", *FLAGS, HERE / source])
 
 
+def is_for_c(header):
+    """The others are only for a compiler of kernels. tests/cc and tests/language compile them."""
+    if INCLUDE / "gpuabi/language" in header.parents:
+        return header.stem in ("complex_numbers", "hip_spellings", "qualifiers",
+                               "vector_functions", "vector_types")
+    return INCLUDE / "gpuabi/cc" not in header.parents
+
+
 def each_header_stands_alone():
-    # The headers of gpuabi-cc are for its own passes, and tests/cc compiles them.
-    for header in (each for each in ALL_HEADERS if INCLUDE / "gpuabi/cc" not in each.parents):
+    for header in filter(is_for_c, ALL_HEADERS):
         run(["cc", "-std=c99", *FLAGS, "-include", header, "-xc", "-"], input="int declaration;\n")
 
 
