@@ -140,7 +140,8 @@ contract_runs = {
     ['--devices=cuda,cuda', '--links=2', '--direct=2'],
   ],
 }
-contract_rigs = [sim_cuda]
+# The library runs the second of these to compile for host devices.
+contract_rigs = [sim_cuda, retarget_program]
 
 # The newer releases show other GPUs, for which the build has no image.
 other_processors = {'6.4': ['gfx942', 'gfx1201'], '7.2': ['gfx950', 'gfx1100']}

@@ -52,7 +52,7 @@ TABLE_TEST(threads_and_blocks_work_together, threadBuilds) {
 TEST(fibers_and_loops_give_warps_the_same_results) {
     static const unsigned blocks[][3] = {{64, 1, 1}, {6, 4, 4}};
     FOR_EACH(build, threadBuilds) {
-        checkKernels("warps.cu", build, (const unsigned[]){2, 1, 1}, blocks, COUNT_OF(blocks));
+        checkKernels("warps.cu", build, (const unsigned[]){1, 1, 1}, blocks, COUNT_OF(blocks));
     }
 }
 

@@ -45,6 +45,7 @@ public:
         const std::vector<Cut> cuts = cutAtWaits(sites);
         const LiveValues live(body_);
         std::vector<Values> liveAtCuts;
+        liveAtCuts.reserve(cuts.size());
         for (const Cut &cut : cuts) {
             liveAtCuts.push_back(live.atStartOf(cut.after()));
         }

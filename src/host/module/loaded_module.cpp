@@ -58,7 +58,8 @@ LoadedModule::LoadedModule(std::span<const std::byte> image) {
         // A library that was linked with -ffast-math changes the floating-point mode when it is
         // loaded.
         const GpuFloatingPointMode mode;
-        library_.emplace(path);
+        table_ = static_cast<const host_code::Module *>(
+            library_.emplace(path).symbol(host_code::moduleSymbol));
     } catch (const Error &error) {
         fail(gpuErrorSharedObjectInitFailed, "the compiled module cannot be loaded: ", error.what(),
              ". Check that it was built for this machine.");
@@ -67,7 +68,6 @@ LoadedModule::LoadedModule(std::span<const std::byte> image) {
 }
 
 void LoadedModule::readTable() {
-    table_ = static_cast<const host_code::Module *>(library_->symbol(host_code::moduleSymbol));
     if (table_ == nullptr) {
         fail(gpuErrorInvalidKernelImage, "the code for host devices does not export ",
              host_code::moduleSymbol, ". Check that no option of CXX or -Xhost hides symbols.");

@@ -110,7 +110,7 @@ Warp::Lanes Warp::step(Lanes waiting, bool othersRun) {
         return 0;
     }
     Lanes released = earliestOf(waiting);
-    const unsigned patience = hasSpun_ ? 64 : 16384;
+    const unsigned patience = hasSpun_ ? 64 : 4096;
     if (released == waiting) {
         stepsAhead_ = 0;
     } else if (const Wait wait = siteOf(lowestOf(released)).wait;

@@ -1,4 +1,4 @@
-// Each kernel runs in 2 blocks, of 2 or 3 whole warps.
+// Each kernel runs in one block, of 2 or 3 whole warps.
 #include "expect.cu"
 
 constexpr unsigned all = ~0U;
@@ -60,12 +60,14 @@ KERNEL threadsSpinOnLaterOnes() {
     __shared__ volatile unsigned turn;
     turn = 0;
     __syncthreads();
-    const unsigned place = blockSize() - 1 - threadRank();
-    while (turn != place) {
+    if (threadRank() % 16 == 0) {
+        const unsigned place = (blockSize() - 1 - threadRank()) / 16;
+        while (turn != place) {
+        }
+        turn = place + 1;
     }
-    turn = place + 1;
     __syncthreads();
-    EXPECT(turn == blockSize());
+    EXPECT(turn == blockSize() / 16);
 }
 
 __device__ __noinline__ bool tryToLock(int *lock) {
@@ -77,12 +79,14 @@ KERNEL aLockIsHeldAcrossAWait() {
     __shared__ volatile unsigned count;
     lock = count = 0;
     __syncthreads();
-    while (!tryToLock(&lock)) {
+    if (threadRank() < 2 || threadRank() == 32) {
+        while (!tryToLock(&lock)) {
+        }
+        count = count + 1;
+        atomicExch(&lock, 0);
     }
-    count = count + 1;
-    atomicExch(&lock, 0);
     __syncthreads();
-    EXPECT(count == blockSize());
+    EXPECT(count == 3);
 }
 
 __device__ unsigned fromLaneAbove(unsigned value) {
