@@ -19,6 +19,8 @@ extern const Fault vendorCalls;
 
 /* These count only the calls that libgpuabi.so itself makes. */
 extern const Fault heapAllocations;
+/* Only the first allocation from each call stack, for a step that has long loops and is slow. */
+extern const Fault distinctHeapAllocations;
 extern const Fault mappings;
 extern const Fault threadStarts;
 

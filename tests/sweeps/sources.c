@@ -1,4 +1,4 @@
-/* Kernels from source. */
+/* Kernels from source. A compile makes the same allocations for each of the language's headers. */
 #include "libraries.h"
 #include "sweep.h"
 
@@ -28,11 +28,11 @@ static void compileWithCacheIn(const char *folder, const char *preamble) {
 }
 
 /* The first trial fills it. */
-SWEEP(a_module_from_the_cache, &vendorCalls, &heapAllocations) {
+SWEEP(a_module_from_the_cache, &vendorCalls, &distinctHeapAllocations) {
     placeFile("on_disk.h", "\n", 1);
     compileWithCacheIn("shared", "#include <on_disk.h>");
 }
 
-SWEEP(a_module_from_the_compiler, &heapAllocations) {
+SWEEP(a_module_from_the_compiler, &distinctHeapAllocations) {
     compileWithCacheIn(scopedText("%d", getpid()), "");
 }

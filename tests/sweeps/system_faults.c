@@ -3,6 +3,7 @@
 #include "fault.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -37,7 +38,12 @@ static const Fault *_Atomic planned;
 static atomic_uint_fast64_t callsToGo;
 static const char *_Atomic victim;
 
+enum { MostStacks = 4096, MostFrames = 64 };
+static uintptr_t seenStacks[MostStacks];
+static atomic_int seenStackCount;
+
 static void plan(const Fault *fault, uint64_t nth) {
+    seenStackCount = 0;
     callsToGo = nth;
     victim = NULL;
     planned = fault;
@@ -65,8 +71,32 @@ static bool isDue(const Fault *fault, const char *call) {
     const Fault name = {label, code, false, name##Plan, stop}
 
 DEFINE_FAULT(heapAllocations, "heap allocations", gpuErrorMemoryAllocation);
+DEFINE_FAULT(distinctHeapAllocations, "heap allocations", gpuErrorMemoryAllocation);
 DEFINE_FAULT(mappings, "mappings", gpuErrorMemoryAllocation);
 DEFINE_FAULT(threadStarts, "thread starts", gpuErrorOperatingSystem);
+
+static bool isNewStack(void) {
+    void *frames[MostFrames];
+    uintptr_t digest = 0;
+    for (int frame = backtrace(frames, MostFrames); frame-- > 0;) {
+        digest = digest * 1000003 + (uintptr_t)frames[frame];
+    }
+    for (int seen = 0; seen < seenStackCount; ++seen) {
+        if (seenStacks[seen] == digest) {
+            return false;
+        }
+    }
+    if (seenStackCount < MostStacks) {
+        seenStacks[seenStackCount++] = digest;
+    }
+    return true;
+}
+
+__attribute__((unused)) static bool isAllocationDue(const char *call) {
+    return planned == &distinctHeapAllocations
+               ? victim == NULL && isNewStack() && isDue(&distinctHeapAllocations, call)
+               : isDue(&heapAllocations, call);
+}
 
 #ifdef SHARED_CXX_RUNTIME
 /* The library allocates with operator new alone. These are the linker's names for that, and for
@@ -75,7 +105,7 @@ void *operatorNew(size_t bytes) __asm__("_Znwm");
 
 void *operatorNew(size_t bytes) {
     static void *(*_Atomic next)(size_t);
-    if (LIBRARY_IS_CALLER() && isDue(&heapAllocations, "operator new")) {
+    if (LIBRARY_IS_CALLER() && isAllocationDue("operator new")) {
         ((void (*)(void))dlsym(RTLD_DEFAULT, "_ZSt17__throw_bad_allocv"))();
     }
     if (next == NULL) {
@@ -89,7 +119,7 @@ void *__libc_malloc(size_t bytes); /* NOLINT(bugprone-reserved-identifier) */
 
 /* The library's own operator new ends here. */
 void *malloc(size_t bytes) {
-    return LIBRARY_IS_CALLER() && isDue(&heapAllocations, __func__) ? NULL : __libc_malloc(bytes);
+    return LIBRARY_IS_CALLER() && isAllocationDue(__func__) ? NULL : __libc_malloc(bytes);
 }
 #endif
 
