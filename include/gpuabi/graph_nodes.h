@@ -54,7 +54,7 @@ typedef struct gpuDim3 {
 
 /** A launch of a kernel, as a node has it. */
 typedef struct gpuKernelNodeParams {
-    void *func; /**< A gpuFunction_t, or a `__global__` function that nvcc or hipcc compiled. */
+    void *func;                  /**< A gpuFunction_t, or a `__global__` function. */
     gpuDim3 gridDim;             /**< The blocks of the grid. */
     gpuDim3 blockDim;            /**< The threads of a block. */
     unsigned int sharedMemBytes; /**< Dynamic shared memory for each block. */

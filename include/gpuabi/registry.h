@@ -89,9 +89,10 @@ GPUABI_API gpuError_t gpuRegisterVariable(gpuRegisteredImage_t image, const void
 /**
  * Register a `__managed__` variable of an image.
  *
- * The variable gets managed memory at its first use, on the device of that use. Host code and the
- * kernels reach it through pointers, which the library sets. A reset of that device frees the
- * memory and clears the host's pointer, so the next use starts again from the initial value.
+ * The variable gets managed memory at its first use, on the device of that use. A host device
+ * leaves that to the first GPU, if there is one. Host code and the kernels reach the memory through
+ * pointers, which the library sets. A reset of its device frees it and clears the host's pointer,
+ * so the next use starts again from the initial value.
  *
  * @param[in] image The image.
  * @param[in] pointer The address of the host's pointer to the variable, which is NULL at first.

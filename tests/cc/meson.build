@@ -1,18 +1,4 @@
-# What tells gpuabi-cc where the vendors' device libraries are, if not in the usual places.
-gpuabi_cc_flags = []
-foreach flag, option : {'--cuda-path=': 'libdevice_prefix', '--rocm-path=': 'rocm_libraries_prefix'}
-  if get_option(option) != ''
-    gpuabi_cc_flags += flag + get_option(option)
-  endif
-endforeach
-
-clangs = []
-foreach release : ['22', '21', '20', '19']
-  if find_program('clang++-' + release, required: false, native: true).found()
-    clangs += 'clang++-' + release
-  endif
-endforeach
-if clangs.length() == 0 or meson.is_cross_build()
+if not can_run_gpuabi_cc
   skipped_tests += [['cc', 'it needs a native build, and one of Clang 19 to 22', 'cc']]
   subdir_done()
 endif
@@ -42,3 +28,5 @@ test(
 if clangs.length() > 1
   test('cc-oldest-clang', python, args: [files('test_programs.py'), clangs[-1]], kwargs: cc_test)
 endif
+
+subdir('runtime')

@@ -31,6 +31,7 @@ contract = executable(
   'kernels/images.c',
   'kernels/modules.c',
   'kernels/launches.c',
+  'kernels/registry.c',
   'allocation/pools.c',
   'allocation/pool_reuse.c',
   'allocation/pool_growth.c',

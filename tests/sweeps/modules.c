@@ -29,3 +29,34 @@ SWEEP(a_module_on_two_devices, &vendorCalls, &heapAllocations) {
     CHECK_BUFFER(words);
     STEP_THAT(Irreversible, gpuModuleUnload(module));
 }
+
+SWEEP(a_registered_image, &vendorCalls, &heapAllocations) {
+    static char kernel, symbol;
+    static void *pointer;
+    static unsigned managed;
+    const int first = firstGpu();
+    OK(gpuSetDevice(first));
+    gpuStream_t stream = newStream(first);
+    const void *code = neededImageFor(first)->bytes;
+    gpuRegisteredImage_t image = NULL;
+    void *address = NULL;
+    unsigned total = 7;
+    STEP(gpuRegisterImage(&image, code));
+    STEP(gpuRegisterKernel(image, &kernel, "addToTotal"));
+    STEP(gpuRegisterVariable(image, &symbol, "total"));
+    STEP(gpuRegisterManagedVariable(image, (void *)&pointer, &managed, "managed", sizeof managed,
+                                    sizeof managed));
+    STEP(gpuManagedVariableGetAddress(&address, (void *)&pointer));
+    STEP(gpuVariableGetAddress(&address, NULL, &symbol));
+    STEP(gpuVariableWrite(&symbol, &total, sizeof total, 0, gpuMemcpyDefault));
+    STEP(gpuVariableWriteAsync(&symbol, &total, sizeof total, 0, gpuMemcpyDefault, stream));
+    /* A launch that fails uses up its configuration, so there is another for the retry. */
+    OK(gpuConfigureLaunch(1, 1, 1, 1, 1, 1, 0, stream));
+    OK(gpuConfigureLaunch(1, 1, 1, 1, 1, 1, 0, stream));
+    STEP(gpuLaunchConfigured(&kernel, NULL, 0));
+    STEP(gpuVariableReadAsync(&total, &symbol, sizeof total, 0, gpuMemcpyDefault, stream));
+    OK(gpuStreamSynchronize(stream));
+    STEP(gpuVariableRead(&total, &symbol, sizeof total, 0, gpuMemcpyDefault));
+    CHECK_EQ(total, 7 + sumOfInitialAddends);
+    STEP_THAT(Irreversible, gpuUnregisterImage(image));
+}

@@ -77,8 +77,8 @@ typedef size_t (*CUoccupancyB2DSize)(int);
 static inline gpuError_t cuOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize,
         gpuFunction_t function, CUoccupancyB2DSize sharedBytesOf, size_t sharedBytes, int limit) {
     /* The search that calls a function is cudaOccupancyMaxPotentialBlockSizeVariableSMem. */
-    return sharedBytesOf ? gpuErrorNotSupported
-        : gpuModuleOccupancyMaxPotentialBlockSize(gridSize, blockSize, function, sharedBytes, limit);
+    return sharedBytesOf ? gpuErrorNotSupported : gpuModuleOccupancyMaxPotentialBlockSize(
+        gridSize, blockSize, function, sharedBytes, limit);
 }
 
 #ifdef __cplusplus

@@ -80,9 +80,9 @@ class _Header:
         macros = [f"#define {name} {spelling.translate(macro.value)}"
                   for macro in interface.macros.values()
                   if spelling.needs(macro.name) for name in spelling.all_of(macro.name)]
-        for name in interface.types:
-            if spelling.needs(name):
-                self._declare(name)
+        for type_ in interface.types.values():
+            if spelling.needs(type_.name) or self._enumerators(type_):
+                self._declare(type_.name)
         guard, *others = expand(forms.MACROS[self._api])
         lines = [NOTICE, f"#ifndef {guard}", f"#define {guard}"]
         lines += [f"#include <{name}>" for name in forms.INCLUDES[self._api]]
@@ -108,7 +108,8 @@ class _Header:
         shared = re.search(r"/\* For all three compilers \*/(.*?)\n\} // extern", compilers,
                            re.DOTALL)
         assert overloads and attributes and shared
-        kernel_calls = re.sub(r".*GPUABI_CC_KERNEL_CALLS_H.*\n", "", self._read("cc/kernel_calls.h"))
+        guard = re.compile(r".*GPUABI_CC_KERNEL_CALLS_H.*\n")
+        kernel_calls = guard.sub("", self._read("cc/kernel_calls.h"))
         text = "\n\n".join([
             attributes[0],
             "typedef struct gpuFuncAttributes gpuFuncAttributes;",
@@ -150,10 +151,11 @@ class _Header:
         plain = f"{translate(f'{function.result} {name}({listed})')} __asm__({symbol});"
         if all(type_ != "gpuStream_t" for type_, _ in parameters):
             return plain
-        named = ", ".join(f"{type_} __{at}{default}" for at, (type_, default) in enumerate(parameters))
+        named = ", ".join(f"{type_} __{at}{default}"
+                          for at, (type_, default) in enumerate(parameters))
         passed = ", ".join(f"__{at} ? __{at} : gpuStreamPerThread" if type_ == "gpuStream_t"
                            else f"__{at}" for at, (type_, _) in enumerate(parameters))
-        per_thread = (f"static inline gpuError_t {name}({named}) {{ return __{name}({passed}); }}")
+        per_thread = f"static inline gpuError_t {name}({named}) {{ return __{name}({passed}); }}"
         return "\n".join([IF_PER_THREAD, plain.replace(f" {name}(", f" __{name}(", 1),
                           translate(per_thread), "#else", plain, "#endif"])
 
@@ -217,7 +219,8 @@ def _ranges(interface: Interface) -> str:
         if api_of(theirs) is Api.PROFILER:
             function = interface.functions[ours]
             parameters = ", ".join(each.declaration for each in function.parameters) or "void"
-            lines.append(f'{function.result} {theirs}({parameters}) __asm__("{second_name(ours)}");')
+            label = second_name(ours)
+            lines.append(f'{function.result} {theirs}({parameters}) __asm__("{label}");')
     return "\n".join([NOTICE, *_in_c_linkage(lines), ""])
 
 

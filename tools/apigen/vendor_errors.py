@@ -44,7 +44,8 @@ CUDA_TEXTS = {
     "gpuErrorContextIsDestroyed": "context is destroyed",
     "gpuErrorAssert": "device-side assert triggered",
     "gpuErrorTooManyPeers": "peer mapping resources exhausted",
-    "gpuErrorHostMemoryAlreadyRegistered": "part or all of the requested memory range is already mapped",
+    "gpuErrorHostMemoryAlreadyRegistered":
+        "part or all of the requested memory range is already mapped",
     "gpuErrorHostMemoryNotRegistered": "pointer does not correspond to a registered memory region",
     "gpuErrorIllegalInstruction": "an illegal instruction was encountered",
     "gpuErrorMisalignedAddress": "misaligned address",

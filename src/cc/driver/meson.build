@@ -51,3 +51,24 @@ meson.override_find_program('gpuabi-cc', gpuabi_cc)
 
 # What must be built before gpuabi-cc can run in the build tree.
 gpuabi_cc_needs = [gpuabi_cc, gpuabi_lib, sdk_headers]
+
+# What tells gpuabi-cc where the vendors' device libraries are, if not in the usual places.
+gpuabi_cc_flags = []
+foreach flag, option : {'--cuda-path=': 'libdevice_prefix', '--rocm-path=': 'rocm_libraries_prefix'}
+  if get_option(option) != ''
+    gpuabi_cc_flags += flag + get_option(option)
+  endif
+endforeach
+
+clangs = []
+foreach release : ['22', '21', '20', '19']
+  if find_program('clang++-' + release, required: false, native: true).found()
+    clangs += 'clang++-' + release
+  endif
+endforeach
+can_run_gpuabi_cc = clangs.length() > 0 and not meson.is_cross_build()
+has_amd_libraries = get_option('rocm_libraries_prefix') != ''
+
+# The command of a custom target that makes an object of a file with kernels.
+object_arguments = ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+compile_kernels = [gpuabi_cc, gpuabi_cc_flags, object_arguments]

@@ -34,8 +34,9 @@ PointerInfo PointerResolver::resolve(const void *address, Context *near) const {
 PointerInfo PointerResolver::resolveElsewhere(std::byte *address, Context *near, bool freed) const {
     if (const auto variable = variables_.find(address);
         variable && contexts_.verify(*variable->context)) {
-        const auto &[bytes, context] = *variable;
-        return {address, gpuMemoryTypeDevice, context, bytes.data(), bytes.size(), nullptr, false};
+        const auto &[bytes, context, type] = *variable;
+        const bool followsGrant = type == gpuMemoryTypeManaged;
+        return {address, type, context, bytes.data(), bytes.size(), nullptr, followsGrant};
     }
     const auto [reserved, mapped, reach] = mappings_.find(address);
     if (!reserved) {

@@ -25,6 +25,7 @@ public:
     struct Variable {
         std::span<std::byte> bytes;
         Context *context;
+        gpuMemoryType type = gpuMemoryTypeDevice;
     };
 
     using Listing = std::unique_ptr<Variables, Remove>;

@@ -77,7 +77,7 @@ std::byte *addressOf(Runtime &runtime, const VariableRange &range, gpuMemcpyKind
              " on the host, but it is a device's variable. Pass gpuMemcpyDefault.");
     }
     const std::span<std::byte> variable =
-        Registry::ofProcess().variable(symbol, context, runtime.modules, runtime.variables);
+        Registry::ofProcess().variable(symbol, context, runtime.modules);
     if (offset > variable.size() || bytes > variable.size() - offset) {
         fail(gpuErrorInvalidValue, "the ", bytes, " bytes at offset ", offset,
              " run past the end of the variable, which has ", variable.size(),

@@ -43,7 +43,7 @@ gpuError_t gpuUnregisterImage(gpuRegisteredImage_t image) {
         return status;
     }
     return callToRelease(__func__, [&](Runtime &runtime, auto observers) {
-        runtime.modules.unload(removed.module);
+        runtime.modules.discard(removed.module);
         observers.tell(&Observer::mayHaveWaited);
     });
 }
@@ -89,7 +89,7 @@ gpuError_t gpuManagedVariableGetAddress(void **address, const void *pointer) {
         return status;
     }
     return callToGet(__func__, address, [&](Runtime &runtime) {
-        return variable->memory(runtime.contexts, runtime.current.device()).data();
+        return variable->memory(runtime.modules.services(), runtime.current.device()).data();
     });
 }
 
@@ -99,8 +99,8 @@ gpuError_t gpuVariableGetAddress(void **address, size_t *bytes, const void *symb
         if (address == nullptr) {
             required(bytes);
         }
-        const std::span<std::byte> variable = Registry::ofProcess().variable(
-            symbol, runtime.current.implicit(), runtime.modules, runtime.variables);
+        const std::span<std::byte> variable =
+            Registry::ofProcess().variable(symbol, runtime.current.implicit(), runtime.modules);
         storeIfWanted(address, variable.data());
         storeIfWanted(bytes, variable.size());
     });

@@ -33,7 +33,7 @@ Runtime::Runtime(std::vector<backend::Driver *> drivers, const Settings &setting
                      std::bind_front(&PeerLinks::reachesProbe, &peerLinks),
                      std::bind_front(&PeerLinks::losesData, &peerLinks)}}),
       sharedEvents(devices, contexts, current, streams, events, exports),
-      modules(devices, contexts, current, streams, captures),
+      modules(devices, contexts, current, streams, captures, variables),
       graphs({contexts, streams, captures, crossSync}) {
     observers.add(makeTracer(settings.traceFile, contexts));
     observers.add(makeProfilerRanges());

@@ -1,9 +1,13 @@
 #include "base/text.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 
 namespace gpuabi {
 
@@ -45,6 +49,15 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
         text.remove_prefix(std::min(length + 1, text.size()));
     }
     return pieces;
+}
+
+// Only mangled names are passed on, or else a C function named "f" would become "float".
+std::string demangled(const std::string &symbol) {
+    const std::unique_ptr<char, decltype(&std::free)> text(
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+                                 : nullptr,
+        std::free);
+    return text ? text.get() : symbol;
 }
 
 } // namespace gpuabi

@@ -37,6 +37,8 @@ constexpr bool isWordCharacter(char character) {
 
 std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
+// A name that is not mangled is returned as it is.
+std::string demangled(const std::string &symbol);
 
 // Returns the pieces between any of the separators, and leaves out empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

@@ -5,6 +5,18 @@
 #include <cstring>
 
 namespace gpuabi {
+namespace {
+
+Device &ownerFor(Device &user, const DeviceList &devices) {
+    for (int id = 0; user.driver.traits.onHost && id < devices.count(); ++id) {
+        if (!devices.at(id).driver.traits.onHost) {
+            return devices.at(id);
+        }
+    }
+    return user;
+}
+
+} // namespace
 
 ManagedVariable::~ManagedVariable() {
     if (storage_.context != nullptr && !storage_.context->isLost()) {
@@ -15,16 +27,17 @@ ManagedVariable::~ManagedVariable() {
 
 // Allocating can block, so it is done without the lock. If two threads allocate at once, one frees
 // its memory again.
-std::span<std::byte> ManagedVariable::memory(ContextTable &contexts, Device &device) {
+std::span<std::byte> ManagedVariable::memory(Services services, Device &device) {
     const std::size_t bytes = initialValue_.size();
     if (void *address = pointer_.load()) {
         return {static_cast<std::byte *>(address), bytes};
     }
-    Context &context = contexts.primary(device);
+    Context &context = services.contexts.primary(ownerFor(device, services.devices));
     Storage made{&context, nullptr,
                  allocateManaged(context, checkedAdd(bytes, alignment_ - 1), gpuMemAttachGlobal)};
-    void *aligned = reinterpret_cast<void *>(roundedUp(wordOf(made.memory.get()), alignment_));
+    auto *aligned = reinterpret_cast<std::byte *>(roundedUp(wordOf(made.memory.get()), alignment_));
     std::memcpy(aligned, initialValue_.data(), bytes);
+    made.listing = services.variables.add({{aligned, bytes}, &context, gpuMemoryTypeManaged});
     const std::lock_guard lock(mutex_);
     if (storage_.context == nullptr) {
         made.hold = context.holdUntilTeardown();
@@ -34,8 +47,8 @@ std::span<std::byte> ManagedVariable::memory(ContextTable &contexts, Device &dev
     return {static_cast<std::byte *>(pointer_.load()), bytes};
 }
 
-std::span<std::byte> ManagedVariable::memoryForKernels(ContextTable &contexts, Device &device) {
-    const std::span<std::byte> found = memory(contexts, device);
+std::span<std::byte> ManagedVariable::memoryForKernels(Services services, Device &device) {
+    const std::span<std::byte> found = memory(services, device);
     const std::lock_guard lock(mutex_);
     if (storage_.context != nullptr && storage_.context->driver != &device.driver &&
         !device.driver.traits.onHost) {

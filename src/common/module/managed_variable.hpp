@@ -2,6 +2,7 @@
 // variable's first use, since a static constructor must not start a GPU.
 #pragma once
 
+#include "address/variables.hpp"
 #include "context/context_table.hpp"
 #include "context/resource.hpp"
 
@@ -11,6 +12,12 @@ namespace gpuabi {
 
 class ManagedVariable {
 public:
+    struct Services {
+        const DeviceList &devices;
+        ContextTable &contexts;
+        Variables &variables;
+    };
+
     // Host code reads `*pointer` without a lock, and asks for the address if that is null.
     ManagedVariable(void **pointer, std::span<std::byte> initialValue, std::size_t alignment)
         : pointer_(*pointer), initialValue_(initialValue), alignment_(alignment) {}
@@ -23,10 +30,11 @@ public:
     std::span<std::byte> initialValue() const { return initialValue_; }
     bool isAt(const void *address) const { return pointer_.load() == address; }
 
-    // If the variable has no memory yet, it gets it in the device's primary context.
-    std::span<std::byte> memory(ContextTable &contexts, Device &device);
+    // If the variable has no memory yet, it gets it in the device's primary context. A host device
+    // leaves that to the first GPU, if there is one, since it can reach the GPU's memory.
+    std::span<std::byte> memory(Services services, Device &device);
     // Does the same, and fails if the device's kernels cannot reach that memory.
-    std::span<std::byte> memoryForKernels(ContextTable &contexts, Device &device);
+    std::span<std::byte> memoryForKernels(Services services, Device &device);
 
     // This is called in a context's teardown. It tells whether the memory was in that context.
     bool forget(const Context &context);
@@ -36,6 +44,7 @@ private:
         const Context *context = nullptr;
         TeardownLatch::Hold hold;
         OwnedMemory memory;
+        Variables::Listing listing = {};
     };
 
     const std::atomic_ref<void *> pointer_;

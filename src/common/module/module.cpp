@@ -181,6 +181,7 @@ gpuFunction_t Module::function(const Loaded &loaded, const char *typed) {
 Function &Module::declare(const std::string &name, gpuFunction_t handle) {
     auto made = std::make_shared<Function>(*this, name);
     made->handle_ = handle;
+    made->label_ = demangled(name);
     const std::lock_guard lock(mutex_);
     return *functions_.emplace(name, std::move(made)).first->second;
 }

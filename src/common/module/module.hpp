@@ -17,9 +17,11 @@ class Module;
 // A kernel's name in a module, which stands for that kernel in every context.
 class Function {
 public:
-    Function(Module &module, std::string name) : module_(module), name_(std::move(name)) {}
+    Function(Module &module, std::string name)
+        : module_(module), name_(std::move(name)), label_(name_) {}
 
-    const std::string &name() const { return name_; }
+    // This is the name that the trace and the checker show.
+    const std::string &name() const { return label_; }
     gpuFunction_t handle() const { return handle_; }
 
     // This takes no lock after the first use in a context.
@@ -39,6 +41,7 @@ private:
 
     Module &module_;
     const std::string name_;
+    std::string label_;
     WordMap<Kernel> bySlot_;
     // The module's lock guards the rest.
     std::map<const Context *, Kernel> kernels_;

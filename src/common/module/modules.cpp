@@ -10,9 +10,9 @@
 namespace gpuabi {
 
 Modules::Modules(const DeviceList &devices, ContextTable &contexts, CurrentContext &current,
-                 const StreamTable &streams, const Captures &captures)
+                 const StreamTable &streams, const Captures &captures, Variables &variables)
     : devices_(devices), contexts_(contexts), current_(current), streams_(streams),
-      captures_(captures) {
+      captures_(captures), variables_(variables) {
     contexts.onTeardown([this](Context &context) {
         modules_.forEach([&](Module &module) { module.forget(context); });
         registry_.forget(context);
@@ -93,6 +93,12 @@ void Modules::unload(gpuModule_t handle) {
         unlessFatal([&] { module.awaitKernels(streams_, captures_, context); });
     });
     modules_.remove(handle);
+}
+
+void Modules::discard(gpuModule_t handle) noexcept {
+    if (!attempt([&] { unload(handle); })) {
+        modules_.remove(handle);
+    }
 }
 
 gpuFunction_t Modules::function(gpuModule_t handle, const char *name) {

@@ -9,7 +9,7 @@ namespace gpuabi {
 class Modules {
 public:
     Modules(const DeviceList &devices, ContextTable &contexts, CurrentContext &current,
-            const StreamTable &streams, const Captures &captures);
+            const StreamTable &streams, const Captures &captures, Variables &variables);
 
     // The module is loaded in one context at once, so that a bad image is reported by this call.
     gpuModule_t load(backend::Image image, std::vector<backend::CompilerSetting> settings,
@@ -19,11 +19,13 @@ public:
     // Adds a module that is loaded nowhere yet.
     gpuModule_t add(Images images, Module::Prepare prepare);
     void unload(gpuModule_t module);
+    // Unloads the module even if the wait for its kernels fails.
+    void discard(gpuModule_t module) noexcept;
 
     Module &resolve(gpuModule_t module) const;
     gpuFunction_t function(gpuModule_t module, const char *name);
 
-    ContextTable &contexts() const { return contexts_; }
+    ManagedVariable::Services services() const { return {devices_, contexts_, variables_}; }
 
     // The address of a registered kernel is a handle too.
     Function *find(gpuFunction_t handle) {
@@ -49,6 +51,7 @@ private:
     CurrentContext &current_;
     const StreamTable &streams_;
     const Captures &captures_;
+    Variables &variables_;
     Registry &registry_ = Registry::ofProcess();
     Module::Functions functions_;
     HandleTable<gpuModule_t, Module> modules_;

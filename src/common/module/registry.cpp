@@ -119,7 +119,7 @@ Module &Registry::moduleOf(Image &image, Modules &modules) {
     if (image.module == nullptr) {
         image.module = modules.add(imagesOf(readImage(image.code)),
                                    std::bind_front(&Registry::bindManagedVariables, this,
-                                                   std::cref(image), std::ref(modules.contexts())));
+                                                   std::cref(image), modules.services()));
         image.used = &modules.resolve(image.module);
     }
     return *image.used;
@@ -137,8 +137,8 @@ Function *Registry::firstUseOfKernel(const void *kernel, Modules &modules) {
     return &function;
 }
 
-void Registry::bindManagedVariables(const Image &image, ContextTable &contexts, Context &context,
-                                    const Code &code) const {
+void Registry::bindManagedVariables(const Image &image, ManagedVariable::Services services,
+                                    Context &context, const Code &code) const {
     std::map<std::string, std::shared_ptr<ManagedVariable>> variables;
     std::unique_lock lock(mutex_);
     for (const auto &symbol : image.symbols) {
@@ -158,17 +158,17 @@ void Registry::bindManagedVariables(const Image &image, ContextTable &contexts, 
                  "\" is not the pointer of a __managed__ variable. Compile it with gpuabi-cc.");
         }
         writePointer(context, *pointer,
-                     variable->memoryForKernels(contexts, *context.device).data());
+                     variable->memoryForKernels(services, *context.device).data());
     }
 }
 
-std::span<std::byte> Registry::variable(const void *address, Context &context, Modules &modules,
-                                        Variables &all) {
+std::span<std::byte> Registry::variable(const void *address, Context &context, Modules &modules) {
     std::unique_lock lock(mutex_);
     if (const Symbol *symbol = firstAt(address, Kind::variable)) {
         Module &module = moduleOf(*symbol->image, modules);
         lock.unlock();
-        if (const auto found = module.variable(context, symbol->name.c_str(), all)) {
+        if (const auto found =
+                module.variable(context, symbol->name.c_str(), modules.services().variables)) {
             return *found;
         }
         fail(gpuErrorInvalidSymbol, "the code for device ", context.device->id,

@@ -37,8 +37,7 @@ public:
     }
 
     // The symbol of a managed variable is the address that it has now.
-    std::span<std::byte> variable(const void *symbol, Context &context, Modules &modules,
-                                  Variables &all);
+    std::span<std::byte> variable(const void *symbol, Context &context, Modules &modules);
     std::shared_ptr<ManagedVariable> managedVariable(const void *pointer) const;
 
     // This is called in a context's teardown. It frees the managed variables that lie there.
@@ -74,8 +73,8 @@ private:
     Module &moduleOf(Image &image, Modules &modules);
 
     [[gnu::noinline]] Function *firstUseOfKernel(const void *kernel, Modules &modules);
-    void bindManagedVariables(const Image &image, ContextTable &contexts, Context &context,
-                              const Code &code) const;
+    void bindManagedVariables(const Image &image, ManagedVariable::Services services,
+                              Context &context, const Code &code) const;
 
     mutable Mutex<LockRank::registry> mutex_;
     HandleTable<gpuRegisteredImage_t, Image> images_;

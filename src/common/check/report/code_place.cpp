@@ -1,9 +1,9 @@
 #include "check/report/code_place.hpp"
 
 #include "base/os/shared_file.hpp"
+#include "base/text.hpp"
 #include "support/elf_reader.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
@@ -53,15 +53,6 @@ void readSymbol(const char *path, CodePlace &place) {
     } catch (const support::BadElf &) {
         return; // The report still gives the file and the offset.
     }
-}
-
-// Only mangled names are passed on, or else a C function named "f" would become "float".
-std::string demangled(const std::string &symbol) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                                 : nullptr,
-        std::free);
-    return text ? text.get() : symbol;
 }
 
 std::string fullPathOf(const char *path) {
