@@ -76,3 +76,5 @@ if mpi_dep.found()
 endif
 
 executable('gpuabi-host-kernels', 'host_kernels.c', dependencies: [gpuabi_dep, cc.find_library('m')])
+
+subdir('compiler')
