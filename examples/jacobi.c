@@ -1,7 +1,8 @@
 /*
  * A Jacobi solver on a periodic 3D grid, with one block of the grid for each MPI rank.
  *
- *     mpicc jacobi.c $(pkg-config --cflags --libs gpuabi) -lm -o jacobi     (beside jacobi.cu)
+ *     gpuabi-cc -c jacobi.cu -o kernel.o
+ *     mpicc jacobi.c kernel.o $(pkg-config --cflags --libs gpuabi) -lm -o jacobi
  *     mpirun -n 4 ./jacobi 256 256 256 100
  *
  * After each step a rank writes its faces straight into the ghost cells of its neighbours on the
@@ -10,7 +11,6 @@
 #include <gpuabi.h>
 #include <mpi.h>
 
-#include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <stdbool.h>
@@ -63,9 +63,11 @@ typedef struct {
     gpuCopyPlan_t send[2];
     gpuCopyPlan_t unpack[2];
     gpuStream_t stream;
-    gpuModule_t module;
-    gpuFunction_t kernel;
 } Solver;
+
+/* This is in jacobi.cu. */
+gpuError_t launchJacobi(double *next, const double *u, const int cells[3], const int origin[3],
+                        gpuStream_t stream);
 
 static void check(gpuError_t status) {
     if (status != gpuSuccess) {
@@ -245,26 +247,14 @@ static void planCopies(Solver *solver, int array) {
     }
 }
 
-static void compileKernel(Solver *solver, const char *folder) {
-    char include[FILENAME_MAX];
-    snprintf(include, sizeof include, "-I%s", folder);
-    check(
-        gpuModuleCompile(&solver->module, "#include \"jacobi.cu\"", (const char *[]){include}, 1));
-    check(gpuModuleGetFunction(&solver->kernel, solver->module, "jacobi"));
-}
-
 /*
  * A neighbour on this node gets an empty message. It says that its ghost cells in this array are
  * filled, and that ours in the other array have been read, so that its next step may fill them.
  */
 static void step(Solver *solver, int array) {
     Block *block = &solver->block;
-    void *arguments[] = {&block->u[array],  &block->u[1 - array], &block->cells[0],
-                         &block->cells[1],  &block->cells[2],     &block->origin[0],
-                         &block->origin[1], &block->origin[2]};
-    check(gpuModuleLaunchKernel(solver->kernel, (block->cells[0] + 31) / 32,
-                                (block->cells[1] + 7) / 8, block->cells[2], 32, 8, 1, 0,
-                                solver->stream, arguments, NULL));
+    check(launchJacobi(block->u[array], block->u[1 - array], block->cells, block->origin,
+                       solver->stream));
     check(gpuCopyPlanLaunch(solver->send[array], solver->stream));
     check(gpuStreamSynchronize(solver->stream));
 
@@ -358,7 +348,6 @@ static void release(Solver *solver) {
     MPI_Barrier(solver->grid); /* Nobody may have our arrays open when we free them. */
     check(gpuFree(solver->block.u[0]));
     check(gpuFree(solver->block.u[1]));
-    check(gpuModuleUnload(solver->module));
     check(gpuStreamDestroy(solver->stream));
     MPI_Comm_free(&solver->grid);
 }
@@ -373,7 +362,6 @@ int main(int argc, char **argv) {
     const int sentFaces = meetNeighbours(&solver, &options);
     planCopies(&solver, 0);
     planCopies(&solver, 1);
-    compileKernel(&solver, dirname(argv[0]));
     check(gpuStreamCreate(&solver.stream));
 
     MPI_Barrier(solver.grid);

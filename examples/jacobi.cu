@@ -1,8 +1,10 @@
-// The kernel that jacobi.c and jacobi.f90 compile when they start. It is one Jacobi step for
+// The kernel of jacobi.c and jacobi.f90, and the function that launches it. It is one Jacobi step
+// for
 //
 //     7 u - (the sum of u's six neighbours) = f,
 //
 // a screened Poisson equation, which has one solution on a periodic grid.
+#include <gpuabi.h>
 
 __device__ double source(int x, int y, int z) {
     return (x * y + 3 * y * z + 5 * z * x + 7 * x + 11 * y + 13 * z) % 101;
@@ -23,4 +25,15 @@ extern "C" __global__ void jacobi(double *next, const double *u, int nx, int ny,
             u[at - 1] + u[at + 1] + u[at - row] + u[at + row] + u[at - plane] + u[at + plane];
         next[at] = (source(x0 + x, y0 + y, z0 + z) + around) / 7;
     }
+}
+
+// C calls this as it is, and Fortran through a bind(C) interface.
+extern "C" gpuError_t launchJacobi(double *next, const double *u, const int cells[3],
+                                   const int origin[3], gpuStream_t stream) {
+    const dim3 threads(32, 8);
+    const dim3 blocks((cells[0] + threads.x - 1) / threads.x,
+                      (cells[1] + threads.y - 1) / threads.y, cells[2]);
+    jacobi<<<blocks, threads, 0, stream>>>(next, u, cells[0], cells[1], cells[2], origin[0],
+                                           origin[1], origin[2]);
+    return gpuGetLastError();
 }

@@ -1,16 +1,27 @@
 ! A Jacobi solver on a periodic 3D grid, with one block of the grid for each MPI rank.
 !
-!     mpifort jacobi.f90 $(pkg-config --cflags --libs gpuabi-fortran) -o jacobi  (beside jacobi.cu)
+!     gpuabi-cc -c jacobi.cu -o kernel.o
+!     mpifort jacobi.f90 kernel.o $(pkg-config --cflags --libs gpuabi-fortran) -o jacobi
 !     mpirun -n 4 ./jacobi 256 256 256 100
 !
 ! After each step a rank writes its faces straight into the ghost cells of its neighbours on the
 ! same node. The other faces are packed into pinned memory, so any MPI can send them.
 program jacobi
-    use, intrinsic :: iso_c_binding, only: c_loc, c_ptr
+    use, intrinsic :: iso_c_binding, only: c_int, c_loc, c_ptr
     use, intrinsic :: iso_fortran_env, only: error_unit, real64
     use gpuabi
     use mpi_f08
     implicit none
+
+    ! This is in jacobi.cu. Device arrays go to it as addresses, so Fortran never copies them.
+    interface
+        integer(c_int) function launch_jacobi(next, u, cells, origin, stream) &
+            bind(C, name="launchJacobi")
+            import :: c_int, c_ptr
+            type(c_ptr), value :: next, u, stream
+            integer(c_int), intent(in) :: cells(3), origin(3)
+        end function
+    end interface
 
     ! Steps write two arrays in turn. Their indices are those of the whole grid, from 0.
     type :: array_t
@@ -37,8 +48,6 @@ program jacobi
     type(face_t) :: faces(6) ! The low and the high one along x, then y, then z.
     type(gpuCopyPlan_t) :: send(0:1), unpack(0:1)
     type(gpuStream_t) :: stream
-    type(gpuModule_t) :: kernels
-    type(gpuFunction_t) :: kernel
     real(real64) :: start
 
     call gpuStopOnError(gpuBindLocalRank())
@@ -49,7 +58,6 @@ program jacobi
     call meet_neighbours()
     call plan_copies(0)
     call plan_copies(1)
-    call compile_kernel(argument(0))
     call gpuStopOnError(gpuStreamCreate(stream))
 
     call MPI_Barrier(grid)
@@ -221,25 +229,14 @@ contains
         end do
     end subroutine
 
-    subroutine compile_kernel(program_path)
-        character(*), intent(in) :: program_path
-        character(:), allocatable :: folder
-        folder = program_path(:index(program_path, "/", back=.true.)) // "."
-        call gpuStopOnError(gpuModuleCompile(kernels, '#include "jacobi.cu"', ["-I" // folder]))
-        call gpuStopOnError(gpuModuleGetFunction(kernel, kernels, "jacobi"))
-    end subroutine
-
     ! A neighbour on this node gets an empty message. It says that its ghost cells in this array are
     ! filled, and that ours in the other array have been read, so that its next step may fill them.
     subroutine step(array)
         integer, intent(in) :: array
-        integer, parameter :: threads(3) = [32, 8, 1]
         type(MPI_Request) :: requests(12)
-        integer :: n(3), f
-        n = last - first + 1
-        call gpuLaunch(kernel, (n + threads - 1) / threads, threads, mine(array)%u, &
-                       mine(1 - array)%u, n(1), n(2), n(3), first(1), first(2), first(3), &
-                       stream=stream)
+        integer :: f
+        call gpuStopOnError(launch_jacobi(c_loc(mine(array)%u), c_loc(mine(1 - array)%u), &
+                                          last - first + 1, first, stream%ptr))
         call gpuStopOnError(gpuCopyPlanLaunch(send(array), stream))
         call gpuStopOnError(gpuStreamSynchronize(stream))
         do f = 1, 6
@@ -322,7 +319,6 @@ contains
             call gpuStopOnError(gpuCopyPlanDestroy(unpack(array)))
             call gpuDeallocate(mine(array)%u)
         end do
-        call gpuStopOnError(gpuModuleUnload(kernels))
         call gpuStopOnError(gpuStreamDestroy(stream))
         call MPI_Comm_free(grid)
     end subroutine

@@ -5,13 +5,56 @@ peer_copy_example = executable(
   override_options: ['c_std=c99'],
 )
 
+tutorial_example = executable(
+  'tutorial',
+  'tutorial.c',
+  dependencies: gpuabi_dep,
+  override_options: ['c_std=c99'],
+)
+
+jacobi_solvers = {}
+if not can_run_gpuabi_cc
+  message('The Jacobi and stencil examples are left out: they need a native build, and Clang 19 to 22')
+  subdir_done()
+endif
+
+# Every release of HIP reads this version of code object.
+example_flags = ['-mcode-object-version=4']
+
+stencil_dep = declare_dependency(
+  link_with: static_library(
+    'stencil_kernel',
+    custom_target(
+      input: 'stencil.cu',
+      output: 'stencil_kernel.o',
+      depfile: 'stencil_kernel.d',
+      command: [compile_kernels, example_flags, '--fmad=false'],
+      depends: gpuabi_cc_needs,
+    ),
+  ),
+  dependencies: gpuabi_dep,
+)
+stencil_example = executable(
+  'stencil',
+  'stencil.c',
+  c_args: '-ffp-contract=off',
+  dependencies: stencil_dep,
+  override_options: ['c_std=c99'],
+)
+
 if mpi_dep.found()
-  # The solvers look for their kernel beside themselves.
-  configure_file(input: 'jacobi.cu', output: 'jacobi.cu', copy: true)
-  jacobi_solvers = {
+  jacobi_kernel = custom_target(
+    input: 'jacobi.cu',
+    output: 'jacobi_kernel.o',
+    depfile: 'jacobi_kernel.d',
+    command: [compile_kernels, example_flags],
+    depends: gpuabi_cc_needs,
+  )
+  jacobi_solvers += {
     'C': executable(
       'jacobi',
       'jacobi.c',
+      jacobi_kernel,
       dependencies: [gpuabi_dep, mpi_dep, cc.find_library('m', required: false)],
     ),
   }
@@ -26,6 +69,7 @@ if mpi_dep.found() and have_fortran
       'Fortran': executable(
         'jacobi_fortran',
         'jacobi.f90',
+        jacobi_kernel,
         fortran_module[1],
         include_directories: include_directories('../src/fortran'),
         link_with: [gpuabi_fortran_lib, gpuabi_lib],
@@ -34,17 +78,3 @@ if mpi_dep.found() and have_fortran
     }
   endif
 endif
-stencil_example = executable(
-  'stencil',
-  'stencil.c',
-  c_args: '-ffp-contract=off',
-  dependencies: gpuabi_dep,
-  override_options: ['c_std=c99'],
-)
-
-tutorial_example = executable(
-  'tutorial',
-  'tutorial.c',
-  dependencies: gpuabi_dep,
-  override_options: ['c_std=c99'],
-)

@@ -1,12 +1,15 @@
 /*
- * Heat diffusion on every device that there is, from one kernel source. Each device has a strip of
+ * Heat diffusion on every device that there is, from one binary. Each device has a strip of
  * columns, and a copy plan fetches its halo from the neighbours. The field is the same to the last
  * bit on any kind and any number of devices.
  *
- *     cc -ffp-contract=off stencil.c $(pkg-config --cflags --libs gpuabi) -o stencil
+ *     gpuabi-cc --fmad=false -Xcompiler -ffp-contract=off stencil.c stencil.cu -o stencil
  *     ./stencil                            on the GPUs
  *     GPUABI_BACKENDS=host ./stencil       on none
  *     GPUABI_BACKENDS=cuda,host ./stencil  on both at once
+ *
+ * The two flags rule out fused multiply-adds, which round once instead of twice, and which not
+ * every device would choose.
  */
 #include <gpuabi.h>
 
@@ -15,18 +18,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char source[] =
-    "extern \"C\" __global__ void diffuse(double *next, const double *now,\n"
-    "                                    int width, int height, double rate) {\n"
-    "    const int x = blockIdx.x * blockDim.x + threadIdx.x + 1;\n"
-    "    const int y = blockIdx.y * blockDim.y + threadIdx.y + 1;\n"
-    "    if (x <= width && y <= height) {\n"
-    "        const int row = width + 2;\n"
-    "        const int i = y * row + x;\n"
-    "        const double around = now[i - 1] + now[i + 1] + now[i - row] + now[i + row];\n"
-    "        next[i] = now[i] + rate * (around - 4 * now[i]);\n"
-    "    }\n"
-    "}\n";
+/* This is in stencil.cu. */
+gpuError_t launchDiffuse(double *next, const double *now, int width, int height, double rate,
+                         gpuStream_t stream);
 
 enum { WIDTH = 250, HEIGHT = 120, STEPS = 30, CELL = sizeof(double) };
 static const double RATE = 0.2;
@@ -91,15 +85,13 @@ static void planColumn(const Strip *to, int toColumn, const Strip *from, int fro
     }
 }
 
-/* Only queues work. A function runs on the device of its stream. */
-static void queueStep(Strip *strips, int count, gpuFunction_t diffuse, int step) {
+/* Only queues work. */
+static void queueStep(Strip *strips, int count, int step) {
     const int now = step % 2;
     const int next = 1 - now;
     for (Strip *strip = strips; strip < strips + count; ++strip) {
-        void *arguments[] = {&strip->cells[next], &strip->cells[now], &strip->width, &(int){HEIGHT},
-                             &(double){RATE}};
-        check(gpuModuleLaunchKernel(diffuse, (strip->width + 31) / 32, (HEIGHT + 7) / 8, 1, 32, 8,
-                                    1, 0, strip->stream, arguments, NULL));
+        check(launchDiffuse(strip->cells[next], strip->cells[now], strip->width, HEIGHT, RATE,
+                            strip->stream));
         check(gpuEventRecord(strip->computed, strip->stream));
     }
     for (int i = 0; i < count; ++i) {
@@ -114,13 +106,6 @@ static void queueStep(Strip *strips, int count, gpuFunction_t diffuse, int step)
 }
 
 static void diffuseOnDevices(Field field, int count) {
-    /* A fused multiply-add rounds once instead of twice, and not every device would choose it. */
-    const char *const options[] = {"--fmad=false"};
-    gpuModule_t module = NULL;
-    gpuFunction_t diffuse = NULL;
-    check(gpuModuleCompile(&module, source, options, 1));
-    check(gpuModuleGetFunction(&diffuse, module, "diffuse"));
-
     static Strip strips[WIDTH];
     for (int i = 0; i < count; ++i) {
         strips[i] = createStrip(i, count, field);
@@ -130,7 +115,7 @@ static void diffuseOnDevices(Field field, int count) {
         planColumn(right, 0, left, left->width);
     }
     for (int step = 0; step < STEPS; ++step) {
-        queueStep(strips, count, diffuse, step);
+        queueStep(strips, count, step);
     }
     for (const Strip *strip = strips; strip < strips + count; ++strip) {
         check(gpuStreamSynchronize(strip->stream));
@@ -141,7 +126,6 @@ static void diffuseOnDevices(Field field, int count) {
     for (int i = 0; i < count; ++i) {
         destroyStrip(&strips[i]);
     }
-    check(gpuModuleUnload(module));
 }
 
 static void diffuseSerially(Field field) {

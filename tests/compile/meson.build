@@ -55,9 +55,15 @@ compile_scenarios = executable(
 compile_programs = {
   'kernel-suite': [kernel_suite, kernel_suite_dep],
   'compile-scenarios': [compile_scenarios, compile_scenarios_dep],
-  'stencil': [stencil_example, gpuabi_dep],
   'tutorial': [tutorial_example, gpuabi_dep],
 }
+example_scripts = {'tutorial': 'test_tutorial.py'}
+if can_run_gpuabi_cc
+  compile_programs += {'stencil': [stencil_example, stencil_dep]}
+  example_scripts += {'stencil': 'test_example.py'}
+else
+  skipped_tests += [['the stencil example', 'it needs gpuabi-cc to run here', 'compile']]
+endif
 foreach name, program : compile_programs
   programs += {name: program[0]}
   foreach variant, link_args : newer_c_libraries
@@ -206,9 +212,14 @@ foreach machine : compile_machines
   endforeach
 endforeach
 
-foreach example, script : {'stencil': 'test_example.py', 'tutorial': 'test_tutorial.py'}
+foreach example, script : example_scripts
   example_test = ['-B', files(script)]
   foreach machine : is_sanitized ? [] : compile_machines
+    if example == 'stencil' and machine['backend'] == 'hip' and not has_amd_libraries
+      name = 'the stencil example on ' + machine['name']
+      skipped_tests += [[name, 'set the option rocm_libraries_prefix', 'compile']]
+      continue
+    endif
     test(
       f'the @example@ example on ' + machine['name'],
       python,

@@ -33,7 +33,9 @@ foreach name, programs : {'binding': [bound_device], 'exchange_bench': [exchange
   )
 endforeach
 
-if 'Fortran' not in jacobi_solvers
+if not can_run_gpuabi_cc
+  skipped_tests += [['the solvers', 'they need gpuabi-cc to run here', 'mpi']]
+elif 'Fortran' not in jacobi_solvers
   skipped_tests += [['Fortran solver', 'build with the compiler that MPI was built for', 'mpi']]
 endif
 
