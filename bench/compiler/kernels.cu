@@ -120,7 +120,7 @@ void launchMath(const Job &job) {
 
 } // namespace
 
-Launchers LAUNCHERS() {
+Launchers LAUNCHERS() noexcept {
     return {launchCount,   launchTriad,     launchStencil, launchReduction,
             launchProduct, launchHistogram, launchMath};
 }

@@ -31,7 +31,7 @@ struct Launchers {
     Launcher math;      // Applies mathStep to each cell of `first`, mathRounds times.
 };
 
-Launchers byGpuabi();
-Launchers byNvcc();
+Launchers byGpuabi() noexcept;
+Launchers byNvcc() noexcept;
 
 } // namespace kernels

@@ -221,7 +221,7 @@ def _ranges(interface: Interface) -> str:
             parameters = ", ".join(each.declaration for each in function.parameters) or "void"
             label = second_name(ours)
             lines.append(f'{function.result} {theirs}({parameters}) __asm__("{label}");')
-    return "\n".join([NOTICE, *_in_c_linkage(lines), ""])
+    return "\n".join([NOTICE, *_in_c_linkage(lines), "#include <gpuabi/cc/nvtx_events.h>", ""])
 
 
 def write(interface: Interface, include: Path, folder: Path) -> None:

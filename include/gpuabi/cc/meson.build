@@ -1,5 +1,5 @@
 # What gpuabi-cc gives the files that it compiles.
-install_headers('kernel_calls.h', 'launches.h', 'prelude.h', subdir: 'gpuabi/cc')
+install_headers('kernel_calls.h', 'launches.h', 'nvtx_events.h', 'prelude.h', subdir: 'gpuabi/cc')
 install_subdir('sdk', install_dir: get_option('includedir') / 'gpuabi' / 'cc')
 
 # The output is a folder, which is installed over the written headers of sdk.

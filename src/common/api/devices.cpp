@@ -31,6 +31,39 @@ void prepareCurrentContext(Runtime &runtime) {
 // A CUDA file's kernels have warps of this width on every device.
 constexpr int lanesInCuda = 32;
 
+// The release of a vendor's API that the headers of gpuabi-cc declare.
+struct ApiRelease {
+    gpuBackend_t backend;
+    int version;
+};
+
+constexpr ApiRelease cudaRelease{gpuBackendCuda, 12000};
+constexpr ApiRelease hipRelease{gpuBackendHip, 60000000};
+
+// Another back end's numbers would mean nothing to a caller that uses a vendor's API.
+gpuError_t getDriverVersion(int *version, std::optional<ApiRelease> callers) {
+    const char *name = "gpuDriverGetVersion";
+    if (refuseIfForked(name)) {
+        return gpuErrorForkedProcess;
+    }
+    return guard(name, [&] {
+        // As in CUDA, a program calls this to ask whether there is a driver at all, so having none
+        // is not an error.
+        const std::optional<Error> &failure = startup().failure;
+        if (failure && failure->code() == gpuErrorNoDevice) {
+            required(version) = 0;
+            return;
+        }
+        const backend::Driver &driver = admit(name).current.device().driver;
+        required(version) =
+            callers && callers->backend != driver.kind ? callers->version : driver.version;
+    });
+}
+
+gpuError_t getRuntimeVersion(int *version, int answer) {
+    return guard("gpuRuntimeGetVersion", [&] { required(version) = answer; });
+}
+
 } // namespace
 
 gpuError_t gpuInit(unsigned flags) {
@@ -110,19 +143,25 @@ gpuError_t gpuDeviceGetUuid(gpuUUID_t *uuid, int device) {
 }
 
 gpuError_t gpuDriverGetVersion(int *version) {
-    const char *name = __func__;
-    if (refuseIfForked(name)) {
-        return gpuErrorForkedProcess;
-    }
-    return guard(name, [&] {
-        // As in CUDA, a program calls this to ask whether there is a driver at all, so having none
-        // is not an error.
-        const std::optional<Error> &failure = startup().failure;
-        const bool noDevice = failure && failure->code() == gpuErrorNoDevice;
-        required(version) = noDevice ? 0 : admit(name).current.device().driver.version;
-    });
+    return getDriverVersion(version, std::nullopt);
+}
+
+gpuError_t unported::cudaDriverVersion(int *version) {
+    return getDriverVersion(version, cudaRelease);
+}
+
+gpuError_t unported::hipDriverVersion(int *version) {
+    return getDriverVersion(version, hipRelease);
 }
 
 gpuError_t gpuRuntimeGetVersion(int *version) {
-    return guard(__func__, [&] { required(version) = GPUABI_VERSION; });
+    return getRuntimeVersion(version, GPUABI_VERSION);
+}
+
+gpuError_t unported::cudaRuntimeVersion(int *version) {
+    return getRuntimeVersion(version, cudaRelease.version);
+}
+
+gpuError_t unported::hipRuntimeVersion(int *version) {
+    return getRuntimeVersion(version, hipRelease.version);
 }

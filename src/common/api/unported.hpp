@@ -5,6 +5,7 @@
 
 #include <gpuabi.h>
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator.
 #define GPUABI_UNPORTED(call, name, stem) GPUABI_API decltype(call) name __asm__("__gpuabi_" #stem)
 
 namespace gpuabi::unported {
@@ -28,6 +29,13 @@ GPUABI_UNPORTED(gpuMemset2D, fill2D, Memset2D);
 // These report warps of 32 lanes.
 GPUABI_UNPORTED(gpuGetDeviceProperties, cudaProperties, GetDeviceProperties_cuda);
 GPUABI_UNPORTED(gpuDeviceGetAttribute, cudaAttribute, DeviceGetAttribute_cuda);
+
+// These give the release of the API that the headers have, which programs test before they use a
+// feature. The vendor's own driver still gives its own.
+GPUABI_UNPORTED(gpuDriverGetVersion, cudaDriverVersion, DriverGetVersion_cuda);
+GPUABI_UNPORTED(gpuDriverGetVersion, hipDriverVersion, DriverGetVersion_hip);
+GPUABI_UNPORTED(gpuRuntimeGetVersion, cudaRuntimeVersion, RuntimeGetVersion_cuda);
+GPUABI_UNPORTED(gpuRuntimeGetVersion, hipRuntimeVersion, RuntimeGetVersion_hip);
 
 // These use the vendor's words.
 GPUABI_UNPORTED(gpuGetErrorName, cudaErrorName, GetErrorName_cuda);

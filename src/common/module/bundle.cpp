@@ -61,7 +61,7 @@ std::shared_ptr<Image> copyOf(const Image &bundle, const Image::Part &part) {
 SharedImage cubinOrPtxFor(const Image &bundle, const Device &device) {
     const Capability capability(factsOf(device).architecture);
     const Image::Part *ptx = newestFor(bundle, Image::Format::ptx, capability);
-    const SharedImage portable = ptx ? copyOf(bundle, *ptx) : nullptr;
+    SharedImage portable = ptx ? copyOf(bundle, *ptx) : nullptr;
     const Image::Part *cubin = newestFor(bundle, Image::Format::cubin, capability);
     if (cubin == nullptr) {
         return portable;

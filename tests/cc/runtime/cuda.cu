@@ -72,6 +72,10 @@ int *newManagedWords(int device) {
     return reinterpret_cast<int *>(newBuffer(ManagedMemory, device, KiB).at);
 }
 
+size_t sharedBytesOf(int threads) {
+    return threads * 16;
+}
+
 // The argument of one launch makes another.
 unsigned countAfterALaunch(unsigned count) {
     addToTotal<<<1, 1>>>();
@@ -154,8 +158,8 @@ BACKEND_TEST(a_kernel_has_attributes_and_an_occupancy) {
     int block = 0;
     SUCCEEDS(cudaOccupancyMaxPotentialBlockSize(&grid, &block, storeWarpSize));
     CHECK(grid > 0 && block > 0 && block <= 128);
-    SUCCEEDS(cudaOccupancyMaxPotentialBlockSizeVariableSMem(
-        &grid, &block, storeWarpSize, [](int threads) { return threads * 16; }));
+    SUCCEEDS(cudaOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, storeWarpSize,
+                                                            sharedBytesOf));
     CHECK(grid > 0 && block > 0 && block <= 64);
     SUCCEEDS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&grid, storeWarpSize, 256, 0));
     CHECK_EQ(grid, 0);
@@ -315,6 +319,15 @@ BACKEND_TEST(work_that_the_host_can_see_has_ended_on_return) {
         SUCCEEDS(cudaMemcpy(seen.at, source.at, seen.bytes, cudaMemcpyDefault));
         CHECK(hasPassed(gate));
     }
+}
+
+BACKEND_TEST(versions_are_counted_as_cuda_does) {
+    int version = 0;
+    SUCCEEDS(cudaRuntimeGetVersion(&version));
+    CHECK_EQ(version, CUDART_VERSION);
+    SUCCEEDS(cudaDriverGetVersion(&version));
+    CHECK_EQ(version,
+             backendOf(device) == gpuBackendCuda ? infoOf(gpuBackendCuda).version : CUDA_VERSION);
 }
 
 TEST(errors_have_the_vendors_words) {

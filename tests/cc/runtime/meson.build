@@ -1,5 +1,5 @@
 # The library's side of gpuabi-cc: launches, variables, and the headers of files with no port.
-sdk_args = ['-I' + sdk_headers.full_path()]
+sdk_args = ['-isystem', sdk_headers.full_path()]
 sdk_dep = declare_dependency(compile_args: sdk_args, sources: sdk_headers, dependencies: gpuabi_dep)
 
 test(

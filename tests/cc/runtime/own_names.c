@@ -36,7 +36,11 @@ void gpuMemcpyAsync(void *target, const void *source, gpuStream_t stream) {
 int main(void) {
     const gpuStream_t none = {NULL};
     int value = 0;
-    nvtxRangePushA("all");
+    const nvtxEventAttributes_t range = {.version = NVTX_VERSION,
+                                         .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                         .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                         .message.ascii = "all"};
+    nvtxRangePushEx(&range);
     void *memory = gpuMalloc(2 * sizeof value);
     cuMemsetD32((CUdeviceptr)memory + sizeof value, 42, 1);
     /* Only the thread's own stream can be captured, so this fails for the legacy one. */

@@ -15,6 +15,12 @@ DEVICE_TEST(hips_header_gives_the_hardwares_warp) {
     CHECK_EQ(properties.maxSharedMemoryPerMultiProcessor, properties.sharedMemPerMultiprocessor);
 }
 
+TEST(the_runtimes_version_is_that_of_hips_header) {
+    int version = 0;
+    CHECK_EQ(hipRuntimeGetVersion(&version), hipSuccess);
+    CHECK_EQ(version, HIP_VERSION);
+}
+
 TEST(errors_have_hips_words) {
     CHECK_TEXT(hipGetErrorName(hipErrorMemoryAllocation), "hipErrorOutOfMemory");
     CHECK_TEXT(hipGetErrorString(hipErrorNoDevice), "no ROCm-capable device is detected");
