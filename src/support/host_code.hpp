@@ -162,11 +162,13 @@ inline bool hasAvx2() {
 
 // With these, Clang makes the shared object from the bitcode that src/cc/cpu has written. It does
 // not link the C++ library, since loading the system's would stop a newer HIP from loading. The IR
-// says for each operation whether it may be fused.
+// says for each operation whether it may be fused. In a loop whose rounds are promised to be
+// independent, LLVM would group interleaved accesses without regard to their order within a round.
 inline std::vector<std::string> backEndFlags(const std::string &bitcodeFile, int optimization) {
     std::vector<std::string> flags{"-O" + std::to_string(optimization),
                                    "-fno-fast-math",
                                    "-ffp-contract=on",
+                                   "-mllvm=-enable-interleaved-mem-accesses=false",
                                    "-fPIC",
                                    "-fno-lto",
                                    "-fno-sanitize=all",

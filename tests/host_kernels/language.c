@@ -66,7 +66,7 @@ TABLE_TEST(functions_give_a_gpus_answers, functionBuilds) {
     checkKernels("functions.cu", row, one[0], one, 1);
 }
 
-enum { LoopWords = 128 };
+enum { LoopWords = 256 };
 
 static const unsigned *wordsAfter(gpuModule_t module, const char *kernel, int bound) {
     unsigned *words = scopedAlloc(LoopWords * sizeof *words);
@@ -91,6 +91,20 @@ TEST(loops_over_threads_change_no_result) {
                      0);
         }
     }
+}
+
+TEST(an_argument_is_indexed_only_by_threads_that_pass_the_test_before) {
+    gpuModule_t module =
+        compiled("struct Table { int count, cells[16]; };"
+                 "extern \"C\" __global__ void k(Table table, int *out) {"
+                 "const long i = (long)threadIdx.x * threadIdx.x * threadIdx.x << 20;"
+                 "if (i < table.count && table.cells[i] > 0) out[i] += 3 * out[i + 1] + 7; }");
+    int table[17] = {16, 1};
+    int *words = scopedAlloc(2 * sizeof *words);
+    OK(gpuModuleLaunchKernel(functionOf(module, "k"), 1, 1, 1, 1024, 1, 1, 0, NULL,
+                             (void *[]){table, &words}, NULL));
+    OK(gpuDeviceSynchronize());
+    CHECK_EQ(words[0], 7);
 }
 
 static int attributeOf(gpuFunction_t kernel, gpuFuncAttribute attribute) {
@@ -259,6 +273,8 @@ TEST(what_only_a_gpu_can_do_is_refused) {
                            "asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*a));\n"
                            "__asm__ volatile(\"\" \"membar.gl;\");\n"
                            "a[1] = __nvvm_read_ptx_sreg_smid(); }");
+    checkEachLineIsRefused("__device__ void f(int n, ...) { __builtin_va_list rest;\n"
+                           "__builtin_va_start(rest, n); } __global__ void k() { f(1, 2); }");
 }
 
 TEST(what_no_gpu_can_do_is_refused) {

@@ -47,6 +47,20 @@ TEST(each_multiprocessor_has_a_block_at_once_and_threads_are_reused) {
     CHECK_AT_MOST(entryCount("/proc/self/task"), processors + workersAndTools);
 }
 
+TEST(a_lane_can_spin_on_one_that_asks_for_the_active_mask) {
+    gpuModule_t module = compiled(
+        KERNEL "hand(unsigned *masks) { unsigned *own = masks + blockIdx.x; if (threadIdx.x == 0) "
+               "while (!atomicOr(own, 0)) __nanosleep(999); if (threadIdx.x == 1) atomicOr(own, "
+               "__activemask()); }");
+    unsigned masks[100] = {0};
+    OK(gpuModuleLaunchKernel(
+        LAUNCH_OF(functionOf(module, "hand"), COUNT_OF(masks), 2, masks, NULL)));
+    OK(gpuDeviceSynchronize());
+    FOR_EACH(mask, masks) {
+        CHECK_EQ(*mask, 2);
+    }
+}
+
 TEST(a_cooperative_grid_meets_and_a_failure_ends_its_wait) {
     gpuModule_t module =
         compiled("#include <cooperative_groups.h>\n" KERNEL "meet(unsigned *words) {"

@@ -61,6 +61,25 @@ void guardDivision(Builder &builder, Value *division) {
     replace(division, builder.select(isZero, ConstAllOnes(type), result));
 }
 
+// On NVIDIA's GPUs a shift by the width or more leaves none of the bits. Masks of lanes such as
+// (1 << n) - 1 count on that.
+void clampShift(Builder &builder, Value *shift) {
+    Type *type = TypeOf(shift);
+    const unsigned most = GetIntTypeWidth(type) - 1;
+    Value *value = GetOperand(shift, 0);
+    Value *amount = GetOperand(shift, 1);
+    if (IsAConstantInt(amount) != nullptr && ConstIntGetZExtValue(amount) <= most) {
+        return;
+    }
+    const Opcode opcode = opcodeOf(shift);
+    Value *last = ConstInt(type, most, 0);
+    Value *fits = builder.compare(IntPredicate::ule, amount, last);
+    replace(shift,
+            opcode == Opcode::ashr
+                ? builder.binary(opcode, value, builder.select(fits, amount, last))
+                : builder.select(fits, builder.binary(opcode, value, amount), ConstNull(type)));
+}
+
 } // namespace
 
 void defineArithmetic(const Module &module) {
@@ -82,6 +101,12 @@ void defineArithmetic(const Module &module) {
             case Opcode::urem:
                 builder.moveBefore(instruction);
                 guardDivision(builder, instruction);
+                break;
+            case Opcode::shl:
+            case Opcode::lshr:
+            case Opcode::ashr:
+                builder.moveBefore(instruction);
+                clampShift(builder, instruction);
                 break;
             default:
                 break;

@@ -20,11 +20,21 @@ bool hasLoop(Value *function) {
     });
 }
 
-// Keys come from memory, and a division may rely on an earlier guard.
+bool hasFixedOffset(Value *address) {
+    if (opcodeOf(address) != Opcode::getElementPtr) {
+        return IsAArgument(address) != nullptr;
+    }
+    const Values operands = operandsOf(address);
+    return std::all_of(operands.begin() + 1, operands.end(), IsAConstant) &&
+           hasFixedOffset(operands[0]);
+}
+
+// Keys come from memory. A division, or an index into an argument, may rely on an earlier guard.
 bool canBeTestedFirst(const LiveValues &live, Value *condition) {
     return std::ranges::all_of(live.withOperands({condition}), [&](Value *each) {
         const Opcode opcode = opcodeOf(each);
-        return live.isRecomputed(each) && (opcode < Opcode::udiv || opcode > Opcode::srem);
+        return live.isRecomputed(each) && (opcode < Opcode::udiv || opcode > Opcode::srem) &&
+               (opcode != Opcode::load || hasFixedOffset(GetOperand(each, 0)));
     });
 }
 

@@ -56,6 +56,11 @@ bool removeIfBlank(Value *call) {
 
 std::string refusalOf(Value *call) {
     Value *callee = calleeOf(call);
+    // NVPTX's va_list is one pointer, and a CPU would write a whole structure to it.
+    if (callee != nullptr && nameOf(callee).starts_with("llvm.va_start")) {
+        return concat(errorAt(placeOf(call)), "va_start is not supported on host devices. Use a "
+                                              "variadic template.\n");
+    }
     const bool isBuiltin = callee != nullptr && nameOf(callee).starts_with("llvm.nvvm.");
     if (!isBuiltin && (IsAInlineAsm(GetCalledValue(call)) == nullptr || removeIfBlank(call))) {
         return "";

@@ -120,11 +120,7 @@ private:
         BasicBlock *block = GetInstructionParent(instruction);
         BasicBlock *before = InsertBasicBlockInContext(module_.context(), block, "");
         for (Value *branch : usersOf(BasicBlockAsValue(block))) {
-            for (unsigned index = 0; index < GetNumSuccessors(branch); ++index) {
-                if (GetSuccessor(branch, index) == block) {
-                    SetSuccessor(branch, index, before);
-                }
-            }
+            redirect(branch, block, before);
         }
         builder_.moveToEnd(before);
         SetCurrentDebugLocation2(builder_.get(), nullptr);

@@ -95,11 +95,13 @@ void stepAtVolatileAccesses(Builder &builder, Value *function) {
     }
 }
 
-// Finds the instructions by which a thread may learn of another's progress, and the waits from
-// `firstWait` on. An atomic whose result is dropped is not one, so histograms stay plain loops.
+// Finds the instructions by which a thread may learn of another's progress, or else of which lanes
+// are with it. An atomic whose result is dropped is not one, so histograms stay plain loops.
 class Polls {
 public:
-    Polls(const Module &module, Wait firstWait) : firstWait_(firstWait) {
+    enum class Subject { progress, activeLanes };
+
+    Polls(const Module &module, Subject subject) : subject_(subject) {
         for (bool hasChanged = true; hasChanged;) {
             hasChanged = false;
             for (Value *function : module.functions()) {
@@ -120,6 +122,9 @@ private:
     enum class Level { never, byResult, always };
 
     Level levelOf(Value *instruction) const {
+        if (subject_ == Subject::activeLanes && opcodeOf(instruction) != Opcode::call) {
+            return Level::never;
+        }
         switch (opcodeOf(instruction)) {
         case Opcode::load:
             return GetOrdering(instruction) != 0 ? Level::byResult : Level::never;
@@ -142,9 +147,12 @@ private:
             return isIndirect && isAnyPointedTo_ ? Level::always : Level::never;
         }
         if (isWait(call)) {
-            return WaitCall(call).site().wait >= firstWait_ ? Level::always : Level::never;
+            const Wait wait = WaitCall(call).site().wait;
+            const bool counts =
+                subject_ == Subject::progress ? wait >= Wait::step : wait == Wait::activeMask;
+            return counts ? Level::always : Level::never;
         }
-        if (nameOf(callee) == "__gpuabi_clock") {
+        if (subject_ == Subject::progress && nameOf(callee) == "__gpuabi_clock") {
             return Level::byResult;
         }
         const auto found = levels_.find(callee);
@@ -168,10 +176,39 @@ private:
         return true;
     }
 
-    const Wait firstWait_;
+    const Subject subject_;
     std::map<Value *, Level> levels_;
     bool isAnyPointedTo_ = false;
 };
+
+// In a while loop, `continue` branches straight back to the start. Lanes can meet after a round
+// only if the loop has one end. This must come before any pass adds phis.
+void joinEndsOfLoops(const Module &module, Builder &builder, Value *function) {
+    std::map<BasicBlock *, Values> branchesBack;
+    for (BasicBlock *block : blocksOf(function)) {
+        branchesBack.try_emplace(block);
+        for (BasicBlock *target : successorsOf(block)) {
+            if (branchesBack.contains(target)) {
+                branchesBack[target].push_back(GetBasicBlockTerminator(block));
+            }
+        }
+    }
+    const unsigned loopKind = GetMDKindIDInContext(module.context(), "llvm.loop", 9);
+    for (BasicBlock *start : blocksOf(function)) {
+        const Values &branches = branchesBack[start];
+        if (branches.size() < 2 || opcodeOf(GetFirstInstruction(start)) == Opcode::phi) {
+            continue;
+        }
+        BasicBlock *end = builder.newBlock(function);
+        MoveBasicBlockAfter(end, GetInstructionParent(branches.back()));
+        builder.moveToEnd(end);
+        SetMetadata(BuildBr(builder.get(), start), loopKind,
+                    GetMetadata(branches.back(), loopKind));
+        for (Value *branch : branches) {
+            redirect(branch, start, end);
+        }
+    }
+}
 
 // Returns the branches that close a loop with a poll in it. The blocks are still in the source's
 // order, so those are branches to an earlier block.
@@ -192,16 +229,17 @@ Values endsOfLoops(Value *function, const Polls &polls) {
     return branches;
 }
 
-// A wait at the end of a loop lets other threads run, and keeps lanes that skip the body from
-// getting a round ahead. A loop that only asks for the active mask cannot be spinning.
+// A wait at the end of a loop keeps lanes that skip the body from getting a round ahead. A step
+// also lets other threads run. A loop may need both, since lanes leave a step sooner.
 void waitAtEndsOfLoops(const Module &module, Builder &builder) {
-    const Polls spinning(module, Wait::step);
-    const Polls converging(module, Wait::activeMask);
+    const Polls converging(module, Polls::Subject::activeLanes);
+    const Polls spinning(module, Polls::Subject::progress);
     for (Value *function : module.functions()) {
-        const Values maySpin = endsOfLoops(function, spinning);
         for (Value *branch : endsOfLoops(function, converging)) {
-            waitBefore(builder, branch,
-                       std::ranges::count(maySpin, branch) > 0 ? Wait::step : Wait::activeMask);
+            waitBefore(builder, branch, Wait::activeMask);
+        }
+        for (Value *branch : endsOfLoops(function, spinning)) {
+            waitBefore(builder, branch, Wait::step);
         }
     }
 }
@@ -241,6 +279,9 @@ void gatherWaits(Module &module, bool optimizes) {
     Builder builder(module);
     translateCalls(module, builder);
     dropRestrictions(module);
+    for (Value *function : module.functions()) {
+        joinEndsOfLoops(module, builder, function);
+    }
     // These passes show which results are used and which memory is local, and move no block.
     module.runPasses(optimizes ? "function(sroa),always-inline,function(sroa,dce)"
                                : "always-inline");

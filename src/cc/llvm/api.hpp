@@ -45,6 +45,7 @@ enum class Opcode {
     srem = 18,
     shl = 20,
     lshr = 21,
+    ashr = 22,
     bitAnd = 23,
     bitOr = 24,
     bitXor = 25,

@@ -71,4 +71,12 @@ void replace(Value *instruction, Value *value) {
     InstructionEraseFromParent(instruction);
 }
 
+void redirect(Value *branch, BasicBlock *from, BasicBlock *to) {
+    for (unsigned index = 0; index < GetNumSuccessors(branch); ++index) {
+        if (GetSuccessor(branch, index) == from) {
+            SetSuccessor(branch, index, to);
+        }
+    }
+}
+
 } // namespace gpuabi::cc::llvm

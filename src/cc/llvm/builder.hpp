@@ -61,4 +61,7 @@ private:
 // Gives the instruction's users another value, and erases it.
 void replace(Value *instruction, Value *value);
 
+// It changes no phi.
+void redirect(Value *branch, BasicBlock *from, BasicBlock *to);
+
 } // namespace gpuabi::cc::llvm

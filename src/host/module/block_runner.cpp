@@ -156,7 +156,8 @@ void BlockRunner::runBlock() {
 bool BlockRunner::runWarps() {
     for (auto first = static_cast<unsigned>(warps_.size()) * warpSize; first < size_;
          first += warpSize) {
-        warps_.emplace_back(sites_, *call_.rows, first, std::min(warpSize, size_ - first));
+        warps_.emplace_back(sites_, *call_.rows, first, std::min(warpSize, size_ - first),
+                            holdsActiveMasks_);
     }
     std::array<Warp::Lanes, host_code::mostThreadsPerBlock / warpSize> released{};
     const std::uint32_t asked = std::exchange(movedWarps_, 0);

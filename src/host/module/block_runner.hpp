@@ -45,6 +45,7 @@ private:
     std::unique_ptr<std::byte[]> memory_;
     std::optional<Fibers> fibers_;
     std::vector<Warp> warps_;
+    bool holdsActiveMasks_ = true;
     std::uint32_t movedWarps_ = 0; // It has a bit for each warp that has run since it was asked.
 };
 

@@ -12,7 +12,7 @@ namespace {
 using backend::CompileOptions;
 
 // This is part of the cache key. Raise it when the same source is compiled or linked differently.
-constexpr int revision = 5;
+constexpr int revision = 6;
 
 constexpr std::string_view dependencyFile = "module.d";
 

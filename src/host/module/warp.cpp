@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gpuabi::host {
 namespace {
@@ -43,6 +44,7 @@ Warp::Lanes Warp::release() {
     Lanes atBallots = 0;
     Lanes atShuffles = 0;
     Lanes atSteps = 0;
+    Lanes atActiveMasks = 0;
     for (unsigned lane = 0, count = 0; lane < size_; lane += count) {
         count = runLength(rows_->sites, first_ + lane, first_ + size_);
         if (rows_->sites[first_ + lane] != 0) {
@@ -52,10 +54,11 @@ Warp::Lanes Warp::release() {
             atBallots |= wait == Wait::ballot ? lanes : 0;
             atShuffles |= wait == Wait::shuffle ? lanes : 0;
             atSteps |= wait >= Wait::activeMask ? lanes : 0;
+            atActiveMasks |= wait == Wait::activeMask ? lanes : 0;
         }
     }
     const Lanes met = meet(atBallots, live) | meet(atShuffles, live);
-    return met | step(atSteps, met != 0);
+    return met | step(atSteps, atActiveMasks, met != 0);
 }
 
 // Lanes go on when all the live lanes of their mask wait with that same mask. They need not be at
@@ -102,10 +105,28 @@ Warp::Lanes Warp::earliestOf(Lanes lanes) const {
     return lanesWhere(lanes, [&](unsigned lane) { return siteOf(lane).order == least; });
 }
 
+// HIP's shuffles and votes take the active mask, so their results are wrong if it comes too soon.
+// But CUDA lets a lane spin on one that asks for that mask, so the wait cannot be without end. The
+// steps allow for a long loop, and the time allows for a wait for another block.
+bool Warp::mustHoldActiveMasks() {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::uint64_t mostSteps = 1U << 20;
+    constexpr std::chrono::seconds mostTime(1);
+    constexpr unsigned nanosecondsOfStep = 64;
+    if (stepsHeld_ == 0) {
+        heldSince_ = Clock::now();
+    }
+    stepsHeld_ += stepsAhead_ + std::exchange(slept_, 0) / nanosecondsOfStep;
+    if (stepsHeld_ > mostSteps && Clock::now() - heldSince_ > mostTime) {
+        *holdsActiveMasks_ = false;
+    }
+    return *holdsActiveMasks_;
+}
+
 // The lanes that are earliest in the code go first, so that a warp comes together again after a
 // branch. If they poll memory for long, they may be waiting for the others, which then go too.
-Warp::Lanes Warp::step(Lanes waiting, bool othersRun) {
-    sleep_ = 0;
+Warp::Lanes Warp::step(Lanes waiting, Lanes atActiveMasks, bool othersRun) {
+    slept_ += std::exchange(sleep_, 0);
     if (waiting == 0 || othersRun) {
         return 0;
     }
@@ -113,9 +134,11 @@ Warp::Lanes Warp::step(Lanes waiting, bool othersRun) {
     const unsigned patience = hasSpun_ ? 64 : 4096;
     if (released == waiting) {
         stepsAhead_ = 0;
+        stepsHeld_ = slept_ = 0;
     } else if (const Wait wait = siteOf(lowestOf(released)).wait;
                wait != Wait::activeMask && (++stepsAhead_ > patience || wait == Wait::sleep)) {
-        released = waiting;
+        const bool holds = atActiveMasks != 0 && mustHoldActiveMasks();
+        released = holds ? waiting & ~atActiveMasks : waiting;
         stepsAhead_ = 0;
         hasSpun_ = hasSpun_ || wait != Wait::sleep;
     }

@@ -3,6 +3,7 @@
 
 #include "support/host_code.hpp"
 
+#include <chrono>
 #include <cstring>
 
 namespace gpuabi::host {
@@ -23,8 +24,12 @@ class Warp {
 public:
     using Lanes = std::uint32_t;
 
-    Warp(const host_code::Site *sites, host_code::Rows &rows, unsigned firstRank, unsigned size)
-        : sites_(sites), rows_(&rows), first_(firstRank), size_(size) {}
+    // A warp clears the flag on finding that lanes spin on one that asks for the active mask.
+    // Others share it, since that takes long to find.
+    Warp(const host_code::Site *sites, host_code::Rows &rows, unsigned firstRank, unsigned size,
+         bool &holdsActiveMasks)
+        : sites_(sites), rows_(&rows), first_(firstRank), size_(size),
+          holdsActiveMasks_(&holdsActiveMasks) {}
 
     // Returns no lanes if each has ended, waits for the block, or waits for one that does.
     Lanes release();
@@ -38,13 +43,18 @@ private:
     }
     Lanes meet(Lanes waiting, Lanes live);
     void exchange(Lanes group);
-    Lanes step(Lanes waiting, bool othersRun);
+    bool mustHoldActiveMasks();
+    Lanes step(Lanes waiting, Lanes atActiveMasks, bool othersRun);
     Lanes earliestOf(Lanes lanes) const;
 
     const host_code::Site *sites_;
     host_code::Rows *rows_;
     unsigned first_;
     unsigned size_;
+    bool *holdsActiveMasks_;
+    std::chrono::steady_clock::time_point heldSince_;
+    std::uint64_t stepsHeld_ = 0;
+    std::uint64_t slept_ = 0; // These nanoseconds have not yet been counted as steps.
     unsigned stepsAhead_ = 0;
     bool hasSpun_ = false;
     std::uint32_t sleep_ = 0;

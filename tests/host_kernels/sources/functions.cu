@@ -125,6 +125,12 @@ KERNEL divisionsDoNotTrap() {
     EXPECT(least / (zero - 1) == least && least % (zero - 1) == 0 && -7 / (zero + 2) == -3);
 }
 
+KERNEL longShiftsLeaveNoBits() {
+    const int width = unknown(32);
+    EXPECT((1U << width) - 1 == ~0U && ~0U >> width == 0 && -8 >> width == -1);
+    EXPECT(1ULL << 2 * width == 0 && 1U << (width - 1) == 0x80000000 && -8 >> width / 16 == -2);
+}
+
 KERNEL atomicsGiveTheOldValue() {
     unsigned word = 12;
     EXPECT(atomicAnd(&word, 6) == 12 && atomicOr(&word, 3) == 4 && atomicXor(&word, 5) == 7);

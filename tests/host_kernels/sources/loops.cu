@@ -104,6 +104,14 @@ KERNEL stepping(unsigned *out, int n) {
     }
 }
 
+// Each thread has two words here. The pointers are the same, but the compiler cannot know that.
+KERNEL interleaving(unsigned *out, int n) {
+    const unsigned *in = out + n / 2000;
+    const size_t i = 2 * size_t(&OWN - out);
+    out[i] = in[i] + n;
+    out[i + 1] = in[i + 1] + in[i];
+}
+
 // A counter is taken to be the same in all threads, and these are not.
 KERNEL counting(unsigned *out, int n) {
     long long wide = -3;

@@ -37,6 +37,30 @@ KERNEL lanesComeTogetherAfterABranch() {
     EXPECT(__activemask() == all);
 }
 
+KERNEL lanesThatContinueWaitForTheRoundsEnd() {
+    unsigned round = 0;
+    while (++round < 5) {
+        if ((lane() + round) % 2 != 0) {
+            continue;
+        }
+        EXPECT(__activemask() == 0x55555555U << round % 2);
+    }
+}
+
+KERNEL lanesWaitForOneThatPollsOrSleeps() {
+    constexpr unsigned steps = 5000;
+    unsigned count = 0;
+    for (unsigned round = 0; round < 2; ++round) {
+        EXPECT(__shfl(count, 0) == round * steps);
+        while (lane() == 0 && atomicAdd(&count, 1) % steps != steps - 1) {
+        }
+    }
+    if (lane() == 0) {
+        __nanosleep(1);
+    }
+    EXPECT(__shfl(count, 0) == 2 * steps);
+}
+
 KERNEL volatileReductionsAndScansKeepInStep() {
     __shared__ int cells[96];
     volatile int *own = &cells[threadRank()];
