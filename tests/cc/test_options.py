@@ -22,12 +22,27 @@ def nvccs_flags_reach_their_passes(folder):
     folder.compile(
         "-ptx", source, "-x", "cu", "-m64", "--std", "c++11", "-O2", "-ccbin", "g++", "@more",
         "-arch=compute_75", "-Xcompiler", "-DFIRST=1,-Wall -DSECOND=2", "--expt-relaxed-constexpr",
+        "-Xcompiler", "-mfpmath=sse,-mcmodel=large",
         "--threads", "0", "-Xcudafe", "--diag_suppress=177", "-Werror", "all-warnings", "-lineinfo",
         "--use_fast_math", "--fmad=false", "-cudart", "static")
     ptx = (folder / "k.ptx").read_text()
     for wanted in [".target sm_75\n", ".version 8.1", ".loc", "div.approx.ftz.f32",
                    "mul.rn.ftz.f32", "+20]"]:
         expect(wanted in ptx, f"no {wanted} in:\n{ptx}")
+
+
+def nvccs_lists_are_split(folder):
+    for name in "a/a.h", "b/b.h", "c,d/c.h":
+        folder.write(name, "")
+    folder.write("p.c", '#include "a.h"\n#include "b.h"\n#include "c.h"\nA;B;C;D;E;F\n')
+    text = folder.compile("-E", "-o", "-", "p.c", "-Ia,b", "-I", "c,d", "-DA=2,B", "-D", "C=x\\,y",
+                          "-DD=1,2", "-DE=pair<int,int>", "-Xcompiler", "-DF=3")
+    expect(text.endswith("2;1;x,y;1,2;pair<int,int>;3\n"), text)
+
+
+def a_file_that_is_not_compiled_is_named(folder):
+    errors = folder.run(COMPILER, "-c", "caller.c", folder.write("other.f90", "")).stderr
+    expect("other.f90 is not used" in errors, errors)
 
 
 def dependencies_are_those_of_all_passes(folder):
@@ -66,6 +81,9 @@ def bad_command_lines_are_explained(folder):
         ("-gencode takes", "whole.cu", "-gencode", "sm_80"),
         ("--targets takes", "whole.cu", "--targets=intel"),
         ("-rdc takes true or false", "whole.cu", "-rdc=yes"),
+        ("the default stream is legacy or", "whole.cu", "--default-stream=per_thread"),
+        ("only -E and -M write to stdout", "-c", "whole.cu", "-o", "-"),
+        ("-mwavefrontsize64 would .* gfx1100", "whole.cu", "--targets=amd", "-mwavefrontsize64"),
         ("files of options include each other", "@loop"),
         ('kernels need Clang 19 to 22, and "g.." is not one', "whole.cu", "--clang=g++"),
         ('there is no program "lost; true"', "caller.c", "-ccbin", "lost; true"),
@@ -101,6 +119,8 @@ def the_help_names_only_options_of_the_manual(folder):
 
 main([
     nvccs_flags_reach_their_passes,
+    nvccs_lists_are_split,
+    a_file_that_is_not_compiled_is_named,
     dependencies_are_those_of_all_passes,
     a_missing_library_drops_only_a_default_target,
     bad_command_lines_are_explained,

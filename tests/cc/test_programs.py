@@ -72,6 +72,37 @@ def other_compilers_link_after_a_device_link(folder):
     folder.prints("1222\n", "./a.out")
 
 
+def one_source_gives_several_objects_of_a_device_link(folder):
+    folder.write("k.cu", """
+        static __device__ int value;
+        static __global__ void get(int *out) { *out = value + FACTOR; }
+        extern "C" void NAME(int *out) {
+            const int hundred = 100;
+        #ifndef __CUDA_ARCH__
+            cudaMemcpyToSymbol(value, &hundred, sizeof hundred);
+        #endif
+            get<<<1, 1>>>(out);
+        }""")
+    folder.write("main.c", """
+        #include <cuda_runtime.h>
+        #include <stdio.h>
+        void one(int *), two(int *);
+        int main(void) {
+            int *out;
+            cudaMallocManaged((void **)&out, 2 * sizeof *out, cudaMemAttachGlobal);
+            one(out), two(out + 1);
+            cudaDeviceSynchronize();
+            printf("%d %d\\n", out[0], out[1]);
+        }""")
+    # The second object has the name of a file that --keep could overwrite.
+    for name, factor, made in ("one", 1, "one.o"), ("two", 2, "link.o"):
+        folder.compile("-dc", HOST, "k.cu", "-Xcompiler", f"-DNAME={name},-DFACTOR={factor}")
+        (folder / "k.o").rename(folder / made)
+    folder.compile("main.c", "one.o", "link.o", "--keep")
+    folder.prints("101 102\n", "./a.out")
+    expect((folder / "a.out.keep/link.o").exists(), "--keep kept nothing")
+
+
 def a_cpp_file_that_includes_hips_runtime_is_hip(folder):
     folder.compile(HOST, "hip_program.cpp")
     folder.prints("0 1\n", "./a.out")
@@ -103,8 +134,12 @@ def openmp_runs_in_parallel_in_a_cuda_file(folder):
             count += omp_get_num_threads();
             printf("%d\\n", count);
         }""")
-    folder.compile(HOST, "-Xcompiler", "-fopenmp", "threads.cu", "-lgomp")
+    folder.compile(HOST, "-Xcompiler", "-fopenmp,-fPIC,-g", "-c", "threads.cu")
+    expect(".debug_info" in folder.run("readelf", "-SW", "threads.o").stdout, "-g was dropped")
+    folder.compile("-Xcompiler", "-fopenmp", "threads.o", "-lgomp")
     folder.prints("9\n", "./a.out")
+    folder.compile("-shared", "threads.o", "-o", "libthreads.so")
+    expect("libomp.so.5" in folder.needed("libthreads.so"), "the library lacks OpenMP's runtime")
 
 
 def cubins_are_added_where_ptxas_is_installed(folder):
@@ -124,6 +159,7 @@ FOR_ALL_TARGETS = [one_binary_has_every_target_and_needs_only_our_library,
 main(FOR_ALL_TARGETS[1:] if CLANG else [
     *FOR_ALL_TARGETS,
     other_compilers_link_after_a_device_link,
+    one_source_gives_several_objects_of_a_device_link,
     a_cpp_file_that_includes_hips_runtime_is_hip,
     a_vendors_runtime_is_linked_for_the_objects_that_use_it,
     openmp_runs_in_parallel_in_a_cuda_file,

@@ -72,6 +72,23 @@ def passes_that_disagree(folder):
            "__global__ void k(char, S) {}\n", ":6: error: parameter 2 .* 4 bytes .* and 8 ")
 
 
+def host_code_that_depends_on_hips_warp_size(folder):
+    source = """#include <hip/hip_runtime.h>
+        constexpr int lanes = warpSize;
+        __device__ int next(int value, int width = warpSize) { return __shfl(value, 1, width); }
+        __global__ void k(int *p) { __shared__ int s[lanes]; *p = next(min(warpSize, *s)); }
+        const char *launch() { asm volatile("");
+            k<<<1, %s>>>(nullptr); return __TIME__; }"""
+    refuse(folder, source % "lanes", ":6: error: host code depends on warpSize.*Properties",
+           "-x", "hip", *AMD)
+    folder.compile("-c", "-g", "-x", "hip", *AMD, folder.write("k.cu", source % "64"))
+
+
+def managed_addresses_in_a_list(folder):
+    refuse(folder, "__managed__ int a, b;\nint f(int i) { int *all[] = {&a, &b}; return *all[i]; }",
+           ": error: Clang crashed.*__managed__.*Assign")
+
+
 def each_diagnostic_comes_once(folder):
     errors = folder.fail("-c", "--targets=nvidia,host", folder.write("k.cu", f"""
         #warning everywhere
@@ -91,5 +108,7 @@ main([
     long_doubles,
     undefined_device_symbols,
     passes_that_disagree,
+    host_code_that_depends_on_hips_warp_size,
+    managed_addresses_in_a_list,
     each_diagnostic_comes_once,
 ])

@@ -26,7 +26,12 @@ __attribute__((nodebug)) constexpr __gpuabi::Indices<__gpuabi::Index::thread> th
 __attribute__((nodebug)) constexpr __gpuabi::Indices<__gpuabi::Index::block> blockIdx{};
 __attribute__((nodebug)) constexpr __gpuabi::Indices<__gpuabi::Index::blockSize> blockDim{};
 __attribute__((nodebug)) constexpr __gpuabi::Indices<__gpuabi::Index::gridSize> gridDim{};
+// gpuabi-cc repeats a HIP file's host pass with this macro, to see if host code uses the size.
+#if defined(GPUABI_TRIAL_WARP_SIZE) && !defined(GPUABI_WARP_SIZE)
+constexpr int warpSize = GPUABI_TRIAL_WARP_SIZE;
+#else
 constexpr int warpSize = GPUABI_LANES;
+#endif
 
 // In some passes the plain name is a built-in function of Clang's, which cannot be defined.
 #define __syncthreads __gpuabi_syncthreads

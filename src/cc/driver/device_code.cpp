@@ -131,6 +131,24 @@ void DeviceCode::adaptFrontEndOutput(const std::string &unit) {
     lowerManagedVariables(module_, unit, session_.installation);
 }
 
+// Clang exposes a static variable only if this pass sees host code use it, and such code may be
+// under #ifndef __CUDA_ARCH__. The optimizer would then take the initial value for a constant.
+void DeviceCode::exposeVariables(const Interface &host, const std::string &unit) {
+    constexpr int protectedVisibility = 2;
+    for (llvm::Value *variable : module_.variables()) {
+        const std::string own(llvm::nameOf(variable));
+        const std::string name = unit.empty() ? own : withUnitSuffix(own, unit);
+        if (llvm::GetLinkage(variable) == llvm::Linkage::internal &&
+            host.variableSizes.contains(name)) {
+            rename(variable, name);
+            llvm::SetLinkage(variable, llvm::Linkage::external);
+            llvm::SetVisibility(variable,
+                                target_.kind == Target::Kind::amd ? protectedVisibility : 0);
+            llvm::SetExternallyInitialized(variable, 1);
+        }
+    }
+}
+
 Interface DeviceCode::interface() const {
     Interface interface;
     for (llvm::Value *kernel : module_.kernels()) {

@@ -13,6 +13,8 @@ public:
     // Does what Clang's passes leave undone, or do differently. The unit is empty unless the code
     // is relocatable.
     void adaptFrontEndOutput(const std::string &unit);
+    // Lets the library find and write each variable that the host pass registers.
+    void exposeVariables(const Interface &host, const std::string &unit);
     Interface interface() const;
 
     // The symbols that other objects may use, and those that this one needs of them.

@@ -1,10 +1,12 @@
 #include "cc/driver/front_end.hpp"
 
 #include "base/os/files.hpp"
+#include "base/settings.hpp"
 #include "cc/driver/failure.hpp"
 #include "cc/driver/host_compiler.hpp"
 #include "cc/driver/words.hpp"
 
+#include <ctime>
 #include <filesystem>
 
 namespace gpuabi::cc {
@@ -16,16 +18,19 @@ constexpr std::string_view leniency =
     "-Wno-unknown-cuda-version -Wno-c++11-narrowing -Wno-register -Wno-unknown-pragmas "
     "-Wno-reserved-user-defined-literal -Wno-vla-cxx-extension -Wno-pass-failed";
 
-// Clang's bitcode is of no use to GCC's linker, and the others are flags that only GCC knows.
+// Clang's bitcode is of no use to GCC's linker, a record of the flags would be of ours, and the
+// others are flags that only GCC knows.
 constexpr std::string_view droppedFlags =
     "-flto* -ffat-lto-objects -fno-fat-lto-objects -fno-gnu-unique -fopt-info* -fno-lifetime-dse "
-    "-fdiagnostics-color* -fno-var-tracking* -fno-aggressive-loop-optimizations";
+    "-frecord-gcc-switches -fdiagnostics-color* -fno-var-tracking* "
+    "-fno-aggressive-loop-optimizations";
 
 // Those of the host compiler's flags that change what the source means, and so must reach every
 // pass.
 constexpr std::string_view meaningfulFlags =
     "-D* -U* -I* -i* -m* -w -Wno-* -pthread -fexceptions -fno-exceptions -frtti -fno-rtti "
-    "-fsigned-char -funsigned-char -fshort-* -fpack-struct* -fno-strict-aliasing -fwrapv "
+    "-fsigned-char -funsigned-char -fno-signed-char -fno-unsigned-char -Wp,-D* -Wp,-U* -fshort-* "
+    "-fpack-struct* -fno-strict-aliasing -fwrapv "
     "-fms-extensions -fconstexpr-* -ftemplate-* -fopenmp --sysroot*";
 
 Words meaningfulOf(const Words &flags) {
@@ -41,8 +46,8 @@ Words meaningfulOf(const Words &flags) {
 }
 
 bool usesOpenMp(const Options &options) {
-    return std::ranges::count(options.flags, "-fopenmp") > 0 ||
-           std::ranges::count(options.hostFlags, "-fopenmp") > 0;
+    const auto asks = [](const std::string &flag) { return matches(flag, "-fopenmp -fopenmp=*"); };
+    return std::ranges::any_of(options.flags, asks) || std::ranges::any_of(options.hostFlags, asks);
 }
 
 // Clang cannot read GCC's omp.h. Debian installs LLVM's for only one release at a time, and any of
@@ -57,6 +62,16 @@ Words openMpFlags(const Toolchain &toolchain) {
     }
     refuse("OpenMP in a CUDA or HIP file needs LLVM's runtime. Install it, such as Debian's "
            "libomp-dev.");
+}
+
+// All passes must have the same __DATE__ and __TIME__. Clang shows this time as it is in UTC.
+Words flagsForOneTime() {
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    if (environmentValue("SOURCE_DATE_EPOCH") != nullptr || localtime_r(&now, &local) == nullptr) {
+        return {};
+    }
+    return {"-Xclang", "-source-date-epoch", "-Xclang", std::to_string(now + local.tm_gmtoff)};
 }
 
 void addAllButDropped(Words &command, const Words &flags) {
@@ -90,6 +105,7 @@ FrontEnd::FrontEnd(const Session &session, const Targets &targets, const Input &
     add(common_, flagsToFollowHostCompiler(session));
     add(common_, usesOpenMp(options) ? openMpFlags(session.toolchain()) : Words());
     add(common_, options.isRelocatable ? Words{"-fgpu-rdc"} : Words());
+    add(common_, flagsForOneTime());
     add(common_, options.kernelFlags);
 }
 
@@ -123,10 +139,11 @@ Words FrontEnd::hostFlags() const {
     return flags;
 }
 
-Words FrontEnd::forHost() const {
+Words FrontEnd::forHost(int warpSize) const {
     Words command{session_.toolchain().clang, "--cuda-host-only", "-nogpulib"};
     add(command, common_);
     add(command, languageMacros(nullptr));
+    command.push_back(concat("-DGPUABI_TRIAL_WARP_SIZE=", warpSize));
     add(command, hostFlags());
     add(command, {"-x", "hip", source_.word});
     return command;
@@ -140,10 +157,12 @@ Words FrontEnd::forDevice(const Target &target) const {
     add(command, languageMacros(&target));
     Words flags = options.flags;
     add(flags, meaningfulOf(options.hostFlags));
-    // Only host code is instrumented, and each target decides on its own debug information.
+    // Only host code is instrumented or has a code model, and each target decides on its own debug
+    // information.
     std::erase_if(flags, [](const std::string &flag) {
-        return matches(flag, "-fopenmp -fsanitize* --coverage -fprofile* -ftest-coverage -pg "
-                             "-fstack-* -fcf-protection* -g*");
+        return matches(flag,
+                       "-fopenmp -fopenmp=* -fsanitize* --coverage -fprofile* -ftest-coverage -pg "
+                       "-fstack-* -fcf-protection* -g* -mfpmath=* -mcmodel=*");
     });
     addAllButDropped(command, flags);
     // From OpenMP 5 on, omp.h has pragmas without which it does not compile.

@@ -15,7 +15,7 @@ public:
              const std::string &unit);
 
     // These lack what is to be made, and where.
-    Words forHost() const;
+    Words forHost(int warpSize = 32) const;
     Words forDevice(const Target &target) const;
 
     // The flags that make either write bitcode, which is not yet optimized. It has line tables at

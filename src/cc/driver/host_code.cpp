@@ -53,7 +53,45 @@ std::vector<llvm::Type *> parameterTypesOf(llvm::Value *stub) {
     return types;
 }
 
+bool looksAlike(llvm::Value *first, llvm::Value *second) {
+    const auto isSame = [](llvm::Value *one, llvm::Value *other) {
+        return llvm::IsAConstantInt(one) == nullptr || llvm::IsAConstantInt(other) == nullptr ||
+               llvm::ConstIntGetZExtValue(one) == llvm::ConstIntGetZExtValue(other);
+    };
+    return llvm::opcodeOf(first) == llvm::opcodeOf(second) &&
+           std::ranges::equal(llvm::operandsOf(first), llvm::operandsOf(second), isSame);
+}
+
+std::string placeOfDifference(const llvm::Module &first, const llvm::Module &second,
+                              const Installation &installation) {
+    for (llvm::Value *function : first.functions()) {
+        const std::string name(llvm::nameOf(function));
+        llvm::Value *twin = llvm::GetNamedFunction(second.get(), name.c_str());
+        const llvm::Values ours = llvm::instructionsOf(function);
+        const llvm::Values theirs = twin != nullptr ? llvm::instructionsOf(twin) : llvm::Values();
+        if (const auto found = std::ranges::mismatch(ours, theirs, looksAlike).in1;
+            found != ours.end()) {
+            return userPlaceOf(*found, installation);
+        }
+    }
+    return {};
+}
+
 } // namespace
+
+std::optional<std::string> differenceOf(std::string_view first, std::string_view second,
+                                        const Installation &installation) {
+    if (first == second) {
+        return std::nullopt;
+    }
+    const llvm::Module one(first);
+    const llvm::Module other(second);
+    std::string place = placeOfDifference(one, other, installation);
+    // Debug information has the names of the passes' own files.
+    llvm::StripModuleDebugInfo(one.get());
+    llvm::StripModuleDebugInfo(other.get());
+    return one.bitcode() == other.bitcode() ? std::nullopt : std::optional(std::move(place));
+}
 
 HostCode::HostCode(const Session &session, std::string_view bitcode, const std::string &unit)
     : session_(session), module_(bitcode) {

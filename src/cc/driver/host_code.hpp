@@ -28,4 +28,9 @@ private:
     Interface interface_;
 };
 
+// Compares the bitcode of two host passes. If their code differs, this gives the place of the first
+// difference, which is empty if it has no line.
+std::optional<std::string> differenceOf(std::string_view first, std::string_view second,
+                                        const Installation &installation);
+
 } // namespace gpuabi::cc

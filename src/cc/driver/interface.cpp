@@ -61,7 +61,6 @@ void checkParameters(const std::string &name, const Interface::Kernel &host,
                  " takes a long double, which devices do not have. Use double.");
     }
     const auto &[ofHost, ofDevice] = std::tie(host.parameterSizes, device.parameterSizes);
-    // AMD's passes leave out empty parameters, and then only the others can be compared.
     for (std::size_t index = 0; ofHost.size() == ofDevice.size() && index < ofHost.size();
          ++index) {
         if (ofHost[index] != ofDevice[index] && ofHost[index] != 0) {

@@ -1,6 +1,7 @@
 #include "cc/driver/kernel_file.hpp"
 
 #include "base/os/files.hpp"
+#include "base/scope_exit.hpp"
 #include "cc/driver/back_end.hpp"
 #include "cc/driver/dependencies.hpp"
 #include "cc/driver/diagnostics.hpp"
@@ -12,18 +13,22 @@
 
 #include <atomic>
 #include <filesystem>
+#include <latch>
 
 namespace gpuabi::cc {
 namespace {
 
-// One source may be compiled several times for a program, with other macros each time.
+// One source may be compiled several times for a program, with other macros or in another folder
+// each time. Its text counts too, so that an outdated device link does not serve a new object.
 std::string unitNameOf(const Options &options, const Input &source) {
     if (!options.isRelocatable) {
         return "0";
     }
-    const std::string identity =
-        concat(absolutePath(source.word), "\n", options.output, "\n", joined(options.flags, "\n"));
-    return std::to_string(std::hash<std::string>()(identity));
+    Words identity{absolutePath("."), source.word, options.output, readFile(source.word)};
+    add(identity, options.flags);
+    add(identity, options.hostFlags);
+    add(identity, options.deviceFlags);
+    return std::to_string(std::hash<std::string>()(joined(identity, "\n")));
 }
 
 // Gives the place of the first error if that is about the operands of inline assembly.
@@ -40,7 +45,8 @@ class KernelFile {
 public:
     KernelFile(const Session &session, const Targets &targets, const Input &source)
         : session_(session), options_(session.options), source_(source),
-          unit_(unitNameOf(options_, source)), frontEnd_(session, targets, source, unit_) {
+          unit_(unitNameOf(options_, source)), frontEnd_(session, targets, source, unit_),
+          hasWiderWarps_(std::ranges::any_of(targets.all, &Target::has64Lanes)) {
         if (!makesImageAlone(options_.mode)) {
             passes_.emplace_back();
         }
@@ -53,9 +59,12 @@ public:
 
     Words compile(const std::string &output) {
         std::vector<std::function<void()>> tasks;
-        tasks.reserve(passes_.size());
+        tasks.reserve(passes_.size() + 1);
         for (Pass &pass : passes_) {
             tasks.emplace_back([&] { run(pass, output); });
+        }
+        if (triesWiderWarps()) {
+            tasks.emplace_back([&] { tryWiderWarps(); });
         }
         session_.runTogether(tasks);
         // What the device passes found must not depend on whether they had started.
@@ -64,6 +73,7 @@ public:
         if (makesImageAlone(options_.mode)) {
             writeFile(output, imageAlone());
         } else if (host_) {
+            checkWarpSize();
             checkPasses(*host_);
             makeObject(*host_, output);
         }
@@ -88,6 +98,10 @@ private:
     };
 
     bool isRelocatable() const { return options_.isRelocatable && !makesImageAlone(options_.mode); }
+    bool makesCode() const {
+        return options_.mode != Mode::preprocess && options_.mode != Mode::listDependencies &&
+               options_.mode != Mode::checkSyntax;
+    }
     std::string suffixUnit() const { return options_.isRelocatable ? unit_ : ""; }
 
     std::string stemOf(const Pass &pass) const {
@@ -100,6 +114,7 @@ private:
 
     void run(Pass &pass, const std::string &output) {
         const bool isHost = pass.target == nullptr;
+        const ScopeExit announce([&] { hostPassEnded_.count_down(isHost ? 1 : 0); });
         if (!isHost && !needsDevicePasses_) {
             return;
         }
@@ -107,10 +122,7 @@ private:
         if (options_.dependencies.areWanted) {
             add(command, frontEndFlagsToListHeaders(options_.dependencies, fileOf(pass, ".d")));
         }
-        const bool makesCode = options_.mode != Mode::preprocess &&
-                               options_.mode != Mode::listDependencies &&
-                               options_.mode != Mode::checkSyntax;
-        add(command, makesCode ? frontEnd_.toBitcode(pass.target, fileOf(pass, ".front.bc"))
+        add(command, makesCode() ? frontEnd_.toBitcode(pass.target, fileOf(pass, ".front.bc"))
                      : options_.mode == Mode::checkSyntax ? Words{"-fsyntax-only"}
                      : options_.mode == Mode::preprocess  ? Words{"-E", "-o", output}
                                                           : Words{"-E", "-o", "/dev/null"});
@@ -118,7 +130,7 @@ private:
         if (isHost && !pass.frontEnd.succeeded) {
             needsDevicePasses_ = false;
         }
-        if (!pass.frontEnd.succeeded || !makesCode) {
+        if (!pass.frontEnd.succeeded || !makesCode()) {
             return;
         }
         try {
@@ -137,6 +149,10 @@ private:
     void buildDeviceCode(Pass &pass, std::string_view bitcode) const {
         DeviceCode code(session_, *pass.target, bitcode);
         code.adaptFrontEndOutput(suffixUnit());
+        if (!makesImageAlone(options_.mode)) {
+            hostPassEnded_.wait();
+            code.exposeVariables(host_ ? host_->interface() : Interface(), suffixUnit());
+        }
         pass.interface = code.interface();
         if (isRelocatable()) {
             pass.defined = code.definedSymbols();
@@ -145,6 +161,37 @@ private:
         } else {
             code.finish(source_.word, false);
             pass.parts = generateCode(session_, *pass.target, code, options_.code, stemOf(pass));
+        }
+    }
+
+    // A HIP file's warpSize is 64 in some kernels and 32 in others, so no constant is right for its
+    // host code. A second host pass, with the other size, shows whether that code depends on it.
+    bool triesWiderWarps() const {
+        return source_.language == Language::hip && makesCode() &&
+               !makesImageAlone(options_.mode) && hasWiderWarps_;
+    }
+
+    void tryWiderWarps() {
+        const std::string file = fileOf(passes_.front(), ".wide.bc");
+        Words command = frontEnd_.forHost(64);
+        add(command, frontEnd_.toBitcode(nullptr, file));
+        if (session_.run(command).succeeded) {
+            withWiderWarps_ = readFile(file);
+        }
+    }
+
+    void checkWarpSize() const {
+        if (!triesWiderWarps()) {
+            return;
+        }
+        const std::optional<std::string> place =
+            withWiderWarps_.empty() ? ""
+                                    : differenceOf(readFile(fileOf(passes_.front(), ".front.bc")),
+                                                   withWiderWarps_, session_.installation);
+        if (place) {
+            refuseAt(place->empty() ? source_.word : *place,
+                     "host code depends on warpSize, which is 64 on some GPUs and 32 on others.\n"
+                     "Read it from hipGetDeviceProperties.");
         }
     }
 
@@ -160,6 +207,11 @@ private:
             }
             if (const auto refusal = refusalIn(output)) {
                 throw Failure(*refusal);
+            }
+            if (pass.target == nullptr && contains(output, "Per-file LLVM IR generation") &&
+                contains(preprocessed(), "((managed))")) {
+                refuseAt(source_.word, "Clang crashed, as it does if the address of a __managed__ ",
+                         "variable initializes a list or a static variable. Assign it instead.");
             }
             const std::string_view assembly = placeOfBadAssembly(output);
             if (pass.target != nullptr && !assembly.empty()) {
@@ -181,20 +233,21 @@ private:
         }
     }
 
+    // Gives the source as the host pass reads it.
+    const std::string &preprocessed() const {
+        if (preprocessed_.empty()) {
+            Words command = frontEnd_.forHost();
+            add(command, {"-E", "-w"});
+            preprocessed_ = session_.run(command).output;
+        }
+        return preprocessed_;
+    }
+
     void checkPasses(const HostCode &host) const {
-        std::string preprocessed;
-        const auto preprocess = [&] {
-            if (preprocessed.empty()) {
-                Words command = frontEnd_.forHost();
-                add(command, {"-E", "-w"});
-                preprocessed = session_.run(command).output;
-            }
-            return preprocessed;
-        };
         for (const Pass &pass : passes_) {
             if (pass.target != nullptr) {
                 checkAgreement(source_.word, host.interface(), pass.interface, *pass.target,
-                               preprocess);
+                               [this] { return preprocessed(); });
             }
         }
     }
@@ -256,8 +309,13 @@ private:
     Input source_;
     std::string unit_;
     FrontEnd frontEnd_;
+    bool hasWiderWarps_;
+    std::string withWiderWarps_; // The host's bitcode, or nothing if that trial failed.
+    mutable std::string preprocessed_;
     std::vector<Pass> passes_; // The host's is first.
     std::optional<HostCode> host_;
+    // The host pass is the first to start, so the others may wait for it.
+    std::latch hostPassEnded_{1};
     // A file without kernels or variables needs none, and neither does one that has failed.
     std::atomic<bool> needsDevicePasses_ = true;
 };

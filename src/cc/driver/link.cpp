@@ -1,12 +1,14 @@
 #include "cc/driver/link.hpp"
 
 #include "base/os/files.hpp"
+#include "base/os/shared_file.hpp"
 #include "base/settings.hpp"
 #include "cc/driver/failure.hpp"
 #include "cc/driver/host_compiler.hpp"
 #include "cc/driver/relocatable.hpp"
 #include "cc/driver/vendor_files.hpp"
 #include "cc/driver/words.hpp"
+#include "support/elf_reader.hpp"
 
 #include <filesystem>
 
@@ -108,6 +110,23 @@ Words openMpRuntime(const Toolchain &toolchain) {
     return words;
 }
 
+// The dynamic strings name both the symbols and the libraries that a shared library needs.
+bool lacksOpenMpRuntime(const std::string &library) {
+    const Descriptor file(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+    support::FileBytes bytes(file.get());
+    if (!support::isElf(bytes)) {
+        return false;
+    }
+    const std::vector<Elf64_Shdr> sections = support::ElfReader(bytes).sections();
+    const auto symbols = std::ranges::find(sections, Elf64_Word{SHT_DYNSYM}, &Elf64_Shdr::sh_type);
+    if (symbols == sections.end()) {
+        return false;
+    }
+    const Elf64_Shdr &table = sections.at(symbols->sh_link);
+    const std::string_view names = bytes.read(table.sh_offset, table.sh_size);
+    return contains(names, "__kmpc_") && !contains(names, "libomp") && !contains(names, "libiomp");
+}
+
 // The IR has served its purpose. Of the linkers, only GNU's default is known to take this script.
 Words discardOfRelocatableCode(const Session &session, const Words &inputs) {
     const auto choosesLayout = [](const std::string &word) {
@@ -125,24 +144,24 @@ Words discardOfRelocatableCode(const Session &session, const Words &inputs) {
 
 // Most links need nothing more than their command line has, and the linker tells which do.
 void link(const Session &session, const Words &inputs, const std::string &output) {
-    const Outcome outcome = session.run(linkCommand(session, {}, inputs, output));
-    if (outcome.succeeded) {
-        print(outcome.output);
-        return;
-    }
+    Outcome outcome = session.run(linkCommand(session, {}, inputs, output));
     Words added;
-    if (contains(outcome.output, "__kmpc_")) {
-        added = openMpRuntime(session.toolchain());
-    }
-    if (contains(outcome.output, deviceLinkSymbol)) {
+    if (!outcome.succeeded && contains(outcome.output, deviceLinkSymbol)) {
         added.push_back(session.pathOf("link.o"));
         linkUnits(session, unitsOfTrialLink(session, inputs), added.back());
         add(added, discardOfRelocatableCode(session, inputs));
+        outcome = session.run(linkCommand(session, added, inputs, output));
     }
-    if (added.empty()) {
+    // A shared library may leave symbols undefined, so there the linker says nothing.
+    if (outcome.succeeded ? std::ranges::count(inputs, "-shared") > 0 && lacksOpenMpRuntime(output)
+                          : contains(outcome.output, "__kmpc_")) {
+        add(added, openMpRuntime(session.toolchain()));
+        outcome = session.run(linkCommand(session, added, inputs, output));
+    }
+    if (!outcome.succeeded) {
         throw Failure(outcome.output);
     }
-    session.runOrFail(linkCommand(session, added, inputs, output));
+    print(outcome.output);
 }
 
 void linkDeviceCode(const Session &session, const Words &inputs, const std::string &output) {

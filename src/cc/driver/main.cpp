@@ -100,6 +100,12 @@ void checkFiles(const Options &options) {
     if (count == 0) {
         refuse("no input files. See gpuabi-cc --help.");
     }
+    for (const auto &[word, language] : options.inputs) {
+        if (language == Language::linkerInput && !word.starts_with('-') &&
+            !combinesInputs(options.mode)) {
+            warn(word, " is not used, since its suffix is not a source's and nothing is linked");
+        }
+    }
     if (count > 1 && !combinesInputs(options.mode) && !options.output.empty()) {
         refuse("-o names one file, and there are ", count, " sources to compile");
     }

@@ -6,6 +6,7 @@
 #include "cc/driver/failure.hpp"
 #include "cc/driver/words.hpp"
 
+#include <cctype>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
@@ -88,6 +89,51 @@ Words listed(std::string_view list) {
     return words;
 }
 
+bool isDefinition(std::string_view text) {
+    const std::string_view name = text.substr(0, text.find('='));
+    const auto isOfName = [](unsigned char each) { return std::isalnum(each) != 0 || each == '_'; };
+    return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+           std::ranges::all_of(name, isOfName);
+}
+
+// nvcc reads -DA=1,B and -Ia,b as lists, where a backslash keeps a comma. A value that makes no
+// sense as a list, such as -DSIZES=1,2 or a folder with a comma in its name, stays whole.
+Words itemsOf(std::string_view flag, std::string_view value) {
+    Words items(1);
+    for (std::string_view rest = value; !rest.empty(); rest.remove_prefix(1)) {
+        if (rest.front() == ',') {
+            items.emplace_back();
+        } else {
+            rest.remove_prefix(rest.starts_with("\\,") ? 1 : 0);
+            items.back() += rest.front();
+        }
+    }
+    std::error_code ignored;
+    if (matches(flag, "-D -U") ? !std::ranges::all_of(items, isDefinition)
+                               : std::filesystem::exists(value, ignored)) {
+        return {joined(items, ",")};
+    }
+    std::erase(items, "");
+    return items;
+}
+
+// Gives each item of a list its own flag.
+Words withoutLists(const Words &words) {
+    Words result;
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        const std::string &word = words[index];
+        const bool isApart =
+            matches(word, "-D -U -I -isystem -include") && index + 1 < words.size();
+        const std::string flag = isApart ? word : word.substr(0, 2);
+        const std::string value = isApart ? words[++index] : word.substr(flag.size());
+        const bool isList = (isApart || matches(flag, "-D -U -I -L -l")) && contains(value, ",");
+        for (const std::string &item : isList ? itemsOf(flag, value) : Words{value}) {
+            add(result, isApart ? Words{flag, item} : Words{flag + item});
+        }
+    }
+    return result;
+}
+
 Language languageBySuffix(const std::string &path) {
     const std::string suffix = std::filesystem::path(path).extension();
     return suffix == ".cu"                                 ? Language::cuda
@@ -124,6 +170,8 @@ public:
         }
         finishArchitectures();
         finishLanguages();
+        finishLists();
+        finishOutput();
         return options_;
     }
 
@@ -386,6 +434,9 @@ private:
         } else if (is("-Xclang -mllvm")) {
             add(options_.kernelFlags, {word_, nextValue()});
         } else if (has("-default-stream --default-stream -fgpu-default-stream")) {
+            if (!matches(value_, "legacy null per-thread")) {
+                refuse("the default stream is legacy or per-thread, not \"", value_, "\"");
+            }
             if (value_ == "per-thread") {
                 add(options_.flags, {"-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1",
                                      "-DHIP_API_PER_THREAD_DEFAULT_STREAM=1"});
@@ -485,8 +536,40 @@ private:
         }
     }
 
+    // To hipcc and GCC a comma is part of the value.
+    void finishLists() {
+        if (actsAsHipcc_ || options_.isLauncher ||
+            std::ranges::count(options_.inputs, Language::hip, &Input::language) > 0) {
+            return;
+        }
+        options_.flags = withoutLists(options_.flags);
+        for (const Input &input : std::exchange(options_.inputs, {})) {
+            for (const std::string &word : withoutLists({input.word})) {
+                options_.inputs.push_back({word, input.language});
+            }
+        }
+    }
+
+    // The tools' own stdout is read for their messages, so they cannot be given these names.
+    void finishOutput() {
+        if (!matches(options_.output, "- /dev/stdout")) {
+            return;
+        }
+        if (options_.mode != Mode::preprocess && options_.mode != Mode::listDependencies) {
+            refuse("only -E and -M write to stdout. Give -o a file.");
+        }
+        options_.output.clear();
+    }
+
+    void noteDebugInfo(std::string_view flag) {
+        if (matches(flag, "--debug -g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only")) {
+            options_.code.hasDebugInfo = flag != "-g0";
+        }
+    }
+
     void readHostFlags(const Words &flags) {
         for (const std::string &flag : flags) {
+            noteDebugInfo(flag);
             if (matches(flag, linkerFlags)) {
                 addForLinker(flag);
             } else if (matches(flag, "-std=c++* -std=gnu++* -MD -MMD -MP")) {
@@ -528,9 +611,7 @@ private:
         } else if (is(compilerFlagsWithValue)) {
             add(options_.flags, {word_, nextValue()});
         } else {
-            if (is("--debug -g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only")) {
-                options_.code.hasDebugInfo = !is("-g0");
-            }
+            noteDebugInfo(word_);
             options_.flags.push_back(is("--debug") ? "-g" : word_);
         }
     }

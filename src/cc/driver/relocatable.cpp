@@ -62,6 +62,12 @@ const std::string *bitcodeFor(const RelocatableUnit &unit, const Target &target)
     return found == unit.parts.end() ? nullptr : &found->bitcode;
 }
 
+bool hasSameCode(const RelocatableUnit &first, const RelocatableUnit &second) {
+    return std::ranges::equal(first.parts, second.parts, [](const auto &one, const auto &other) {
+        return one.bitcode == other.bitcode;
+    });
+}
+
 void checkWarps(const Units &units) {
     const auto cuda = std::ranges::find(units, true, &RelocatableUnit::hasFixedWarps);
     const auto hip = std::ranges::find(units, false, &RelocatableUnit::hasFixedWarps);
@@ -181,8 +187,13 @@ Units unitsIn(const std::string &path) {
         for (Bundle &bundle : unpacked(bytes.read(section.sh_offset, section.sh_size))) {
             RelocatableUnit unit = unitOf(bundle);
             // A static library may be named twice.
-            if (std::ranges::count(units, unit.name, &RelocatableUnit::name) == 0) {
+            const auto twin = std::ranges::find(units, unit.name, &RelocatableUnit::name);
+            if (twin == units.end()) {
                 units.push_back(std::move(unit));
+            } else if (!hasSameCode(*twin, unit)) {
+                refuseAt(unit.source,
+                         "two objects of this file differ, but one command made both. ",
+                         "Link only the current one, or compile each with its own -o.");
             }
         }
     }

@@ -20,11 +20,20 @@ int usableCores() {
     return std::min(allowed, cpuQuota());
 }
 
+// Each run has a folder of its own, so that it overwrites neither the user's files nor those of
+// another run of a parallel make.
+std::string keptFolderOf(const Options &options) {
+    const Words outputs = outputsOf(options);
+    std::string name = outputs.empty() ? "stdout" : outputs.front();
+    std::ranges::replace(name, '/', '_');
+    return pathIn(absolutePath(options.keptFolder), name + ".keep");
+}
+
 } // namespace
 
 Session::Session(Options given, std::string folder)
     : options(std::move(given)),
-      folder_(options.keptFolder.empty() ? std::move(folder) : absolutePath(options.keptFolder)) {
+      folder_(options.keptFolder.empty() ? std::move(folder) : keptFolderOf(options)) {
     std::filesystem::create_directories(folder_);
 }
 

@@ -73,6 +73,12 @@ void addAmd(const Session &session, Targets &targets) {
     }
     for (const std::string &processor : processors) {
         targets.all.push_back({Kind::amd, processor});
+        if (!targets.all.back().has64Lanes() &&
+            std::ranges::count(session.options.amdFlags, "-mwavefrontsize64") > 0) {
+            refuse("-mwavefrontsize64 would give the kernels for ", processor,
+                   " 64 lanes, and its properties say 32. Drop the flag, or that processor with "
+                   "--offload-arch.");
+        }
     }
 }
 
@@ -86,6 +92,10 @@ std::string Target::name() const {
 
 const char *Target::family() const {
     return kind == Kind::nvidia ? "nvidia" : kind == Kind::amd ? "amd" : "host";
+}
+
+bool Target::has64Lanes() const {
+    return kind == Kind::amd && !architecture.starts_with("gfx1");
 }
 
 Target Target::named(std::string_view name) {

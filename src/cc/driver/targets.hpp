@@ -17,6 +17,8 @@ struct Target {
     std::string name() const;
     // Gives the word for its kind in --targets.
     const char *family() const;
+    // Whether the hardware's warp has that many.
+    bool has64Lanes() const;
     static Target named(std::string_view name);
 
     // The flags that choose NVPTX's version. Host devices share NVIDIA's front end.

@@ -16,6 +16,7 @@ struct Pair {
 __managed__ int counts[3] = {1, 2, 3};
 static __managed__ Pair pair = {'p', 0.5};
 static __device__ int step = 10;
+static __constant__ int start;
 
 struct Abstract {
     __device__ virtual int size() const = 0;
@@ -53,8 +54,12 @@ static const struct Early {
 } early;
 
 int main() {
-    const int factor = 2;
-    apply<<<1, 3>>>([=] __device__(unsigned index) { counts[index] *= factor; });
+    const int factor = 1;
+#ifndef __CUDA_ARCH__
+    // No device pass sees that the host writes this variable.
+    cudaMemcpyToSymbol(start, &factor, sizeof factor);
+#endif
+    apply<<<1, 3>>>([=] __device__(unsigned index) { counts[index] *= start + factor; });
     if (cudaDeviceSynchronize() != cudaSuccess) {
         return 1;
     }
