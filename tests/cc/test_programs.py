@@ -103,6 +103,24 @@ def one_source_gives_several_objects_of_a_device_link(folder):
     expect((folder / "a.out.keep/link.o").exists(), "--keep kept nothing")
 
 
+def a_launch_takes_its_sizes_in_braces(folder):
+    folder.write("launch.h", "#define LAUNCH(kernel) kernel<<<{2}, {1, 3}>>>()\n")
+    folder.write("braces.cu", """
+        #include "launch.h"
+        __managed__ int threads;
+        __global__ void count() { atomicAdd(&threads, 1); }
+        int main() {
+            const int width = 4;
+            count<<<{1, 2}, {width, 2, 1}>>>(); count<<<1,
+                {5}>>>();
+            LAUNCH(count);
+            cudaDeviceSynchronize();
+            printf("<<<{%d}>>>\\n", threads);
+        }""")
+    folder.compile(HOST, "braces.cu")
+    folder.prints("<<<{27}>>>\n", "./a.out")
+
+
 def a_cpp_file_that_includes_hips_runtime_is_hip(folder):
     folder.compile(HOST, "hip_program.cpp")
     folder.prints("0 1\n", "./a.out")
@@ -160,6 +178,7 @@ main(FOR_ALL_TARGETS[1:] if CLANG else [
     *FOR_ALL_TARGETS,
     other_compilers_link_after_a_device_link,
     one_source_gives_several_objects_of_a_device_link,
+    a_launch_takes_its_sizes_in_braces,
     a_cpp_file_that_includes_hips_runtime_is_hip,
     a_vendors_runtime_is_linked_for_the_objects_that_use_it,
     openmp_runs_in_parallel_in_a_cuda_file,

@@ -70,6 +70,8 @@ Bundle forNvidia(const Session &session, const Target &target, DeviceCode &code,
         {"--target=nvptx64-nvidia-cuda", "--cuda-path=/nonexistent",
          "-march=" + target.nvptxProcessor(), "--cuda-feature=" + ptxFeatureFor(target, code),
          "-mllvm", "-enable-memcpyopt-without-libcalls", "-S", "-o", ptxFile});
+    // On a GPU a branch costs more than a few instructions, so a test of several bounds gets one.
+    add(command, {"-mllvm", "-bonus-inst-threshold=4"});
     add(command, options.dividesExactly ? Words() : Words{"-mllvm", "-nvptx-prec-divf32=0"});
     add(command, options.rootsExactly ? Words() : Words{"-mllvm", "-nvptx-prec-sqrtf32=0"});
     session.runOrFail(command);

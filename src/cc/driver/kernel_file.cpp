@@ -3,6 +3,7 @@
 #include "base/os/files.hpp"
 #include "base/scope_exit.hpp"
 #include "cc/driver/back_end.hpp"
+#include "cc/driver/braced_sizes.hpp"
 #include "cc/driver/dependencies.hpp"
 #include "cc/driver/diagnostics.hpp"
 #include "cc/driver/failure.hpp"
@@ -126,7 +127,7 @@ private:
                      : options_.mode == Mode::checkSyntax ? Words{"-fsyntax-only"}
                      : options_.mode == Mode::preprocess  ? Words{"-E", "-o", output}
                                                           : Words{"-E", "-o", "/dev/null"});
-        pass.frontEnd = session_.run(command);
+        pass.frontEnd = runFrontEnd(pass, command);
         if (isHost && !pass.frontEnd.succeeded) {
             needsDevicePasses_ = false;
         }
@@ -144,6 +145,17 @@ private:
         } catch (const std::exception &) {
             pass.failure = std::current_exception();
         }
+    }
+
+    Outcome runFrontEnd(const Pass &pass, const Words &command) const {
+        BracedSizes sizes(session_, stemOf(pass));
+        Outcome outcome = session_.run(command);
+        while (!outcome.succeeded && sizes.mend(outcome.output)) {
+            Words again = command;
+            add(again, sizes.flags());
+            outcome = session_.run(again);
+        }
+        return outcome;
     }
 
     void buildDeviceCode(Pass &pass, std::string_view bitcode) const {

@@ -17,6 +17,7 @@ configure_file(
 gpuabi_cc = executable(
   'gpuabi-cc',
   'back_end.cpp',
+  'braced_sizes.cpp',
   'bundle.cpp',
   'dependencies.cpp',
   'device_code.cpp',
