@@ -43,6 +43,12 @@ def inline_assembly_of_another_target(folder):
            "--targets=nvidia")
 
 
+def variadic_functions_on_host_devices(folder):
+    refuse(folder, "__device__ void f(int n, ...) { __builtin_va_list list;\n"
+           "__builtin_va_start(list, n); }\n__global__ void k() { f(1, 2); }\n",
+           ":2(:[0-9]+)?: error: va_start .*template")
+
+
 def long_doubles(folder):
     refuse(folder, "struct S { long double x[2]; };\n__global__ void k(int, S) {}\n",
            r":2: error: the kernel k\(int, S\) takes a long double.*Use double")
@@ -105,6 +111,7 @@ main([
     textures,
     launches_from_kernels,
     inline_assembly_of_another_target,
+    variadic_functions_on_host_devices,
     long_doubles,
     undefined_device_symbols,
     passes_that_disagree,

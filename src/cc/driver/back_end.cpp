@@ -1,5 +1,6 @@
 #include "cc/driver/back_end.hpp"
 
+#include "base/error.hpp"
 #include "cc/cpu/cpu.hpp"
 #include "cc/driver/failure.hpp"
 #include "cc/driver/vendor_files.hpp"
@@ -113,8 +114,15 @@ Bundle forHostDevices(const Session &session, DeviceCode &code, const CodeOption
     uname(&machine);
     const bool hasDebugInfo = options.hasDebugInfo || options.hasLineInfo || options.debugsKernels;
     const std::string file = session.pathOf(stem + ".so");
-    cpu::compile(session.toolchain(), code.bitcode(hasDebugInfo),
-                 {options.debugsKernels ? 0 : 3, hasDebugInfo}, file);
+    try {
+        cpu::compile(session.toolchain(), code.bitcode(true),
+                     {options.debugsKernels ? 0 : 3, hasDebugInfo}, file);
+    } catch (const Error &error) {
+        if (error.code() != gpuErrorCompilationFailed) {
+            throw;
+        }
+        throw Failure(error.what());
+    }
     return {{concat("gpuabi-", machine.machine, "-unknown-linux-gnu--"), readFile(file)}};
 }
 
