@@ -50,11 +50,10 @@ foreach machine : compile_machines
   endif
 endforeach
 
-on_language_gpus = on_gpus + {'protocol': 'tap', 'timeout': 600}
+on_language_gpus = on_gpus + {'args': '--needs-gpu', 'protocol': 'tap', 'timeout': 600}
 test(
   'the language from source on GPUs',
-  on_hardware,
-  args: language_programs['from source'],
+  language_programs['from source'],
   env: language_env,
   kwargs: on_language_gpus,
 )
@@ -105,8 +104,7 @@ if clangs.length() > 0 and not meson.is_cross_build()
   endforeach
   test(
     'the language built by gpuabi-cc, on GPUs',
-    on_hardware,
-    args: language_programs['built'],
+    language_programs['built'],
     kwargs: on_language_gpus,
   )
 endif

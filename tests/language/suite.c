@@ -54,9 +54,14 @@ TABLE_TEST(language, kernels) {
 }
 
 int main(int argc, char **argv) {
-    if (gpuInit(0) != gpuSuccess) {
+    const gpuError_t status = gpuInit(0);
+    const bool needsGpu = argc > 1 && strcmp(argv[1], "--needs-gpu") == 0;
+    if (needsGpu && status == gpuErrorNoDevice) {
+        return skipAllCases(gpuGetLastErrorMessage());
+    }
+    if (status != gpuSuccess) {
         printf("Bail out! %s\n", gpuGetLastErrorMessage());
         return EXIT_FAILURE;
     }
-    return runMatchingCases(argc > 1 ? argv[1] : "*", runCase);
+    return runMatchingCases(argc > 1 + needsGpu ? argv[1 + needsGpu] : "*", runCase);
 }
