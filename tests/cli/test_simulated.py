@@ -112,10 +112,10 @@ class Benchmark(CommandTest):
                 unbatched = [work for work in verdicts if "no batched copies" in verdicts[work]]
                 self.assertEqual(len(unbatched), 6)
                 self.assertEqual(len(verdicts), 125)
-                # The simulated driver has no calls that add nodes and no pool handles. Rows about
-                # those time and check our side alone, and get no verdict.
+                # The simulated driver has no pool handles. Rows about those time and check our side
+                # alone, and get no verdict.
                 judged = [work for work in verdicts if verdicts[work] in {"met", "**missed**"}]
-                self.assertEqual(len(judged), 87)
+                self.assertEqual(len(judged), 106)
 
     def verdict_with_nvrtc(self, group, **options):
         if not os.environ["TEST_NVRTC"]:

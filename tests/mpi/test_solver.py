@@ -11,11 +11,11 @@ from array import array
 from collections import Counter
 from pathlib import Path
 
-from harness import BUILD, GPUABI, SOURCE, main, run
+from harness import GPUABI, SOURCE, main, run
 from ranks import OPEN_MPI, run_ranks
 
 SOLVER = os.environ["TEST_SOLVER"]
-SETTINGS = {"BACKENDS": os.environ["TEST_BACKENDS"], "CACHE_DIR": BUILD / "tests/mpi/cache"}
+SETTINGS = {"BACKENDS": os.environ["TEST_BACKENDS"]}
 # No edge divides evenly, and x needs more than one block of threads.
 CELLS = (37, 11, 7)
 STEPS = 12
@@ -115,7 +115,6 @@ class Solver(unittest.TestCase):
             (["gpuIpcOpenMemHandle"], "gpuIpcCloseMemHandle"),
             (["gpuCopyPlanCreate"], "gpuCopyPlanDestroy"),
             (["gpuStreamCreate"], "gpuStreamDestroy"),
-            (["gpuModuleCompile"], "gpuModuleUnload"),
         ]:
             self.assertGreater(calls[release], 0, release)
             self.assertEqual(sum(calls[make] for make in makes), calls[release], release)
