@@ -18,6 +18,9 @@ if not can_run_gpuabi_cc
   subdir_done()
 endif
 
+# A build that is only to be installed must not depend on Clang, or on a vendor's device libraries.
+on_request = {'build_by_default': not get_option('tests').disabled()}
+
 # Every release of HIP reads this version of code object.
 example_flags = ['-mcode-object-version=4']
 
@@ -31,6 +34,7 @@ stencil_dep = declare_dependency(
       command: [compile_kernels, example_flags, '--fmad=false'],
       depends: gpuabi_cc_needs,
     ),
+    kwargs: on_request,
   ),
   dependencies: gpuabi_dep,
 )
@@ -40,6 +44,7 @@ stencil_example = executable(
   c_args: '-ffp-contract=off',
   dependencies: stencil_dep,
   override_options: ['c_std=c99'],
+  kwargs: on_request,
 )
 
 if mpi_dep.found()
@@ -56,6 +61,7 @@ if mpi_dep.found()
       'jacobi.c',
       jacobi_kernel,
       dependencies: [gpuabi_dep, mpi_dep, cc.find_library('m', required: false)],
+      kwargs: on_request,
     ),
   }
 endif
@@ -74,6 +80,7 @@ if mpi_dep.found() and have_fortran
         include_directories: include_directories('../src/fortran'),
         link_with: [gpuabi_fortran_lib, gpuabi_lib],
         dependencies: mpi_fortran_dep,
+        kwargs: on_request,
       ),
     }
   endif

@@ -15,8 +15,8 @@ class GraphWorkloads : public TwinWorkloads<Calls> {
     using Base::arguments_, Base::bench_, Base::blockBytes, Base::burst, Base::calls_,
         Base::expectWords, Base::launchCount, Base::pattern, Base::require, Base::stream_,
         Base::targets_;
-    using KernelParams = typename Calls::KernelParams;
-    using CopyParams = typename Calls::CopyParams;
+    using KernelParams = Calls::KernelParams;
+    using CopyParams = Calls::CopyParams;
     using Graph = Owned<std::remove_pointer_t<gpuGraph_t>>;
     using Exec = Owned<std::remove_pointer_t<gpuGraphExec_t>>;
 
