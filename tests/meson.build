@@ -14,6 +14,20 @@ skipped_tests = []
 # play the same rounds.
 next_seed = {'none': 1, 'thread': 100001}.get(get_option('b_sanitize'), 200001)
 
+# These are the slowest runs under each sanitizer, of code that it also sees in other runs. They are
+# in the suite `slow` too, which CI runs only before a release. The plain build has none.
+slow_runs = {
+  'none': [],
+  'thread': ['cuda, one-way links', 'host kernels, language', 'resources on cuda'],
+}.get(get_option('b_sanitize'), [
+  'cuda, one-way links',
+  'failing heap allocations on hip7.2',
+  'failing heap allocations on host',
+  'failing vendor calls on hip7.2',
+  'hip7.2, no links',
+  'host kernels, language',
+])
+
 # Meson lets all running tests end before one that must run alone, so those come last.
 alone = {'is_parallel': false, 'priority': -1}
 on_gpus = alone + {'suite': 'hardware'}

@@ -219,7 +219,7 @@ foreach name, run : contract_runs
     depends: contract_rigs,
     priority: run[0] == 'mixed' ? 2 : 1,
     protocol: 'tap',
-    suite: ['contract', run[0]],
+    suite: ['contract', run[0]] + (name in slow_runs ? ['slow'] : []),
     timeout: 900,
   )
   next_seed += 1

@@ -30,18 +30,19 @@ if get_option('b_sanitize') == 'none'
 endif
 
 foreach name, run : host_kernel_runs
+  full_name = 'host kernels, ' + name
   if not find_program(run[2], required: false).found()
-    skipped_tests += [['host kernels, ' + name, 'install ' + run[2], 'host_kernels']]
+    skipped_tests += [[full_name, 'install ' + run[2], 'host_kernels']]
     continue
   endif
   test(
-    'host kernels, ' + name,
+    full_name,
     host_kernels,
     args: run[0] + '/*',
     env: host_kernel_env + {'CXX': run[1]},
     depends: retarget_program,
     protocol: 'tap',
-    suite: ['host_kernels', 'host'],
+    suite: ['host_kernels', 'host'] + (full_name in slow_runs ? ['slow'] : []),
     timeout: 600,
   )
 endforeach

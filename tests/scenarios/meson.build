@@ -215,6 +215,7 @@ foreach machine : scenario_machines
       continue
     endif
     is_neighbour = topic in machine['neighbour_topics']
+    run_suites = [topic == 'large' ? 'large' : 'scenarios', machine['backend']]
     test(
       name,
       programs[(is_neighbour ? 'beside-neighbours' : 'scenarios') + variant],
@@ -227,7 +228,7 @@ foreach machine : scenario_machines
       },
       depends: [scenario_depends, helpers],
       protocol: 'tap',
-      suite: [topic == 'large' ? 'large' : 'scenarios', machine['backend']],
+      suite: run_suites + (name in slow_runs ? ['slow'] : []),
       timeout: 600,
     )
   endforeach

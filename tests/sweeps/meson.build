@@ -95,6 +95,7 @@ foreach machine : sweep_machines
   foreach fault : machine['faults']
     sweep_name = 'failing @0@ on @1@'.format(fault, machine['name'])
     sweep_suites = ['sweeps', machine['env']['GPUABI_BACKENDS'].split(',')[0]]
+    sweep_suites += sweep_name in slow_runs ? ['slow'] : []
     if fault in sweep_obstacles
       skipped_tests += [[sweep_name, sweep_obstacles[fault], sweep_suites]]
     else
