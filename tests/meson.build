@@ -18,8 +18,15 @@ next_seed = {'none': 1, 'thread': 100001}.get(get_option('b_sanitize'), 200001)
 # in the suite `slow` too, which CI runs only before a release. The plain build has none.
 slow_runs = {
   'none': [],
-  'thread': ['cuda, one-way links', 'host kernels, language', 'resources on cuda'],
+  'thread': [
+    'cuda, one GPU split',
+    'cuda, one-way links',
+    'host kernels, language',
+    'host, manual',
+    'resources on cuda',
+  ],
 }.get(get_option('b_sanitize'), [
+  'cuda, one GPU split',
   'cuda, one-way links',
   'failing heap allocations on hip7.2',
   'failing heap allocations on host',
