@@ -81,36 +81,26 @@ generator_modules = files(
   '../src/common/api/unported.hpp',
 )
 
-version_script = custom_target(
-  'version-script',
-  input: public_headers,
-  output: 'gpuabi.map',
-  command: [generate, 'version-script', '@OUTPUT@', '@INPUT@'],
-  depend_files: generator_modules,
-)
-
-error_texts = custom_target(
-  'error-texts',
-  input: public_headers,
-  output: 'error_texts.inc',
-  command: [generate, 'error-texts', '@OUTPUT@', '@INPUT@'],
-  depend_files: generator_modules,
-)
-
-second_names = custom_target(
-  'second-names',
-  input: public_headers,
-  output: 'second_names.ld',
-  command: [generate, 'second-names', '@OUTPUT@', '@INPUT@'],
-  depend_files: generator_modules,
-)
-
-vendor_errors = custom_target(
-  'vendor-errors',
-  input: public_headers,
-  output: 'vendor_errors.inc',
-  command: [generate, 'vendor-errors', '@OUTPUT@', '@INPUT@'],
-  depend_files: generator_modules,
-)
+from_headers = {}
+foreach name, output : {
+  'version-script': 'gpuabi.map',
+  'error-texts': 'error_texts.inc',
+  'second-names': 'second_names.ld',
+  'vendor-errors': 'vendor_errors.inc',
+}
+  from_headers += {
+    name: custom_target(
+      name,
+      input: public_headers,
+      output: output,
+      command: [generate, name, '@OUTPUT@', '@INPUT@'],
+      depend_files: generator_modules,
+    ),
+  }
+endforeach
+version_script = from_headers['version-script']
+error_texts = from_headers['error-texts']
+second_names = from_headers['second-names']
+vendor_errors = from_headers['vendor-errors']
 
 subdir('gpuabi/cc')

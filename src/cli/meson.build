@@ -26,12 +26,16 @@ client_dep = declare_dependency(
   dependencies: [gpuabi_dep, dl_dep],
 )
 
+path_from_bindir = [
+  python,
+  '-c', 'import os, sys; print(os.path.relpath(sys.argv[2], sys.argv[1]))',
+  get_option('prefix') / get_option('bindir'),
+]
+
 # A relative run path finds the library under any prefix, even one that is moved later.
 libdir_from_bindir = run_command(
-  python,
-  '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  path_from_bindir,
   get_option('prefix') / get_option('libdir'),
-  get_option('prefix') / get_option('bindir'),
   check: true,
 ).stdout().strip()
 

@@ -115,8 +115,7 @@ std::optional<std::string> refusalOfStack(const std::vector<std::string_view> &s
 }
 
 // Clang's words depend on its release, and on whether it trips over the kernel or over the call
-// that
-// <<<>>> makes first. Some have the cause only in a later note.
+// that <<<>>> makes first. Some have the cause only in a later note.
 bool isLaunchFromDevice(std::string_view message, std::string_view rest) {
     const bool isConfiguration =
         contains(message, "CallConfiguration") || contains(message, "ConfigureCall");

@@ -1,9 +1,7 @@
 # An installed gpuabi-cc finds the rest by these, so the installation can be moved.
 includedir_from_bindir = run_command(
-  python,
-  '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  path_from_bindir,
   get_option('prefix') / get_option('includedir'),
-  get_option('prefix') / get_option('bindir'),
   check: true,
 ).stdout().strip()
 
@@ -38,6 +36,7 @@ gpuabi_cc = executable(
   'symbols.cpp',
   'targets.cpp',
   'vendor_files.cpp',
+  'word_lists.cpp',
   cpp_args: [
     '-DGPUABI_INCLUDE_DIR="@0@"'.format(includedir_from_bindir),
     '-DGPUABI_LIBRARY_DIR="@0@"'.format(libdir_from_bindir),
